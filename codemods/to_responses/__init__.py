@@ -1,0 +1,1 @@
+"""Move Python projects from OpenAI Chat Completions to the Responses API."""

@@ -1,0 +1,1 @@
+"""What names mean and where values go. Returns data and edits nothing."""

@@ -1,0 +1,115 @@
+"""The data that a run produces. Everything that the commands show comes from here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+Outcome = Literal["auto", "manual", "kept", "foreign"]
+Stage = Literal["text", "structured", "tools", "stream", "search"]
+STAGES: tuple[Stage, ...] = ("text", "structured", "tools", "stream", "search")
+
+DECISIONS = {
+    "endpoint": "the host serves /responses",
+    "options": "**options from out of view are converted at run time, raising on a value with no equivalent",
+    "seed": "seed is dropped",
+    "stop": "stop is dropped",
+    "penalties": "frequency_penalty and presence_penalty are dropped",
+    "token-limit": "a token limit under 16 becomes 16",
+    "search-model": "a search model becomes its ordinary model with a required web_search tool",
+    "mocked": "the code moves, and its test doubles only get markers",
+}
+
+Progress = Callable[[str, int, int], None]
+"""Told the name of a step, how much of it is done, and its total."""
+
+
+class ToResponsesError(Exception):
+    """The run cannot go on. The message names the cause and is fit to show."""
+
+
+@dataclass(frozen=True, order=True)
+class Position:
+    """A place in a file. Numbers start at 1; in a notebook, `line` counts within `cell`, and elsewhere `cell` is 0."""
+
+    path: str
+    cell: int = 0
+    line: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.path}:cell {self.cell}:{self.line}" if self.cell else f"{self.path}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Why a call stays on Chat Completions. `decision` is the name that waives it, if any does."""
+
+    reason: str
+    message: str
+    decision: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    """One Chat Completions call. `function` is the dotted name of the code around it, empty at module level."""
+
+    position: Position
+    function: str
+    outcome: Outcome
+    stage: Stage
+    holds: tuple[Hold, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Flow:
+    """Calls that move together or not at all. `differences` names what the move cannot keep."""
+
+    calls: tuple[Call, ...]
+    stage: Stage
+    differences: tuple[str, ...] = ()
+
+    @property
+    def moves(self) -> bool:
+        return all(call.outcome == "auto" for call in self.calls)
+
+
+@dataclass(frozen=True, order=True)
+class Finding:
+    """A mistake in code that already calls Responses."""
+
+    position: Position
+    name: str
+    message: str
+
+
+@dataclass(frozen=True, order=True)
+class Sighting:
+    """A way to reach Chat Completions that is not the openai SDK: `http`, `litellm` or `langchain`."""
+
+    position: Position
+    kind: str
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    """A file that matters to the run and could not be read, parsed or rewritten."""
+
+    position: Position
+    message: str
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """A file's bytes before and after. `old` is None for a new file."""
+
+    path: str
+    old: bytes | None
+    new: bytes
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Changes to the project. `notices` are what the user must do besides, such as refreshing a lock file."""
+
+    changes: tuple[FileChange, ...] = ()
+    notices: tuple[str, ...] = ()
+    helpers: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Groups calls into flows, and renders the chosen flows as a patch."""

@@ -1,0 +1,1 @@
+"""One module per topic: its rewrites and its reasons to hold a call."""

@@ -1,0 +1,1 @@
+"""Parsing source, and editing it without disturbing its layout."""
