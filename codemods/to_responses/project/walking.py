@@ -1,0 +1,95 @@
+"""Listing a project's files and reading its sources, each once."""
+
+import os
+import re
+from pathlib import Path
+
+from to_responses.model import Position, Problem
+from to_responses.project.ignoring import Rules, is_ignored, slashed, with_rules
+
+SOURCE_SUFFIXES = (".py", ".ipynb")
+
+_NEVER_ENTERED = frozenset(
+    {".git", ".hg", ".svn", ".ipynb_checkpoints", ".tox", ".nox", ".eggs", ".mypy_cache", ".pytest_cache"}
+    | {".ruff_cache", "__pycache__", "__pypackages__", "node_modules", "site-packages", "dist-packages"}
+)
+_ENVIRONMENT_SIGNS = frozenset({"pyvenv.cfg", "conda-meta"})
+_EXAMPLE_ENV = re.compile(r"(?i)(?=(.*[._-])?env([._-]|$)).*(example|sample|template|dist|default)")
+
+
+class Walk:
+    """What has been found under `root`, by relative posix path. A link inside the project goes by its target's name."""
+
+    def __init__(self, root: Path) -> None:
+        self.sources: dict[str, bytes] = {}
+        self.others: set[str] = set()
+        self.problems: list[Problem] = []
+        self._root = root
+        self._base = slashed(root)
+        self._seen: set[str] = set()
+
+    def add(self, path: str, rules: Rules = ()) -> None:
+        """Take in a file or a folder that no earlier call has reached, and then whatever its links lead to."""
+        links = [(path, rules)]
+        for name, in_force in links:
+            real = Path(os.path.realpath(self._base + name))
+            if real.is_relative_to(self._root):
+                name = real.relative_to(self._root).as_posix()
+            elif self._root.is_relative_to(real):
+                continue
+            if os.path.isdir(real):
+                links += self._add_folder("" if name == "." else name + "/", slashed(real), in_force, name == path)
+            else:
+                self._add_file(name, real.as_posix())
+
+    def _add_folder(self, path: str, real: str, rules: Rules, named: bool) -> list[tuple[str, Rules]]:
+        """Walk a folder and return the links in it. One that is `named` is entered even if it is a virtualenv."""
+        links = []
+        pending = [(path, real, rules, named)]
+        while pending:
+            path, real, rules, named = pending.pop()
+            entries = self._list(path, real)
+            if not named and not _ENVIRONMENT_SIGNS.isdisjoint(entries):
+                continue
+            self._seen.add(real)
+            folder = self._base + path
+            if ".gitignore" in entries:
+                rules = with_rules(rules, folder)
+            for name, entry in entries.items():
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if name in _NEVER_ENTERED:
+                    continue
+                if rules and is_ignored(rules, folder, name + "/" if is_folder else name):
+                    if not is_folder and not name.endswith(SOURCE_SUFFIXES) and _EXAMPLE_ENV.match(name):
+                        self.others.add(path + name)
+                elif is_folder:
+                    pending.append((f"{path}{name}/", f"{real}{name}/", rules, False))
+                elif entry.is_symlink():
+                    links.append((path + name, rules))
+                elif entry.is_file():
+                    self._add_file(path + name, real + name)
+        return sorted(links, key=lambda link: link[0])
+
+    def _list(self, path: str, real: str) -> dict[str, os.DirEntry[str]]:
+        if real in self._seen:
+            return {}
+        try:
+            with os.scandir(real) as entries:
+                return {entry.name: entry for entry in entries}
+        except OSError as error:
+            self._report(path.rstrip("/") or ".", error)
+            return {}
+
+    def _add_file(self, path: str, real: str) -> None:
+        if not path.endswith(SOURCE_SUFFIXES):
+            self.others.add(path)
+        elif real not in self._seen:
+            self._seen.add(real)
+            try:
+                with open(real, "rb", buffering=0) as file:
+                    self.sources[path] = file.readall()
+            except OSError as error:
+                self._report(path, error)
+
+    def _report(self, path: str, error: OSError) -> None:
+        self.problems.append(Problem(Position(path), f"cannot be read: {error.strerror}"))
