@@ -1,0 +1,87 @@
+"""The `check` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from rich.console import Console
+
+from to_responses.baseline import Baseline, new_calls, read_baseline, updated, write_baseline
+from to_responses.model import ToResponsesError
+from to_responses_cli import options
+from to_responses_cli.progress import progress_bar
+from to_responses_cli.report import Report, remaining_calls
+from to_responses_cli.sections import show_problems
+from to_responses_cli.terminal import open_console, say, write_stdout
+from to_responses_cli.wording import counted
+
+if TYPE_CHECKING:
+    from to_responses.planning.plan import Plan
+
+FormatName = Literal["text", "json", "github", "sarif"]
+Format = Annotated[FormatName, typer.Option("--format", help="How to print the results.")]
+Limit = Annotated[
+    int | None,
+    typer.Option("--max", min=0, metavar="N", help="Allow up to N remaining calls. Without a baseline, 0 is implied."),
+]
+BaselineFile = Annotated[
+    Path | None, typer.Option("--baseline", metavar="FILE", help="Fail only on calls that this file doesn't record.")
+]
+Update = Annotated[bool, typer.Option("--update-baseline", help="Record the remaining calls in the baseline file.")]
+
+
+def check(
+    paths: options.Paths = None,
+    output_format: Format = "text",
+    limit: Limit = None,
+    baseline_file: BaselineFile = None,
+    update: Update = False,
+    accept: options.Accept = None,
+    endpoints: options.Endpoints = None,
+) -> None:
+    """Count remaining Chat calls and find mistakes in Responses code."""
+    console = open_console(stderr=True)
+    baseline = _open_baseline(baseline_file, update=update)
+    with progress_bar(console) as progress:
+        plan = options.load_plan(paths, accept, endpoints, progress)
+        findings, sightings = plan.findings(), plan.sightings()
+    if baseline_file and update:
+        baseline = _update_baseline(console, baseline_file, baseline, plan)
+    report = Report(
+        calls=plan.calls,
+        findings=findings,
+        sightings=sightings,
+        problems=plan.problems,
+        limit=limit if baseline_file else limit or 0,
+        new=set(new_calls(baseline, remaining_calls(plan.calls))) if baseline_file else None,
+        prefix=plan.project.patch_prefix,
+    )
+    _show(report, output_format)
+    show_problems(console, report.problems)
+    raise typer.Exit(report.exit_code)
+
+
+def _open_baseline(file: Path | None, *, update: bool) -> Baseline:
+    if update and not file:
+        raise ToResponsesError("--update-baseline needs --baseline FILE, to know what to write.")
+    return read_baseline(file) if file and (file.exists() or not update) else Baseline()
+
+
+def _update_baseline(console: Console, file: Path, old: Baseline, plan: "Plan") -> Baseline:
+    unread = {problem.position.path for problem in plan.problems}
+    baseline = updated(
+        old, remaining_calls(plan.calls), lambda path: plan.project.selected(path) and path not in unread
+    )
+    write_baseline(file, baseline)
+    say(console, f"Recorded {counted(baseline.total(), 'call')} in {file}.")
+    return baseline
+
+
+def _show(report: Report, output_format: FormatName) -> None:
+    from to_responses_cli.formats import github, json, sarif, text
+
+    if output_format == "text":
+        text.show(open_console(), report)
+    else:
+        render = {"json": json.render, "github": github.render, "sarif": sarif.render}[output_format]
+        write_stdout(render(report).encode())

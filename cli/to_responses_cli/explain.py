@@ -1,0 +1,69 @@
+"""The `explain` command."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+
+from to_responses.model import DECISIONS, ToResponsesError
+from to_responses_cli.terminal import heading, open_console, say, write_stdout
+from to_responses_cli.wording import suggestion
+
+if TYPE_CHECKING:
+    from to_responses.rules.catalog import Topic
+
+_KINDS = {"reason": "Reasons that hold a call", "finding": "Mistakes that `check` finds in Responses code"}
+
+
+def _topics() -> "dict[str, Topic]":
+    from to_responses.rules.catalog import topics
+
+    return topics()
+
+
+Name = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[NAME]",
+        help="A name from a marker or from `check`. Without one, all are listed.",
+        autocompletion=lambda: list(_topics()),
+        show_default=False,
+    ),
+]
+
+
+def explain(name: Name = None) -> None:
+    """Show what a reason or a finding means, and how to fix it."""
+    console = open_console()
+    topics = _topics()
+    if name is None:
+        _show_index(console, topics.values())
+    elif name in topics:
+        _show_page(console, topics[name].markdown)
+    elif name in DECISIONS:
+        say(console, (f"--accept {name}", "cyan"), f" says that you accept this: {DECISIONS[name]}.")
+    else:
+        raise ToResponsesError(
+            f"No reason or finding is called '{name}'.{suggestion(name, topics)} `to-responses explain` lists them."
+        )
+
+
+def _show_index(console: Console, topics: "Collection[Topic]") -> None:
+    with console:
+        for kind, title in _KINDS.items():
+            heading(console, title)
+            for topic in sorted(topics, key=lambda topic: topic.name):
+                if topic.kind == kind:
+                    say(console, (topic.name, "cyan"), f": {topic.summary}", indent=2, hang=4)
+            console.line()
+        say(console, ("`to-responses explain NAME` shows one in full.", "dim"))
+
+
+def _show_page(console: Console, markdown: str) -> None:
+    if console.is_terminal:
+        from rich.markdown import Markdown
+
+        console.print(Markdown(markdown, code_theme="ansi_dark"))
+    else:
+        write_stdout(f"{markdown.rstrip()}\n".encode())

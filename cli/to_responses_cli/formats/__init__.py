@@ -1,0 +1,1 @@
+"""The output formats of `check`. Each module turns a `Report` into one of them."""

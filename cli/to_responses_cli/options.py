@@ -1,0 +1,69 @@
+"""The arguments that `migrate`, `check` and `review` share."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from to_responses.model import DECISIONS, STAGES, Flow, Progress, ToResponsesError
+from to_responses_cli.wording import suggestion
+
+if TYPE_CHECKING:
+    from to_responses.planning.plan import Plan
+
+Paths = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="[PATHS]...",
+        help="Files and folders to work on. The default is the current folder.",
+        show_default=False,
+    ),
+]
+Accept = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--accept",
+        metavar="NAME",
+        help=f"Waive a reason to hold calls: {', '.join(DECISIONS)}. Repeatable.",
+        autocompletion=lambda: list(DECISIONS.items()),
+    ),
+]
+Endpoints = Annotated[
+    list[str] | None,
+    typer.Option("--endpoint", metavar="HOST", help="Vouch that this host serves /responses. Repeatable."),
+]
+Only = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--only",
+        metavar="STAGES",
+        help=f"Work on just these stages, separated by commas: {', '.join(STAGES)}.",
+        autocompletion=lambda: list(STAGES),
+    ),
+]
+
+
+def load_plan(
+    paths: list[Path] | None, accept: list[str] | None, endpoints: list[str] | None, progress: Progress | None
+) -> "Plan":
+    decisions = _names("--accept", accept, DECISIONS)
+    from to_responses.planning.plan import make_plan
+
+    return make_plan(paths or (), accept=decisions, endpoints=endpoints or (), progress=progress)
+
+
+def chosen_stages(only: list[str] | None) -> Collection[str]:
+    return _names("--only", only, STAGES) or STAGES
+
+
+def flows_in(plan: "Plan", stages: Collection[str]) -> list[Flow]:
+    return [flow for flow in plan.flows if flow.stage in stages]
+
+
+def _names(option: str, values: Sequence[str] | None, known: Collection[str]) -> list[str]:
+    names = [name.strip() for value in values or () for name in value.split(",")]
+    for name in names:
+        if name not in known:
+            raise ToResponsesError(f"{option} takes {', '.join(known)}; not '{name}'.{suggestion(name, known)}")
+    return names

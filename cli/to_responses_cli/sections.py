@@ -1,0 +1,60 @@
+"""Parts of a report that several commands print. Each prints nothing when it has nothing to say."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+
+from to_responses.model import Call, Flow, Hold, Problem, Sighting
+from to_responses_cli.terminal import heading, say
+from to_responses_cli.wording import counted, place, verdicts
+
+_STYLES = {"auto": "green", "manual": "yellow", "kept": "blue", "foreign": "blue"}
+
+
+def show_list(console: Console, items: Sequence[str], *, indent: int, most: int | None = None) -> None:
+    """One item a line, cut short after `most`."""
+    shown = items if most is None or len(items) <= most + 1 else items[:most]
+    for item in shown:
+        say(console, item, indent=indent, hang=2)
+    if len(shown) < len(items):
+        say(console, (f"and {len(items) - len(shown)} more", "dim"), indent=indent)
+
+
+def group_by_verdict(calls: Iterable[Call]) -> dict[Hold, list[Call]]:
+    groups: dict[Hold, list[Call]] = {}
+    for call in calls:
+        for verdict in verdicts(call):
+            groups.setdefault(verdict, []).append(call)
+    return groups
+
+
+def show_verdict(console: Console, verdict: Hold, calls: Sequence[Call], most: int | None = None) -> None:
+    say(console, (verdict.reason, _STYLES[calls[0].outcome]), f": {verdict.message}", indent=2, hang=2)
+    show_list(console, [place(call) for call in calls], indent=6, most=most)
+
+
+def show_differences(console: Console, flows: Iterable[Flow]) -> None:
+    counts: dict[str, int] = {}
+    for flow in flows:
+        for name in flow.differences if flow.moves else ():
+            counts[name] = counts.get(name, 0) + len(flow.calls)
+    if not counts:
+        return
+    from to_responses.rules.catalog import DIFFERENCES
+
+    heading(console, "What will differ")
+    for name, count in sorted(counts.items()):
+        say(console, "- ", DIFFERENCES[name], (f" ({counted(count, 'call')})", "dim"), indent=2, hang=2)
+    console.line()
+
+
+def show_sightings(console: Console, sightings: Sequence[Sighting], most: int | None = None) -> None:
+    if sightings:
+        heading(console, "Chat Completions without the openai SDK (not counted, not migrated)")
+        show_list(console, [f"{seen.position} ({seen.kind})" for seen in sightings], indent=2, most=most)
+        console.line()
+
+
+def show_problems(console: Console, problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        say(console, ("error: ", "bold red"), f"{problem.position}: {problem.message}", hang=2)

@@ -1,0 +1,66 @@
+"""The calls that a project has agreed to live with, counted by file and function so that moved lines don't matter."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from to_responses.model import Call, ToResponsesError
+
+VERSION = 1
+MODULE_LEVEL = "<module>"
+
+Baseline = Counter[tuple[str, str]]
+"""The number of calls allowed for each (path, function)."""
+
+
+def new_calls(baseline: Baseline, remaining: Iterable[Call]) -> list[Call]:
+    """The calls beyond the baseline. In a function that gained some, the last ones count as new."""
+    allowed = baseline.copy()
+    new = []
+    for call in sorted(remaining, key=lambda call: call.position):
+        allowed[_key(call)] -= 1
+        if allowed[_key(call)] < 0:
+            new.append(call)
+    return new
+
+
+def updated(baseline: Baseline, remaining: Iterable[Call], examined: Callable[[str], bool]) -> Baseline:
+    """A baseline of the `remaining` calls, which keeps what it knew of the files that were not `examined`."""
+    unexamined = Counter({key: count for key, count in baseline.items() if not examined(key[0])})
+    return unexamined | Counter(map(_key, remaining))
+
+
+def read_baseline(file: Path) -> Baseline:
+    try:
+        document = json.loads(file.read_bytes())
+    except FileNotFoundError:
+        raise ToResponsesError(f"There is no baseline at {file}. Create it with --update-baseline.") from None
+    except OSError as error:
+        raise ToResponsesError(f"Cannot read {file}: {error.strerror}.") from error
+    except (ValueError, RecursionError):
+        document = None
+    match document:
+        case {"version": int(version)} if version > VERSION:
+            raise ToResponsesError(f"{file} is a version {version} baseline. Upgrade to-responses to read it.")
+        case {"version": 1, "calls": dict(files)} if all(map(_is_counts, files.values())):
+            return Counter({(path, name): count for path in files for name, count in files[path].items()})
+    raise ToResponsesError(f"{file} is not a valid baseline. Restore it, or delete it and use --update-baseline.")
+
+
+def write_baseline(file: Path, baseline: Baseline) -> None:
+    files: dict[str, dict[str, int]] = {}
+    for (path, function), count in sorted(baseline.items()):
+        files.setdefault(path, {})[function] = count
+    try:
+        file.write_bytes(json.dumps({"version": VERSION, "calls": files}, indent=2).encode() + b"\n")
+    except OSError as error:
+        raise ToResponsesError(f"Cannot write {file}: {error.strerror}.") from error
+
+
+def _key(call: Call) -> tuple[str, str]:
+    return call.position.path, call.function or MODULE_LEVEL
+
+
+def _is_counts(value: object) -> bool:
+    return isinstance(value, dict) and all(type(count) is int and count >= 0 for count in value.values())
