@@ -1,0 +1,111 @@
+"""What the model says. It depends on the conversation, so a changed prompt shows in a program's output."""
+
+import json
+import zlib
+from dataclasses import dataclass, replace
+
+WORDS = ("amber", "birch", "café", "dune", "ember", "fjord", "grove", "heron", "iris", "juniper", "kelp")
+CREATED = 1_800_000_000
+CITATION = {"url": "https://news.example/story", "title": "The story", "start_index": 1, "end_index": 5}
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    kind: str
+    name: str
+    payload: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    seed: int
+    text: str | None = None
+    refusal: str | None = None
+    calls: tuple[ToolCall, ...] = ()
+    cut: str | None = None
+    searched: bool = False
+
+    @property
+    def tokens(self):
+        """Read, of those cached, written, and of those spent on reasoning."""
+        return 40 + self.seed % 50, 1 + self.seed % 7, 12 + self.seed % 20, 8 + self.seed % 3
+
+
+def answer_to(meaning, scenario):
+    answer = Answer(zlib.crc32(json.dumps(meaning["turns"], sort_keys=True).encode()))
+    if scenario.refuses:
+        return replace(answer, refusal="That is not something I will do.")
+    if tools := tools_to_call(meaning, scenario):
+        calls = tuple(call_to(tool, answer.seed + index) for index, tool in enumerate(tools))
+        return replace(
+            answer, calls=calls, text="One moment." if scenario.reasons and "format" not in meaning else None
+        )
+    text = compose(meaning.get("format"), answer.seed)
+    searched = meaning.get("search", {}).get("required", False)
+    return replace(answer, text=text[: scenario.kept] if scenario.cut else text, cut=scenario.cut, searched=searched)
+
+
+def tools_to_call(meaning, scenario):
+    if "tools" not in meaning:
+        return []
+    choice = meaning["tool_choice"]
+    volunteers = scenario.volunteers_tools and "answers" not in meaning["turns"][-1]
+    if choice["mode"] == "none" or (choice["mode"] == "auto" and not volunteers):
+        return []
+    allowed = [tool for tool in meaning["tools"] if not choice["among"] or tool["name"] in choice["among"]]
+    return allowed if meaning["parallel_tool_calls"] else allowed[:1]
+
+
+def call_to(tool, seed):
+    schema = tool.get("parameters", {"type": "object"})
+    payload = word(seed) if tool["kind"] == "custom" else json.dumps(instance(schema, schema, seed))
+    return ToolCall(f"call_{seed:x}", tool["kind"], tool["name"], payload)
+
+
+def compose(wanted, seed):
+    if wanted is None:
+        return f" Think of {word(seed)} and {word(seed // 11)}, number {seed % 1000}.\n"
+    if wanted == "json":
+        return json.dumps({"label": word(seed), "rating": seed % 5, "tags": [word(seed + 1), word(seed + 2)]})
+    return json.dumps(instance(wanted["schema"], wanted["schema"], seed))
+
+
+def word(seed):
+    return WORDS[seed % len(WORDS)]
+
+
+def instance(schema, document, seed):
+    match schema:
+        case {"$ref": pointer}:
+            return instance(document["$defs"][pointer.rpartition("/")[2]], document, seed)
+        case {"anyOf": [first, *_]}:
+            return instance(first, document, seed)
+        case {"enum": values}:
+            return values[seed % len(values)]
+        case {"type": "object"}:
+            properties = enumerate(schema.get("properties", {}).items())
+            return {name: instance(inner, document, seed + offset) for offset, (name, inner) in properties}
+        case {"type": "array"}:
+            return [instance(schema.get("items", {}), document, seed + offset) for offset in range(2)]
+        case {"type": "integer" | "number"}:
+            return 1 + seed % 9
+        case {"type": "boolean"}:
+            return seed % 2 == 0
+    return word(seed)
+
+
+def fragments(text):
+    """The tokens of a text, which are also the pieces that it is streamed in."""
+    return [text[start : start + 7] for start in range(0, len(text or ""), 7)]
+
+
+def logprobs(text, meaning):
+    def score(token, rank):
+        return {"token": token, "bytes": list(token.encode()), "logprob": -(len(token.strip()) + rank) / 8}
+
+    ranks = range(meaning.get("top_logprobs", 0))
+    return [
+        score(token, 0) | {"top_logprobs": [score(token + "'" * rank, rank) for rank in ranks]}
+        for token in fragments(text)
+    ]

@@ -1,0 +1,30 @@
+"""Which API a request is for, and what its address and headers add to its meaning."""
+
+import re
+from urllib.parse import parse_qsl, urlsplit
+
+from .meaning import Refused, given
+
+PATH = re.compile(r"(?P<base>.*?)(?:/deployments/(?P<deployment>[^/]+))?/(?P<api>chat/completions|responses)")
+FIRST_AZURE_VERSION = "2025-03-01"
+
+
+def route(target, headers, own_host):
+    """The API, the Azure deployment if the path names one, and the parts of the meaning outside the body."""
+    url = urlsplit(target)
+    query = dict(parse_qsl(url.query))
+    path = PATH.fullmatch(url.path)
+    if not path or (path["api"] == "responses" and path["deployment"]):
+        raise Refused("not_found", url.path, status=404)
+    if path["api"] == "responses" and query.get("api-version", FIRST_AZURE_VERSION) < FIRST_AZURE_VERSION:
+        raise Refused("unsupported_api_version", "api-version")
+    custom = {name.lower(): value for name, value in headers.items() if re.match("(?i)x-(?!stainless)|openai-", name)}
+    envelope = given(
+        host=None if headers["Host"] == own_host else headers["Host"],
+        base=path["base"],
+        key=headers["api-key"] or headers["Authorization"],
+        timeout=headers["x-stainless-read-timeout"],
+        headers=custom or None,
+        query=query or None,
+    )
+    return "responses" if path["api"] == "responses" else "chat", path["deployment"], envelope

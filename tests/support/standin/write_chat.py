@@ -1,0 +1,71 @@
+"""An answer as a Chat completion, or as its chunks."""
+
+from .answers import CITATION, CREATED, fragments, logprobs
+from .scenarios import STREAM_ERROR
+
+
+def write_completion(answer, meaning, *, legacy):
+    message = {"role": "assistant", "content": answer.text, "refusal": answer.refusal, "annotations": []}
+    finish = answer.cut or "stop"
+    if answer.searched:
+        message["annotations"] = [{"type": "url_citation", "url_citation": CITATION}]
+    if answer.calls:
+        calls = [write_call(call) for call in answer.calls]
+        finish = "function_call" if legacy else "tool_calls"
+        message[finish] = calls[0]["function"] if legacy else calls
+    scores = {"content": logprobs(answer.text, meaning), "refusal": None} if "logprobs" in meaning else None
+    choice = {"message": message, "finish_reason": finish, "logprobs": scores}
+    read, cached, written, reasoned = answer.tokens
+    return {
+        "id": f"chatcmpl-{answer.seed:x}",
+        "object": "chat.completion",
+        "created": CREATED,
+        "model": meaning["model"],
+        "service_tier": "default",
+        "system_fingerprint": "fp_standin",
+        "choices": [{"index": index} | choice for index in range(meaning.get("n", 1))],
+        "usage": {
+            "prompt_tokens": read,
+            "prompt_tokens_details": {"cached_tokens": cached, "cache_write_tokens": 0},
+            "completion_tokens": written,
+            "completion_tokens_details": {"reasoning_tokens": reasoned},
+            "total_tokens": read + written,
+        },
+    }
+
+
+def write_call(call):
+    field = "arguments" if call.kind == "function" else "input"
+    return {"id": call.id, "type": call.kind, call.kind: {"name": call.name, field: call.payload}}
+
+
+def write_chunks(completion, scenario, *, with_usage):
+    choice = completion["choices"][0]
+    base = completion | {"object": "chat.completion.chunk", "usage": None}
+    for delta in deltas(choice["message"]):
+        yield base | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+    if scenario.stream_failure:
+        # Also for an unfinished stream: migrated code raises there on purpose, so this is the Chat run that it matches.
+        yield {"error": STREAM_ERROR}
+        return
+    yield base | {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]}
+    if with_usage:
+        yield base | {"choices": [], "usage": completion["usage"]}
+    yield "[DONE]"
+
+
+def deltas(message):
+    yield {"role": "assistant", "content": None if message["content"] is None else ""}
+    yield from ({"content": piece} for piece in fragments(message["content"]))
+    yield from ({"refusal": piece} for piece in fragments(message["refusal"]))
+    if legacy := message.get("function_call"):
+        yield from ({"function_call": piece} for piece in call_fragments(legacy, "arguments"))
+    for index, call in enumerate(message.get("tool_calls", ())):
+        kind = call["type"]
+        first, *rest = call_fragments(call[kind], "arguments" if kind == "function" else "input")
+        yield {"tool_calls": [call | {"index": index, kind: first}]}
+        yield from ({"tool_calls": [{"index": index, kind: piece}]} for piece in rest)
+
+
+def call_fragments(call, field):
+    return [call | {field: ""}, *({field: piece} for piece in fragments(call[field]))]
