@@ -25,7 +25,7 @@ def _topics() -> "dict[str, Topic]":
 Name = Annotated[
     str | None,
     typer.Argument(
-        metavar="[NAME]",
+        metavar="NAME",
         help="A name from a marker or from `check`. Without one, all are listed.",
         autocompletion=lambda: list(_topics()),
         show_default=False,
