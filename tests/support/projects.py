@@ -1,5 +1,7 @@
 """Projects as folders and as bytes, and the tool run on a copy of one."""
 
+import ast
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +25,7 @@ class Migration:
     """A migrated folder. `changed` is read back from disk, and `rerun` is the plan for the result."""
 
     folder: Path
+    original: dict[str, bytes]
     plan: object
     changed: dict[str, bytes]
     rerun: object
@@ -31,6 +34,7 @@ class Migration:
 def migrate(folder, accept=(), endpoints=()):
     """Migrate a folder in place."""
     from to_responses.planning.plan import make_plan
+
     from to_responses.project.writing import write_changes
 
     original = read_project(folder)
@@ -38,4 +42,24 @@ def migrate(folder, accept=(), endpoints=()):
     assert plan.project.root.resolve() == folder.resolve(), "the temporary folder lies inside another project"
     write_changes(plan.project.root, plan.patch().changes)
     changed = {name: content for name, content in read_project(folder).items() if content != original.get(name)}
-    return Migration(folder, plan, changed, make_plan([folder], accept=list(accept), endpoints=list(endpoints)))
+    return Migration(
+        folder, original, plan, changed, make_plan([folder], accept=list(accept), endpoints=list(endpoints))
+    )
+
+
+def parses(name, content):
+    parse = {".py": ast.parse, ".ipynb": json.loads}.get(Path(name).suffix, bytes)
+    try:
+        parse(content)
+    except (SyntaxError, ValueError):
+        return False
+    return True
+
+
+def assert_sound(migration):
+    """What holds for any project: only a broken file is a problem, no file gets broken, and a rerun does nothing."""
+    broken = {name for name, content in migration.original.items() if not parses(name, content)}
+    problems = [*migration.plan.problems, *migration.rerun.problems]
+    assert [problem for problem in problems if problem.position.path not in broken] == []
+    assert [name for name, content in migration.changed.items() if not parses(name, content)] == []
+    assert list(migration.rerun.patch().changes) == []

@@ -1,0 +1,94 @@
+"""Every case under `fixtures/` is migrated, compared with its `after/`, and run before and after."""
+
+import functools
+import shutil
+from collections import Counter
+
+import pytest
+from support.cases import CASES, FIXTURES
+from support.projects import assert_sound, migrate, read_project, write_project
+from support.runner import assert_same_behaviour
+
+each_case = pytest.mark.parametrize("case", CASES, ids=str)
+each_runnable_case = pytest.mark.parametrize("case", [case for case in CASES if case.scenarios], ids=str)
+
+
+@pytest.fixture(scope="module")
+def migrated(tmp_path_factory):
+    @functools.cache
+    def migrate_once(case):
+        folder = write_project(tmp_path_factory.mktemp("project"), read_project(case.before))
+        return migrate(folder, case.accept, case.endpoints)
+
+    return migrate_once
+
+
+@pytest.fixture(scope="module")
+def original_run():
+    @functools.cache
+    def run_once(runner, case, scenario):
+        if missing := [module for module in case.needs if not runner.has(module)]:
+            pytest.skip(f"this interpreter lacks {', '.join(missing)}")
+        return runner.run(case.baseline, scenario)
+
+    return run_once
+
+
+def readable(files):
+    return {
+        name: content.decode(errors="backslashreplace").splitlines(keepends=True) for name, content in files.items()
+    }
+
+
+def test_every_project_is_a_case():
+    assert {path.parent for path in FIXTURES.glob("*/*/before")} == {case.folder for case in CASES} != set()
+
+
+@each_runnable_case
+def test_the_original_works(case, each_runner, original_run):
+    runs = [original_run(each_runner, case, scenario) for scenario in case.scenarios]
+    assert runs[0].ending == "finished", runs[0].stderr
+    assert runs[0].stdout
+    assert [reason for run in runs for reason in run.refused] == []
+
+
+@each_case
+def test_outcomes(case, migrated):
+    calls = migrated(case).plan.calls
+    outcomes = Counter(call.outcome for call in calls)
+    holds = [hold for call in calls if call.outcome == "manual" for hold in call.holds]
+    assert {hold.reason for hold in holds} == set(case.held), holds
+    if case.outcomes is None:
+        assert set(outcomes) == {"manual" if case.held else "auto"}
+    else:
+        assert outcomes == case.outcomes
+
+
+@each_case
+def test_output(case, migrated, pytestconfig):
+    changed = migrated(case).changed
+    if pytestconfig.getoption("--update-fixtures"):
+        shutil.rmtree(case.after, ignore_errors=True)
+        write_project(case.after, changed)
+    assert readable(changed) == readable(read_project(case.after)), "if intended, run pytest --update-fixtures"
+
+
+@each_case
+def test_the_output_parses_and_a_rerun_changes_nothing(case, migrated):
+    assert_sound(migrated(case))
+
+
+@each_case
+def test_the_audit_finds_nothing_in_the_output(case, migrated):
+    assert list(migrated(case).rerun.findings()) == []
+
+
+@each_runnable_case
+def test_behaviour_is_kept(case, migrated, each_runner, original_run):
+    migration = migrated(case)
+    all_moved = all(call.outcome == "auto" for call in migration.plan.calls)
+    for scenario in case.scenarios:
+        print("scenario:", scenario)
+        before, after = original_run(each_runner, case, scenario), each_runner.run(migration.folder, scenario)
+        assert_same_behaviour(before, after, case.differs)
+        assert not (all_moved and "chat" in after.apis)
