@@ -1,4 +1,5 @@
 from cli_support import run, run_on_terminal
+
 from to_responses.rules.catalog import topics
 
 
