@@ -20,10 +20,13 @@ def unified_diff(changes: Iterable[FileChange], prefix: str = "") -> bytes:
 def _file_diff(change: FileChange, prefix: str) -> Iterator[bytes]:
     before, after = _quoted(f"a/{prefix}{change.path}"), _quoted(f"b/{prefix}{change.path}")
     tab = b"\t" if b" " in after else b""
+    is_empty = not change.old and not change.new
+    if is_empty and tab:  # This header is then the only place for the name, and GNU patch splits it at a space.
+        before, after = (b'"%s"' % name.strip(b'"') for name in (before, after))
     yield b"diff --git %s %s\n" % (before, after)
     if change.old is None:
         yield b"new file mode 100644\n"
-    if not change.old and not change.new:
+    if is_empty:
         return
     yield b"--- /dev/null\n" if change.old is None else b"--- %s%s\n" % (before, tab)
     yield b"+++ %s%s\n" % (after, tab)
@@ -91,7 +94,13 @@ def _anchors(old: list[bytes], new: list[bytes]) -> list[tuple[int, int]]:
 
 
 def _equal_lines(old: list[bytes], new: list[bytes]) -> Iterator[tuple[int, int]]:
-    """Pair the lines of a stretch, a window at a time."""
+    """Pair the lines of a stretch. Those that only one side has are left out, so a long insertion needs no search."""
+    shared = set(old) & set(new)
+    left, right = ([index for index, line in enumerate(side) if line in shared] for side in (old, new))
+    return ((left[i], right[j]) for i, j in _paired([old[i] for i in left], [new[j] for j in right]))
+
+
+def _paired(old: list[bytes], new: list[bytes]) -> Iterator[tuple[int, int]]:
     i = j = 0
     while i < len(old) and j < len(new):
         if old[i] == new[j]:

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+_ANY_FOLDER = "^(?:.+/)?"
 
 
 class IgnoreFile:
@@ -15,38 +16,43 @@ class IgnoreFile:
 
     def __init__(self, folder: str, lines: Iterable[str]) -> None:
         self._start = len(folder)
-        patterns = []
-        by_name: list[str] = []
-        by_path: list[str] = []
+        self._rules: list[tuple[re.Pattern[str], bool, bool]] = []
+        by_name, by_path = ["(?!)"], ["(?!)"]
         for line in lines:
             with suppress(ValueError, re.error):  # Git passes over a malformed pattern too.
-                pattern = GitIgnoreSpecPattern(line)
-                if pattern.regex is not None:
-                    patterns.append(pattern)
-                    regex = re.sub(r"\(\?P<\w+>", "(?:", str(pattern.regex.pattern))
-                    if "/" not in line.rstrip("/") and regex.startswith("^(?:.+/)?"):
-                        by_name.append(regex.removeprefix("^(?:.+/)?"))
-                    else:
-                        by_path.append(regex if regex.startswith("^") else f".*?(?:{regex})")
-        self._spec = GitIgnoreSpec(patterns, backend="simple")
-        # pathspec tries its patterns one by one. Most paths match none, which these two show in one step.
-        self._by_name = re.compile("|".join(by_name) or "(?!)").match
-        self._by_path = re.compile("|".join(by_path) or "(?!)").match
+                only_folders = line.rstrip(" ").endswith("/")
+                pattern = line.rstrip(" ")[:-1] if only_folders else line
+                regex, ignores = GitIgnoreSpecPattern.pattern_to_regex(pattern)
+                if regex is None or ignores is None:
+                    continue
+                self._rules.append((re.compile(regex), ignores, only_folders))
+                regex = re.sub(r"\(\?P<\w+>", "(?:", regex)
+                if "/" not in pattern and regex.startswith(_ANY_FOLDER):
+                    by_name.append(regex.removeprefix(_ANY_FOLDER))
+                else:
+                    by_path.append(regex if regex.startswith("^") else f".*?(?:{regex})")
+        # Most entries match no rule, which these two show without trying the rules one by one.
+        self._by_name = re.compile("|".join(by_name)).match
+        self._by_path = re.compile("|".join(by_path)).match
 
-    def verdict(self, folder: str, name: str) -> bool | None:
-        """Whether the entry is ignored, or None if no rule names it."""
+    def verdict(self, folder: str, name: str, is_folder: bool) -> bool | None:
+        """Whether the last rule that names the entry ignores it, or None if no rule names it."""
         path = folder[self._start :] + name
-        return self._spec.check_file(path).include if self._by_name(name) or self._by_path(path) else None
+        if self._by_name(name) or self._by_path(path):
+            for regex, ignores, only_folders in reversed(self._rules):
+                # pathspec's group marks a match on a folder above the entry, which the walk has already judged.
+                if (is_folder or not only_folders) and (match := regex.search(path)) and not match.lastgroup:
+                    return ignores
+        return None
 
 
 Rules = tuple[IgnoreFile, ...]
 """The ignore files in force, nearest first."""
 
 
-def is_ignored(rules: Rules, folder: str, name: str) -> bool:
-    """Whether an entry of `folder` is ignored. The name of a folder ends in a slash."""
+def is_ignored(rules: Rules, folder: str, name: str, is_folder: bool) -> bool:
     for file in rules:
-        verdict = file.verdict(folder, name)
+        verdict = file.verdict(folder, name, is_folder)
         if verdict is not None:
             return verdict
     return False
@@ -70,7 +76,7 @@ def rules_above(root: Path, top: Path | None) -> Rules:
     rules = with_rules((), folder, ".git/info/exclude")
     for name in root.relative_to(top).parts:
         rules = with_rules(rules, folder)
-        if is_ignored(rules, folder, name + "/"):
+        if is_ignored(rules, folder, name, is_folder=True):
             return ()
         folder += name + "/"
     return rules

@@ -33,13 +33,13 @@ class Walk:
         links = [(path, rules)]
         for name, in_force in links:
             real = Path(os.path.realpath(self._base + name))
-            if real.is_relative_to(self._root):
+            if real.is_relative_to(self._root) and os.path.exists(real):
                 name = real.relative_to(self._root).as_posix()
             elif self._root.is_relative_to(real):
                 continue
             if os.path.isdir(real):
                 links += self._add_folder("" if name == "." else name + "/", slashed(real), in_force, name == path)
-            else:
+            elif os.path.isfile(real) or not os.path.exists(real):  # Reading a pipe or a device may never end.
                 self._add_file(name, real.as_posix())
 
     def _add_folder(self, path: str, real: str, rules: Rules, named: bool) -> list[tuple[str, Rules]]:
@@ -59,7 +59,7 @@ class Walk:
                 is_folder = entry.is_dir(follow_symlinks=False)
                 if name in _NEVER_ENTERED:
                     continue
-                if rules and is_ignored(rules, folder, name + "/" if is_folder else name):
+                if rules and is_ignored(rules, folder, name, is_folder):
                     if not is_folder and not name.endswith(SOURCE_SUFFIXES) and _EXAMPLE_ENV.match(name):
                         self.others.add(path + name)
                 elif is_folder:

@@ -41,7 +41,7 @@ def parse_newer(code: str) -> ast.Module:
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(limit + 8 * MAX_CHAIN)  # LibCST recurses along a chain.
     try:
-        masker = _Masker(code, cst.parse_module(code))
+        masker = _Masker(code, cst.parse_module(_TOKEN.sub(_as_f_string, code)))
     except cst.ParserSyntaxError as error:
         raise SyntaxError("invalid syntax", ("", error.raw_line, 0, "")) from None
     except (cst.CSTValidationError, cst.CSTLogicError):
@@ -49,6 +49,12 @@ def parse_newer(code: str) -> ast.Module:
     finally:
         sys.setrecursionlimit(limit)
     return masker.tree()
+
+
+def _as_f_string(token: re.Match[str]) -> str:
+    """LibCST refuses t-strings that stand side by side, and takes f-strings."""
+    prefix = token["prefix"] or ""
+    return prefix.lower().replace("t", "f") + token[0][len(prefix) :]
 
 
 def _check_depth(code: str) -> None:

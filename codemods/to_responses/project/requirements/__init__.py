@@ -1,0 +1,73 @@
+"""Raising the `openai` requirement wherever it governs migrated code."""
+
+import re
+from collections.abc import Collection, Mapping
+from posixpath import dirname
+
+from to_responses.project.requirements.conflicts import conflict_notices
+from to_responses.project.requirements.governing import Governing, folders_above
+from to_responses.project.requirements.locks import compile_command, is_compiled, is_hashed, lock_notices
+from to_responses.project.requirements.manifest import Manifest
+from to_responses.project.requirements.versions import reaches
+from to_responses.project.tree import Project
+
+_OLD_SDK = re.compile(rb"openai\.(?:(?:(?:Chat)?Completion|Embedding|Image|Moderation)\.a?create|Audio\.|error\b)")
+
+
+def raise_requirements(
+    project: Project, migrated: Collection[str], floor: str, current: Mapping[str, bytes]
+) -> tuple[dict[str, bytes], list[str]]:
+    """New bytes by path, and notices of what is left for the user to do.
+
+    `migrated` are the sources whose calls move. Edits go on top of `current`, the sources as already rewritten.
+    """
+    if not migrated:
+        return {}, []
+    governing = Governing(project, migrated, current)
+    unreadable = dict(governing.unreadable)
+    changed: dict[str, bytes] = {}
+    notices: list[str] = []
+    for path, manifest in sorted(governing.manifests.items()):
+        try:
+            new = manifest.with_floor(floor)
+            notices += conflict_notices(manifest, floor)
+            obstacle = new != manifest.data and _obstacle(project, migrated, manifest, floor)
+        except ValueError as error:
+            unreadable[path] = str(error)
+            continue
+        if None in manifest.constraints("openai"):
+            notices.append(f"{path} names an exact source or build of openai. {_by_hand(floor)}")
+        if obstacle:
+            notices.append(obstacle)
+        elif new != manifest.data:
+            changed[path] = new
+            if is_compiled(manifest):
+                notices.append(f"{path} is generated. Run `{compile_command(manifest)}` to refresh its other pins.")
+    notices += [f"{path} cannot be read ({cause}). {_by_hand(floor)}" for path, cause in sorted(unreadable.items())]
+    return changed, [*lock_notices(project, governing.folders, changed, floor), *notices]
+
+
+def _obstacle(project: Project, migrated: Collection[str], manifest: Manifest, floor: str) -> str | None:
+    """Why a file that allows too old an SDK must not be edited."""
+    path = manifest.path
+    if is_hashed(manifest):
+        return f"{path} pins openai by hash, and the migrated code needs {floor}. Run `{compile_command(manifest)}`."
+    if not project.writable(path) or (project.root / path).is_symlink():
+        return f"{path} allows an older openai, but is excluded or a link. {_by_hand(floor)}"
+    if user := _old_sdk_user(project, migrated, manifest):
+        return f"{path} keeps openai below 1.0, which {user} needs. {_by_hand(floor)}"
+    return None
+
+
+def _old_sdk_user(project: Project, migrated: Collection[str], manifest: Manifest) -> str | None:
+    """A file that a pre-1.0 pin is there for, when the migrated code that shares the pin was never written for it."""
+    if all(reaches(constraint or "", "1") for constraint in manifest.constraints("openai")):
+        return None
+    users = [path for path, data in project.sources.items() if _OLD_SDK.search(data)]
+    if manifest.path in migrated or not set(users).isdisjoint(migrated):
+        return None
+    return next((path for path in users if dirname(manifest.path) in folders_above(path)), None)
+
+
+def _by_hand(floor: str) -> str:
+    return f'Make sure that the migrated code gets openai {floor} or later: `pip install "openai>={floor}"`.'

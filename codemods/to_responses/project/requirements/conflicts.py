@@ -1,0 +1,48 @@
+"""Pins of other packages that a raised SDK cannot be installed with."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from packaging.version import Version
+
+from to_responses.project.requirements.manifest import Manifest
+from to_responses.project.requirements.versions import lowest, reaches
+
+
+class _Conflict(NamedTuple):
+    """From openai `since`, the releases of `package` from `first` up to but not including `fixed` do not install."""
+
+    package: str
+    fixed: str
+    since: str = "0"
+    first: str = "0"
+
+
+# From the packages' `Requires-Dist`. Of a package's rows, the first that applies is reported.
+_CONFLICTS = (
+    _Conflict("anyio", "3.5"),
+    _Conflict("distro", "1.7"),
+    _Conflict("httpx", "0.23"),
+    _Conflict("jiter", "0.10", since="2.8"),
+    _Conflict("jiter", "0.4"),
+    _Conflict("pydantic", "1.9"),
+    _Conflict("typing-extensions", "4.14", since="2.45"),
+    _Conflict("typing-extensions", "4.11"),
+    _Conflict("langchain-openai", "0.3.34", since="2"),
+    _Conflict("openai-agents", "0.4", since="2", first="0.2"),
+    _Conflict("litellm", "1.70.4", first="1.67.6"),
+    _Conflict("crewai", "1.10", first="1.7"),
+)
+
+
+def conflict_notices(manifest: Manifest, floor: str) -> Iterator[str]:
+    reported = set()
+    for package, fixed, since, first in _CONFLICTS:
+        for pin in manifest.constraints(package):
+            applies = Version(floor) >= Version(since) and package not in reported
+            if applies and pin and lowest(pin) >= Version(first) and not reaches(pin, fixed):
+                reported.add(package)
+                yield (
+                    f"{manifest.path} pins {package} {pin}, which cannot be installed with openai {floor}. "
+                    f'Raise that pin, and run `pip install "{package}>={fixed}" "openai>={floor}"`.'
+                )

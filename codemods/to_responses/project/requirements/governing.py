@@ -1,0 +1,102 @@
+"""Which files decide the version of the SDK that a source file runs with."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from posixpath import basename, dirname, join, normpath, splitext
+
+from to_responses.project.requirements.declarations import (
+    Finder,
+    finder_for,
+    in_commands,
+    in_lines,
+    in_script_metadata,
+)
+from to_responses.project.requirements.manifest import Manifest, read_manifest
+from to_responses.project.tree import Project
+from to_responses.syntax.parsing import Unparsable
+
+_INCLUDE = re.compile(r"(?m)^[ \t\ufeff]*(?:-[rc]|--requirement|--constraint)[ \t=]*([^\s:]+)(?!\S)")
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """The folders that hold a file, from the nearest to the root, which is the empty string."""
+    while path:
+        path = dirname(path)
+        yield path
+
+
+class Governing:
+    """The files that govern some migrated sources.
+
+    `manifests` has those that could be read and `unreadable` the cause for the others. `folders` has the folders whose
+    files govern.
+    """
+
+    def __init__(self, project: Project, migrated: Collection[str], current: Mapping[str, bytes]) -> None:
+        self.manifests: dict[str, Manifest] = {}
+        self.unreadable: dict[str, str] = {}
+        self.folders: set[str] = set()
+        self._project = project
+        self._current = current
+        self._declares: dict[str, bool] = {}
+        self._by_folder = _manifests_by_folder(project)
+        for path in sorted(migrated):
+            self._govern(path)
+        for path in self._importers(migrated):
+            self._add_inline(path)
+
+    def _govern(self, path: str) -> None:
+        """Go up to the nearest folder that declares `openai`, and out of any package, which is installed from above."""
+        if self._add_inline(path) and not path.endswith(".ipynb"):
+            return
+        declared = False
+        for folder in folders_above(path):
+            self.folders.add(folder)
+            for manifest, finder in self._by_folder.get(folder, ()):
+                declared |= self._add(manifest, finder)
+            if declared and join(folder, "__init__.py") not in self._project.sources:
+                return
+
+    def _importers(self, migrated: Collection[str]) -> list[str]:
+        """Scripts and notebooks that install their own SDK and import a migrated module."""
+        names = {name for path in migrated for name in (splitext(basename(path))[0], *dirname(path).split("/")) if name}
+        imports = re.compile(rf"\b(?:import|from) +[\w.]*\b(?:{'|'.join(map(re.escape, names))})\b".encode())
+        return [
+            path
+            for path, data in self._project.sources.items()
+            if names and (path.endswith(".ipynb") or b"# /// script" in data[:4096]) and imports.search(data)
+        ]
+
+    def _add_inline(self, path: str) -> bool:
+        if path.endswith(".ipynb"):
+            return self._add(path, in_commands)
+        return b"# /// script" in self._project.sources.get(path, b"") and self._add(path, in_script_metadata)
+
+    def _add(self, path: str, finder: Finder) -> bool:
+        """Read a file and those that it includes. Returns whether any of them declares `openai`."""
+        if path in self._declares:
+            return self._declares[path]
+        self._declares[path] = False
+        try:
+            manifest = read_manifest(path, self._current.get(path) or self._project.read(path), finder)
+        except OSError as error:
+            self.unreadable[path] = error.strerror or str(error)
+        except (ValueError, Unparsable) as error:
+            self.unreadable[path] = str(error)
+        else:
+            self.manifests[path] = manifest
+            self._declares[path] = bool(manifest.constraints("openai"))
+            for name in _INCLUDE.findall(manifest.text) if finder is in_lines else ():
+                self._declares[path] |= self._add(normpath(join(dirname(path), name)), in_lines)
+        return self._declares[path]
+
+
+def _manifests_by_folder(project: Project) -> dict[str, list[tuple[str, Finder]]]:
+    """A file in a folder with no code under it, such as `requirements/` or `docker/`, counts for the folder above."""
+    with_code = {""}.union(*map(folders_above, {dirname(path): path for path in project.sources}.values()))
+    by_folder = defaultdict(list)
+    for path in [*project.others, *(path for path in project.sources if basename(path) == "setup.py")]:
+        if finder := finder_for(path):
+            by_folder[next(folder for folder in folders_above(path) if folder in with_code)].append((path, finder))
+    return by_folder

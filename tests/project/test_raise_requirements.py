@@ -1,0 +1,173 @@
+import json
+
+import pytest
+
+from to_responses.project.requirements import raise_requirements
+from to_responses.project.tree import open_project
+
+
+@pytest.fixture
+def run(make):
+    def run(files, migrated=("app.py",), floor="1.109.1", current=None):
+        make({**dict.fromkeys(migrated, ""), **files})
+        changed, notices = raise_requirements(open_project([]), migrated, floor, current or {})
+        make(changed)
+        assert raise_requirements(open_project([]), migrated, floor, {})[0] == {}
+        return changed, notices
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "openai",
+        "openai>=1.109.1",
+        "openai==2.1.0",
+        "openai>2",
+        "openai-whisper==1.0",
+        "langchain_openai==0.1",
+        "# openai==1.0",
+        "tqdm==4.0  # via openai==1.0",
+    ],
+)
+def test_a_line_that_needs_no_change_stays(run, line):
+    assert run({"requirements.txt": line}) == ({}, [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("==0.28", "==1.109.1"),
+        (" >= 1.2 , < 3", " >= 1.109.1 , < 3"),
+        ("~=1.52.0", "~=1.109.1"),
+        (">1.0", ">=1.109.1"),
+        ("==1.*", "~=1.109.1"),
+        ("<2", ">=1.109.1,<2"),
+        ("<1.0", ">=1.109.1,<2"),
+        (">=1.58.1,<=1.67.0,!=1.60", ">=1.109.1,<2,!=1.60"),
+        ("[datalib] (>=1.0.0b1) ; python_version >= '3.8'", "[datalib] (>=1.109.1) ; python_version >= '3.8'"),
+    ],
+)
+def test_the_operator_stays_and_a_low_cap_is_lifted(run, old, new):
+    changed, _ = run({"requirements.txt": f"a==1\r\nOpenAI{old}  # SDK\r\n"})
+    assert changed == {"requirements.txt": f"a==1\r\nOpenAI{new}  # SDK\r\n".encode()}
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("pyproject.toml", "[project]\nkeywords = ['openai>=1']\ndependencies = [ # it's\n 'openai>=VERSION']"),
+        ("pyproject.toml", '[project.optional-dependencies]\nopenai = ["openai==VERSION; os_name == \\"nt\\""]'),
+        ("pyproject.toml", '[dependency-groups]\ndev = [{include-group = "a"}, "openai>=VERSION"]'),
+        ("pyproject.toml", '[tool.uv]\ndev-dependencies = ["openai>=VERSION"]'),
+        ("pyproject.toml", '[tool.pdm.dev-dependencies]\ntest = ["openai>=VERSION"]'),
+        ("pyproject.toml", '[tool.poetry]\nversion = "1.2.0"\n[tool.poetry.dependencies]\nopenai="^VERSION"'),
+        ("pyproject.toml", '[tool.poetry.group.ai.dependencies]\n"openai" = {version = "~VERSION", optional = true}'),
+        ("pyproject.toml", '[tool.poetry.dependencies.openai]\nversion = "VERSION"'),
+        ("pyproject.toml", '[tool.poetry.dependencies]\nopenai = [{version = "^VERSION || ^2", python = "^3.9"}]'),
+        ("Pipfile", '[packages]\nopenai = "==VERSION"\nflask = "*"\n[dev-packages]\nopenai = {version = ">=VERSION"}'),
+        ("setup.py", '# "openai>=1"\nsetup(keywords=["openai"], install_requires=["openai>=VERSION"])'),
+        (
+            "setup.cfg",
+            "[options]\ninstall_requires =\n    openai>=VERSION\n[options.extras_require]\na = openai==VERSION",
+        ),
+        ("setup.cfg", "[options.extras_require]\nopenai = numpy; openai>=VERSION"),
+        ("environment.yml", "dependencies:\n  - conda-forge::openai=VERSION\n  - pip:\n    - openai==VERSION"),
+        ("Dockerfile", 'RUN pip install -U \\\n  flask "openai >= VERSION" && true'),
+        ("requirements/base.in", "openai>=VERSION"),
+        ("dev-requirements.txt", "openai>=VERSION"),
+        ("app.py", '# /// script\n# dependencies = [\n#   "openai>=VERSION",\n# ]\n# ///\nx = "openai>=1"'),
+    ],
+)
+def test_each_format_keeps_its_layout(run, path, text):
+    assert run({path: text.replace("VERSION", "1.2.0")}) == ({path: text.replace("VERSION", "1.109.1").encode()}, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_and_its_encoding_stay(run, encoding):
+    changed, _ = run({"requirements.txt": "\ufeffopenai==1.2\r\n# é\r\n".encode(encoding)})
+    assert changed == {"requirements.txt": "\ufeffopenai==1.109.1\r\n# é\r\n".encode(encoding)}
+
+
+def test_a_notebook_pin_is_raised_on_top_of_its_migration(run):
+    def notebook(version, code):
+        source = [f"%pip install -q openai=={version} 'openai>={version}'\n", "# !pip install openai==1\n", code]
+        return json.dumps({"cells": [{"cell_type": "code", "source": source}]}, indent=1).encode()
+
+    changed, _ = run({"n.ipynb": notebook("1.2", "old")}, ["n.ipynb"], current={"n.ipynb": notebook("1.2", "new")})
+    assert changed == {"n.ipynb": notebook("1.109.1", "new")}
+
+
+def test_only_the_nearest_files_that_declare_the_sdk_govern(run):
+    files = dict.fromkeys(["requirements.txt", "a/requirements.txt", "b/requirements.txt"], "openai==1.2")
+    files |= {"a/src/requirements.txt": "flask", "b/app.py": ""}
+    assert list(run(files, ["a/src/app.py"])[0]) == ["a/requirements.txt"]
+
+
+def test_a_package_is_also_governed_from_above(run):
+    files = {"requirements.txt": "openai==1.2", "pkg/requirements.txt": "openai==1.2", "pkg/__init__.py": ""}
+    assert list(run(files, ["pkg/app.py"])[0]) == ["pkg/requirements.txt", "requirements.txt"]
+
+
+def test_included_files_govern(run):
+    files = {"a/requirements.txt": "-r ../base.txt", "base.txt": "-r a/requirements.txt\nopenai==1.2"}
+    assert list(run(files, ["a/app.py"])[0]) == ["base.txt"]
+
+
+def test_a_script_that_imports_migrated_code_is_governed(run):
+    script = '# /// script\n# dependencies = ["openai==1.2"]\n# ///\n'
+    assert list(run({"user.py": script + "from app import ask", "other.py": script})[0]) == ["user.py"]
+
+
+def test_a_pin_that_other_code_needs_below_1_is_kept(run):
+    changed, [notice] = run({"requirements.txt": "openai==0.28", "old.py": "openai.ChatCompletion.create()"})
+    assert not changed
+    assert "old.py" in notice
+
+
+def test_a_pin_below_1_is_raised_with_the_code_written_for_it(run):
+    assert run({"requirements.txt": "openai==0.28", "app.py": "openai.ChatCompletion.create()"})[0]
+
+
+@pytest.mark.parametrize(
+    ("files", "remedy"),
+    [
+        ({"uv.lock": '[[package]]\nname = "openai"\nversion = "1.2.0"'}, "uv lock --upgrade-package openai"),
+        ({"poetry.lock": 'name = "openai"\r\nversion = "1.2.0"'}, "poetry update openai"),
+        ({"Pipfile.lock": '{"openai": {\n"hashes": [],\n"version": "==1.2.0"}}'}, "pipenv update openai"),
+        ({"requirements.txt": "openai==1.2 \\\n  --hash=sha256:00"}, "pip-compile --generate-hashes"),
+        ({"requirements.txt": "openai @ https://example.com/o.whl"}, "exact source"),
+        ({"requirements.txt": "openai==1.2".encode("utf-16-le")}, "UTF-16"),
+        ({"requirements.txt": "openai==1.x"}, "cannot be read"),
+        ({"requirements.txt": "-r missing.txt"}, "missing.txt cannot be read"),
+        ({"pyproject.toml": "[project"}, "pyproject.toml cannot be read"),
+        ({"pyproject.toml": '[tool.poetry.dependencies]\nopenai = {git = "x"}'}, "exact source"),
+        ({"pyproject.toml": '[tool.to-responses]\nexclude = ["*.txt"]', "requirements.txt": "openai==1.2"}, "excluded"),
+        ({"requirements.txt": "typing_extensions==4.8.0"}, 'pip install "typing-extensions>=4.11"'),
+        ({"requirements.txt": "litellm==1.69.2"}, "pins litellm ==1.69.2"),
+        ({"pyproject.toml": '[tool.poetry.dependencies]\nhttpx = "^0.22"'}, "pins httpx"),
+    ],
+)
+def test_what_is_not_edited_gets_a_notice_with_its_remedy(run, files, remedy):
+    changed, [notice] = run(files)
+    assert not changed
+    assert remedy in notice
+
+
+def test_a_new_lock_is_stale_only_if_its_source_changes(run):
+    lock = {"uv.lock": 'name = "openai"\nversion = "2.0.0"'}
+    assert run(lock) == ({}, [])
+    assert "no longer matches" in run({**lock, "pyproject.toml": '[project]\ndependencies = ["openai>=1"]'})[1][0]
+
+
+def test_a_compiled_file_is_raised_and_named(run):
+    changed, [notice] = run({"requirements.txt": "#    uv pip compile pyproject.toml -o requirements.txt\nopenai==1.2"})
+    assert changed
+    assert "`uv pip compile --upgrade-package openai --output-file requirements.txt pyproject.toml`" in notice
+
+
+def test_conflicts_depend_on_the_floor(run):
+    files = {"requirements.txt": "langchain-openai==0.3.30\nhttpx>=0.1\nanyio~=3.1\nlitellm==1.40"}
+    assert run(files)[1] == []
+    assert "langchain-openai>=0.3.34" in run(files, floor="2.8.0")[1][0]
