@@ -70,7 +70,7 @@ def test_a_string_of_several_lines_in_a_field_has_its_true_place():
 @pytest.mark.parametrize(
     "string",
     [
-        "f'a{{b}} {c!r:>{d}} \\N{EM DASH}\\n' 'e' rf'\\d{f}'",
+        "f'a{{b}} {c!r:>{d}s} \\N{EM DASH}\\n' 'e' rf'\\d{f}'",
         "f'{a = } {b=:3} {(c)=!s} {d, e} {(x for x in y)}'",
         'f"""say "{a}" \\\n{f"{b}"}"""',
         "F'' f'{a:}' Rf'\\n'",
@@ -80,8 +80,9 @@ def test_rebuilt_strings_equal_pythons_own(string):
     assert ast.dump(parse_newer(string)) == ast.dump(ast.parse(string))
 
 
-def test_a_template_string_is_a_joined_string():
-    assert ast.dump(parse("t'a{b}'")) == ast.dump(ast.parse("f'a{b}'"))
+@pytest.mark.parametrize("prefix", ["t", "Rt", "Tr"])
+def test_a_template_string_is_a_joined_string(prefix):
+    assert ast.dump(parse(prefix + "'a{b}'")) == ast.dump(ast.parse("f'a{b}'"))
 
 
 def test_several_exceptions_without_brackets_are_a_tuple():

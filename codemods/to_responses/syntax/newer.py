@@ -46,6 +46,8 @@ def parse_newer(code: str) -> ast.Module:
         raise SyntaxError("invalid syntax", ("", error.raw_line, 0, "")) from None
     except (cst.CSTValidationError, cst.CSTLogicError):
         raise SyntaxError("invalid syntax") from None
+    except KeyError:  # What LibCST makes of a RecursionError, which early Python 3.12 raises whatever the limit.
+        raise Unparsable(TOO_DEEP) from None
     finally:
         sys.setrecursionlimit(limit)
     return masker.tree()

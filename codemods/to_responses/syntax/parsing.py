@@ -57,7 +57,7 @@ def _parse(code: str) -> ast.Module:
         raise Unparsable(f"not valid source text: {error}") from None
     except SyntaxError as error:
         return _parse_refused(code, error)
-    if sys.version_info < (3, 12) and _misplaces_fields(code, tree):
+    if _misplaces_fields(code, tree) or _has_templates(code, tree):
         return _parse_newer(code)
     return tree
 
@@ -86,7 +86,7 @@ def _parse_newer(code: str) -> ast.Module:
 
 def _misplaces_fields(code: str, tree: ast.Module) -> bool:
     """Python 3.11 misplaces a string of several lines in an f-string's field. That takes both kinds of triple quote."""
-    if "'''" not in code or '"""' not in code:
+    if sys.version_info >= (3, 12) or "'''" not in code or '"""' not in code:
         return False
     for opening in re.finditer(r"""[fF][rR]?('''|\"\"\")""", code):
         other = '"""' if opening[1] == "'''" else "'''"
@@ -98,3 +98,11 @@ def _misplaces_fields(code: str, tree: ast.Module) -> bool:
                 for inner in ast.walk(node.value)
             )
     return False
+
+
+def _has_templates(code: str, tree: ast.Module) -> bool:
+    """Python 3.14 gives t-strings nodes of their own, and the tree must be the same on every version."""
+    template = getattr(ast, "TemplateStr", None)
+    if template is None or not re.search(r"""[tT](?<![^\WrR].)[rR]?["']""", code):
+        return False
+    return any(isinstance(node, template) for node in ast.walk(tree))
