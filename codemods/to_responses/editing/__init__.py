@@ -1,0 +1,1 @@
+"""Changes in terms of nodes, and how they become edits of the text."""

@@ -1,0 +1,127 @@
+"""Adding and removing imports, and choosing names that the file does not already use."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import takewhile
+
+from to_responses.analysis import namespaces
+from to_responses.analysis.module import Module, bound_name, module_of, parent
+from to_responses.analysis.shapes import string
+from to_responses.analysis.variables import variable
+from to_responses.editing.changes import Retire, span
+from to_responses.editing.statements import start_of
+from to_responses.syntax.edits import Edit
+from to_responses.syntax.text import Span
+
+
+class Imports:
+    """The names that a file's new code needs. They must be bound before the offset `before`."""
+
+    def __init__(self, module: Module | None, before: int = 0, leaving: Collection[ast.alias] = ()) -> None:
+        self.module = module
+        self.before = before
+        self.wanted: dict[str, dict[str, str]] = defaultdict(dict)
+        self.taken: set[str] = set(module.names) if module else set()
+        self.leaving = leaving
+        self.taken -= {bound_name(each) for each in leaving}
+
+    def claim(self, name: str) -> str:
+        """`name`, or a variant of it if the file already uses it."""
+        while name in self.taken:
+            name += "_"
+        self.taken.add(name)
+        return name
+
+    def name(self, source: str, name: str) -> str:
+        """What `name` from `source` is called in the file."""
+        for alias in self._existing(source):
+            if alias.name == name and len(self._everywhere(alias)) == 1:
+                return alias.asname or name
+        if name not in self.wanted[source]:
+            clash = name in self.taken and source.startswith("openai") and f"OpenAI{name}" not in self.taken
+            self.wanted[source][name] = self.claim(f"OpenAI{name}" if clash else name)
+        return self.wanted[source][name]
+
+    def _existing(self, source: str) -> Iterator[ast.alias]:
+        for statement in self.module.tree.body if self.module else ():
+            if isinstance(statement, ast.ImportFrom) and span(statement).end <= self.before:
+                if "." * statement.level + (statement.module or "") == source:
+                    yield from (each for each in statement.names if each not in self.leaving)
+
+    def _everywhere(self, alias: ast.alias) -> list[ast.AST]:
+        """Everything in the file that binds the alias's name, other than the same import again."""
+        mentions = module_of(alias).names[bound_name(alias) or ""]
+        again = [each for each in mentions if each is not alias and isinstance(each, ast.alias)]
+        same = [each for each in again if getattr(parent(each), "module", "") == getattr(parent(alias), "module", "")]
+        return [each for each in mentions if each not in same and not isinstance(getattr(each, "ctx", None), ast.Load)]
+
+    def lines(self) -> dict[str, str]:
+        """The import statement that each source still needs."""
+        return {
+            source: f"from {source} import {', '.join(self._names(source))}"
+            for source in sorted(self.wanted)
+            if self.wanted[source]
+        }
+
+    def _names(self, source: str) -> list[str]:
+        return [name if name == local else f"{name} as {local}" for name, local in sorted(self.wanted[source].items())]
+
+    def extend_existing(self) -> Iterator[Edit]:
+        """Add names to the imports that the file already has from the same source."""
+        for source in list(self.wanted):
+            aliases = [each for each in self._existing(source) if each.name != "*"]
+            if not aliases or not self.module:
+                continue
+            text = self.module.text
+            for name in self._names(source):
+                later = next((each for each in aliases if each.name > name), None)
+                start, end = span(later or aliases[-1])
+                gap = f",\n{text.indent(start)}" if text.starts_line(start) else ", "
+                yield Edit(Span(start, start), (name + gap,)) if later else Edit(Span(end, end), (gap + name,))
+            del self.wanted[source]
+
+
+def leading_imports(module: Module, before: int) -> list[ast.stmt]:
+    """The top-level imports above `before` that come before the first definition."""
+    early = takewhile(lambda each: span(each).end <= before, module.tree.body)
+    found: list[ast.stmt] = []
+    for statement in early:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            found.append(statement)
+        elif found and not isinstance(statement, ast.Expr | ast.If | ast.Try):
+            break
+    return [each for each in found if module.text.ends_line(span(each).end)]
+
+
+def top_of(module: Module) -> int:
+    """Where code can go in a file with no imports: below its docstring and opening comments."""
+    first, *rest = module.tree.body
+    if isinstance(first, ast.Expr) and string(first.value) is not None and rest:
+        first = rest[0]
+    return module.text.line_start(start_of(first))
+
+
+def unused(retired: Iterable[Retire]) -> list[ast.alias]:
+    """The imports that only retired mentions used."""
+    mentions: dict[ast.alias, set[ast.AST]] = defaultdict(set)
+    for each in retired:
+        mentions[each.alias].add(each.mention)
+    found = []
+    for alias, gone in mentions.items():
+        module, name = module_of(alias), bound_name(alias) or ""
+        quoted = [each for each in module.strings if name in str(each.value) and not isinstance(parent(each), ast.Expr)]
+        if gone.issuperset([*variable(alias).reads, *quoted]) and not namespaces.readers(module, name):
+            found.append(alias)
+    return found
+
+
+def without(statement: ast.Import | ast.ImportFrom, aliases: list[ast.alias]) -> Iterator[Edit]:
+    """Take some, but not all, of the names out of an import."""
+    names = statement.names
+    last_kept = max(index for index, each in enumerate(names) if each not in aliases)
+    for index, alias in enumerate(names[:last_kept]):
+        if alias in aliases:
+            yield Edit(Span(span(alias).start, span(names[index + 1]).start))
+    if last_kept + 1 < len(names):
+        yield Edit(Span(span(names[last_kept]).end, span(names[-1]).end))
