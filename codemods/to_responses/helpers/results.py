@@ -1,0 +1,47 @@
+"""Reading from a Response what a Chat completion had a field for."""
+
+from typing import Any, Optional
+
+from openai.types.responses import Response, ResponseOutputText
+
+
+def final_text(response: Response) -> str:
+    """The text of a Responses answer, without the commentary that may come before it."""
+    messages = [item for item in response.output if item.type == "message"]
+    answers = [item for item in messages if getattr(item, "phase", None) != "commentary"]
+    if len(answers) == len(messages):
+        return response.output_text
+    return "".join(part.text for item in answers for part in item.content if part.type == "output_text")
+
+
+def finish_reason(response: Response, for_calls: str = "tool_calls") -> Optional[str]:
+    """Why a Responses answer ended, in the words of Chat Completions; None if it has no word for it."""
+    if response.status == "incomplete":
+        reason = response.incomplete_details.reason if response.incomplete_details else None
+        return {"max_output_tokens": "length", "content_filter": "content_filter"}.get(reason or "")
+    if response.status == "failed":
+        return None
+    called = any(item.type in ("function_call", "custom_tool_call") for item in response.output)
+    return for_calls if called else "stop"
+
+
+def refusal_text(response: Response) -> Optional[str]:
+    """The refusal in a Responses answer, if the model refused."""
+    parts = [part for item in response.output if item.type == "message" for part in item.content]
+    return "".join(part.refusal for part in parts if part.type == "refusal") or None
+
+
+def text_parts(response: Response) -> list[ResponseOutputText]:
+    """The parts of a Responses answer that hold text."""
+    parts = [part for item in response.output if item.type == "message" for part in item.content]
+    return [part for part in parts if part.type == "output_text"]
+
+
+def token_logprobs(response: Response) -> list[Any]:
+    """The log probabilities of a Responses answer, token by token."""
+    return [entry for part in text_parts(response) for entry in part.logprobs or []]
+
+
+def url_citations(response: Response) -> list[Any]:
+    """The web pages that a Responses answer cites."""
+    return [note for part in text_parts(response) for note in part.annotations if note.type == "url_citation"]

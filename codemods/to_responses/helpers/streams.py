@@ -1,0 +1,102 @@
+"""Reading a Responses stream with the failures that a Chat Completions stream has."""
+
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+from typing import Any, Optional
+
+from openai.types.responses import ResponseStreamEvent
+
+from to_responses.helpers.results import finish_reason
+
+
+def _ends_stream(event: Any, stream: Any) -> bool:
+    """Whether an event ends a Responses stream. Raises if it reports a failure, or is None: nothing ended it."""
+    if event is not None and event.type not in ("error", "response.failed"):
+        return event.type in ("response.completed", "response.incomplete")
+    from openai import APIError
+
+    error = event.response.error if event is not None and event.type == "response.failed" else event
+    request: Any = getattr(getattr(stream, "response", None), "request", None)
+    message = error.message if error else "The stream ended before the response was complete."
+    raise APIError(message, request, body=error.to_dict() if error else None)
+
+
+def checked_events(stream: Any, *types: str) -> Iterator[ResponseStreamEvent]:
+    """Yield a Responses stream's events, or those of the given types, and raise if it fails or ends early."""
+    ended = False
+    try:
+        for event in stream:
+            ended = _ends_stream(event, stream) or ended
+            if not types or event.type in types:
+                yield event
+    finally:
+        stream.close()
+    if not ended:
+        _ends_stream(None, stream)
+
+
+async def checked_events_async(stream: Any, *types: str) -> AsyncIterator[ResponseStreamEvent]:
+    """Yield an async Responses stream's events, or those of the given types, and raise if it fails or ends early."""
+    ended = False
+    try:
+        async for event in stream:
+            ended = _ends_stream(event, stream) or ended
+            if not types or event.type in types:
+                yield event
+    finally:
+        await stream.close()
+    if not ended:
+        _ends_stream(None, stream)
+
+
+def text_deltas(stream: Any, commentary: bool = True) -> Iterator[str]:
+    """Yield the text of a Responses stream piece by piece, with or without the commentary before the answer."""
+    wanted = True
+    for event in checked_events(stream):
+        if event.type == "response.output_item.added":
+            wanted = commentary or getattr(event.item, "phase", None) != "commentary"
+        elif event.type == "response.output_text.delta" and wanted:
+            yield event.delta
+
+
+async def text_deltas_async(stream: Any, commentary: bool = True) -> AsyncIterator[str]:
+    """Yield the text of an async Responses stream piece by piece, with or without the commentary before the answer."""
+    wanted = True
+    async for event in checked_events_async(stream):
+        if event.type == "response.output_item.added":
+            wanted = commentary or getattr(event.item, "phase", None) != "commentary"
+        elif event.type == "response.output_text.delta" and wanted:
+            yield event.delta
+
+
+def event_finish_reason(event: ResponseStreamEvent, for_calls: str = "tool_calls") -> Optional[str]:
+    """The finish reason on the event that ends a Responses stream; None on any other."""
+    if event.type == "response.completed" or event.type == "response.incomplete":
+        return finish_reason(event.response, for_calls)
+    return None
+
+
+@dataclass
+class CallFragment:
+    """A piece of a function call in a Responses stream. Only a call's first piece has its id and name."""
+
+    index: int
+    arguments: str
+    call_id: Optional[str] = None
+    name: Optional[str] = None
+
+
+class CallFragments:
+    """Numbers the function calls of one Responses stream from 0, which `output_index` does not."""
+
+    def __init__(self) -> None:
+        self._indexes: dict[int, int] = {}
+
+    def of(self, event: ResponseStreamEvent) -> Optional[list[CallFragment]]:
+        """The pieces of calls that an event carries, or None."""
+        if event.type == "response.output_item.added" and event.item.type == "function_call":
+            index = self._indexes.setdefault(event.output_index, len(self._indexes))
+            return [CallFragment(index, event.item.arguments, event.item.call_id, event.item.name)]
+        if event.type == "response.function_call_arguments.delta":
+            return [CallFragment(self._indexes[event.output_index], event.delta)]
+        return None
