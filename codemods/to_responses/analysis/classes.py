@@ -1,0 +1,277 @@
+"""Classes: their families, what `x.name` can be, and who reads an attribute."""
+
+import ast
+from collections.abc import Iterator
+
+from to_responses.analysis import calls, imports, library, origins, uses
+from to_responses.analysis.memo import query, remembered
+from to_responses.analysis.module import Def, ancestors, body_scope, module_of, parent
+from to_responses.analysis.program import Program, is_test
+from to_responses.analysis.shapes import called, is_argument_of, last_name, passed_to, string
+from to_responses.analysis.values import At, Escape, Origin, unknown
+from to_responses.analysis.variables import bindings_in, variable
+
+AS_MEMBER = r"\.[\s\\]*@\b"
+_OUTSIDE = r"(?<!\bself)\.[\s\\]*@\b"
+_ASSIGNED = r"[ \t]*(?:[-+|]?=(?!=)|[:,][^\n=(]*=(?!=))"
+_MAX_GUESSED_FILES = 12
+MAX_READER_FILES = 150
+
+
+def class_around(node: ast.AST) -> ast.ClassDef | None:
+    return next((above for above in ancestors(node) if isinstance(above, ast.ClassDef)), None)
+
+
+def decorator_names(definition: Def | ast.ClassDef) -> list[str]:
+    return [last_name(each.func if isinstance(each, ast.Call) else each) for each in definition.decorator_list]
+
+
+def is_property(function: Def) -> bool:
+    return bool({"property", "cached_property"} & set(decorator_names(function)))
+
+
+def _base_origins(cls: ast.ClassDef) -> Iterator[tuple[ast.expr, ast.ClassDef | None]]:
+    for base in cls.bases:
+        plain = base.value if isinstance(base, ast.Subscript) else base
+        for origin in origins.origins(plain):
+            yield plain, origin.node if origin.kind == "class" and isinstance(origin.node, ast.ClassDef) else None
+
+
+@query(lambda cls: [cls])
+def lineage(cls: ast.ClassDef) -> list[ast.ClassDef]:
+    """A class and its bases in the project, in the order Python searches them."""
+    every = [cls, *(each for _, base in _base_origins(cls) if base and base is not cls for each in lineage(base))]
+    return list(dict.fromkeys(reversed(every)))[::-1]
+
+
+def foreign_bases(cls: ast.ClassDef) -> set[str]:
+    return {last_name(name) for each in lineage(cls) for name, base in _base_origins(each) if not base}
+
+
+@query(lambda cls: [cls])
+def descendants(cls: ast.ClassDef) -> list[ast.ClassDef]:
+    """A class and all its subclasses."""
+    found = [cls]
+    for each in found:
+        for use in uses.follow(each).uses:
+            above = parent(parent(use.node)) if isinstance(parent(use.node), ast.Subscript) else parent(use.node)
+            if isinstance(above, ast.ClassDef) and above not in found:
+                found.append(above)
+    return found
+
+
+def own_class(receiver: ast.expr) -> ast.ClassDef | None:
+    """The class, if `receiver` is a method's `self` or `cls`."""
+    bindings = variable(receiver).bindings if isinstance(receiver, ast.Name) else []
+    return calls.owner_of_self(bindings[0]) if len(bindings) == 1 and isinstance(bindings[0], ast.arg) else None
+
+
+@query(lambda cls: [])
+def members(cls: ast.AST, which: str, name: str) -> list[ast.AST]:
+    """The bindings that `x.name` can read. `which` is the `name` of x's Origin."""
+    assert isinstance(cls, ast.ClassDef)
+    concrete = [cls] if which == "exact" else descendants(cls)
+    lines = [lineage(each) for each in concrete]
+    if which == "super":
+        lines = [line[line.index(cls) + 1 :] for line in lines if cls in line]
+    found: list[ast.AST] = []
+    for line in lines:
+        found += next(filter(None, (bindings_in(body_scope(each), name) for each in line)), [])
+    family = dict.fromkeys(each for line in lines for each in line)
+    for module in dict.fromkeys(map(module_of, family)):
+        found += [each for each in _stores(module.tree, name) if own_class(each.value) in family]
+    found += [each for each in outside_stores(cls, name) if _may_be(each.value, concrete)]
+    return list(dict.fromkeys(found))
+
+
+def _stores(tree: ast.AST, name: str) -> list[ast.Attribute]:
+    return [each for each in module_of(tree).attributes.get(name, ()) if isinstance(each.ctx, ast.Store)]
+
+
+def outside_stores(anywhere: ast.AST, name: str) -> list[ast.Attribute]:
+    """Every `x.name = ...` in the project in which `x` is not a method's own `self`."""
+    program = module_of(anywhere).program
+    modules = program.modules(program.matching(name, _OUTSIDE + _ASSIGNED))
+    return [each for module in modules for each in _stores(module.tree, name) if not own_class(each.value)]
+
+
+def is_untyped(origin: Origin) -> bool:
+    """Whether nothing shows what kind of object this is."""
+    if origin.kind == "unknown":
+        return origin.name != "builtin"
+    return origin.kind == "external" and library.may_hold_anything(origin.name)
+
+
+def _may_be(receiver: ast.expr, concrete: list[ast.ClassDef]) -> bool:
+    return any(
+        is_untyped(origin)
+        or (origin.kind in ("instance", "class") and any(origin.node in lineage(each) for each in concrete))
+        or (origin.kind == "instance" and isinstance(origin.node, ast.ClassDef) and concrete[0] in lineage(origin.node))
+        for origin in origins.origins(receiver)
+    )
+
+
+def by_name(anywhere: ast.AST, name: str) -> list[ast.AST]:
+    """What `x.name` may be when nothing is known of `x`: any member of that name, unless the name is common."""
+    program = module_of(anywhere).program
+    if name in library.BUILTIN_METHODS:
+        return []
+    paths = program.matching(name, rf"(?:def +@\b|[. \t]@{_ASSIGNED})")
+    paths = [path for path in paths if not is_test(path)]
+    modules = [module_of(anywhere)] if len(paths) > _MAX_GUESSED_FILES else program.modules(paths)
+    found: list[ast.AST] = []
+    for module in modules:
+        found += _stores(module.tree, name)
+        found += [each for cls in module.classes for each in bindings_in(body_scope(cls), name)]
+    return found
+
+
+@query(lambda binding: [Escape("too-far", binding)])
+def loads(binding: ast.AST, name: str) -> list[At | Escape]:
+    """Every `x.name` that may read a class's member or an attribute that was stored."""
+    program = module_of(binding).program
+    owners = _owners(binding)
+    family = {each for owner in owners for concrete in descendants(owner) for each in lineage(concrete)}
+    paths = program.matching(name, _OUTSIDE if owners else AS_MEMBER)
+    if len(paths) > MAX_READER_FILES:
+        return [Escape("too-far", binding, name)]
+    paths = sorted({*paths, *(module_of(each).path for each in family)})
+    found: list[At | Escape] = [*dynamic_lookups(binding, name)]
+    if path := program.unseen(paths, name):
+        found.append(Escape("unparsable", binding, path))
+    if not name.startswith("_") or name == "__init__":
+        found += [Escape("exported", each, each.name) for each in sorted(family, key=_by_name) if _is_exported(each)]
+    for module in program.modules(paths):
+        for load in module.attributes.get(name, ()):
+            if not isinstance(load.ctx, ast.Store) or isinstance(parent(load), ast.AugAssign):
+                found += [At(load)] if _may_read(load, binding, name) else []
+    return found
+
+
+def _by_name(cls: ast.ClassDef) -> str:
+    return cls.name
+
+
+def _is_exported(cls: ast.ClassDef) -> bool:
+    return any(escape.why == "exported" for escape in uses.follow(cls).escapes)
+
+
+def _owners(binding: ast.AST) -> list[ast.ClassDef]:
+    """The classes whose member a binding sets; none if some are not known."""
+    if not isinstance(binding, ast.Attribute):
+        return list(filter(None, [class_around(binding)]))
+    nodes = [origin.node for origin in origins.origins(binding.value) if not origin.is_none]
+    owners = [node for node in nodes if isinstance(node, ast.ClassDef)]
+    return owners if len(owners) == len(nodes) else []
+
+
+def _may_read(load: ast.Attribute, binding: ast.AST, name: str) -> bool:
+    return any(
+        binding in members(origin.node, origin.name, name)
+        if origin.kind in ("instance", "class")
+        else is_untyped(origin) and name != "__init__"
+        for origin in origins.origins(load.value)
+    )
+
+
+def dynamic_lookups(owner: ast.AST, name: str) -> Iterator[Escape]:
+    """Where a member of a class or module may be fetched or patched through a string."""
+    program, home = module_of(owner).program, module_of(owner)
+    call = r"(?:getattr|setattr|patch|patch\.object|methodcaller|attrgetter|spy)\("
+    for module in program.modules(program.matching(name, rf"""{call}[^)]*["'.]@["']""")):
+        for text in module.strings:
+            if (string(text) or "").rpartition(".")[2] != name or not (lookup := passed_to(text)):
+                continue
+            subject = lookup.args[0] if lookup.args and lookup.args[0] is not text else None
+            if subject and not _may_own(subject, owner):
+                continue
+            if is_argument_of(text, "getattr", "methodcaller", "attrgetter"):
+                yield Escape("referenced", text, name)
+            elif is_argument_of(text, "setattr", "patch", "object", "spy"):
+                yield Escape("patched", text, name)
+    for module in program.modules([path for path in _computed_lookups(program) if _sees(path, home.tree)]):
+        for read in module.names.get("getattr", ()):
+            lookup = called(read)
+            if lookup and len(lookup.args) > 1 and not string(lookup.args[1]):
+                names = origins.strings(lookup.args[1])
+                if (names is None or name in names) and _may_own(lookup.args[0], owner, surely=True):
+                    yield Escape("referenced", lookup, name)
+    if owner is home.tree:
+        for read in (*home.names.get("globals", ()), *home.names.get("eval", ())):
+            if any(string(text) == name for text in home.strings):
+                yield Escape("referenced", read, name)
+
+
+@remembered
+def _computed_lookups(program: Program) -> list[str]:
+    return program.matching("getattr", r"""@\([^,\n]+,\s*[^\s"']""")
+
+
+def _sees(path: str, tree: ast.AST) -> bool:
+    return path == module_of(tree).path or path in imports.possible_importers(module_of(tree))
+
+
+def _may_own(subject: ast.expr, owner: ast.AST, surely: bool = False) -> bool:
+    found = origins.origins(subject)
+    if isinstance(owner, ast.Module):
+        return any(each.kind == "module" and each.name == imports.module_key(module_of(owner).path) for each in found)
+    owners = _owners(owner)
+    if not owners or (surely and any(map(is_untyped, found))):
+        return not surely
+    return any(_may_be(subject, descendants(each)) for each in owners)
+
+
+def is_set_unseen(cls: ast.AST, name: str) -> bool:
+    """Whether `setattr(self, ...)` or `self.__dict__` in the class may set an attribute."""
+    if not isinstance(cls, ast.ClassDef) or any(isinstance(each, Def) for each in members(cls, "exact", name)):
+        return False
+    return any(_is_reflective(each) for each in lineage(cls))
+
+
+@remembered
+def _is_reflective(cls: ast.ClassDef) -> bool:
+    module = module_of(cls)
+    mentions = [*module.attributes.get("__dict__", ()), *module.names.get("setattr", ()), *module.names.get("vars", ())]
+    return any(class_around(mention) is cls for mention in mentions)
+
+
+def exposes_attributes(cls: ast.ClassDef) -> bool:
+    """Whether code out of view may read all of an instance's attributes, as a serialiser does."""
+    if foreign_bases(cls) - library.INERT_BASES or any(map(_is_reflective, lineage(cls))):
+        return True
+    program = module_of(cls).program
+    return is_record(cls) and bool(program.mentioning("asdict(") or program.mentioning("response_model"))
+
+
+def is_record(cls: ast.ClassDef) -> bool:
+    """Whether the class's constructor takes its annotated fields."""
+    decorated = any({"dataclass", "define", "frozen"} & set(decorator_names(each)) for each in lineage(cls))
+    return decorated or bool(foreign_bases(cls) & library.MODEL_BASES)
+
+
+def fields(cls: ast.ClassDef) -> dict[str, ast.Name]:
+    return {
+        each.target.id: each.target
+        for base in reversed(lineage(cls))
+        for each in base.body
+        if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name)
+    }
+
+
+def field_values(field: ast.AnnAssign) -> Iterator[At | Origin]:
+    """What an annotated name in a class body can hold."""
+    cls, name = parent(field), last_name(field.target)
+    assert isinstance(cls, ast.ClassDef)
+    if field.value:
+        yield At(field.value)
+    if declared := calls.declared(field.annotation):
+        yield from declared
+    elif "BaseSettings" in (bases := foreign_bases(cls)):
+        yield Origin("env", field, name.upper())
+    elif bases - library.INERT_BASES - {"NamedTuple"}:
+        yield unknown(field)
+    if is_record(cls):
+        constructions = calls.constructions(cls)
+        for invocation in constructions.invocations:
+            yield from calls.given(invocation, name, list(fields(cls)).index(name))[0]
+        yield from (unknown(field, escape.why) for escape in constructions.gaps if not declared)

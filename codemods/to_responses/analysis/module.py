@@ -1,0 +1,203 @@
+"""One parsed file, indexed in a single walk: parents, scopes, and nodes by name."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from to_responses.model import Position
+from to_responses.project.document import Document
+from to_responses.syntax.parsing import parse
+from to_responses.syntax.text import Text
+
+if TYPE_CHECKING:
+    from to_responses.analysis.program import Program
+
+Def = ast.FunctionDef | ast.AsyncFunctionDef
+Function = Def | ast.Lambda
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+NodeT = TypeVar("NodeT", bound=ast.AST)
+
+_NO_CHILDREN = {"ctx", "op", "ops", "id", "attr", "arg", "name", "kind", "type_comment", "is_async", "conversion"}
+_CHILDREN: dict[type, tuple[str, ...]] = {}
+
+
+class Scope:
+    """A module, class, function or comprehension."""
+
+    def __init__(self, node: ast.AST, outer: Scope | None, module: Module) -> None:
+        self.node = node
+        self.outer = outer
+        self.module = module
+        self.bound: set[str] = set()
+        self.declared: dict[str, ast.Global | ast.Nonlocal] = {}
+        self.exits: list[ast.Return | ast.Yield | ast.YieldFrom] = []
+        self.jumps: list[ast.Break | ast.Continue] = []
+        self.frame: Scope = outer.frame if outer and isinstance(node, Comprehension) else self
+        """The scope whose statements run this code."""
+
+
+class Module:
+    def __init__(self, program: Program, path: str, document: Document) -> None:
+        self.program = program
+        self.path = path
+        self.document = document
+        self.text = Text(document.code)
+        self.tree = parse(document.code)
+        self.scope = Scope(self.tree, None, self)
+        self.scopes: dict[ast.AST, Scope] = {self.tree: self.scope}
+        self.names: dict[str, list[ast.AST]] = defaultdict(list)
+        """Every read and binding of a name: names, parameters, definitions, imports and captures."""
+        self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)
+        self.strings: list[ast.Constant] = []
+        self.imports: list[ast.Import | ast.ImportFrom] = []
+        self.classes: list[ast.ClassDef] = []
+        self._index()
+
+    def _index(self) -> None:
+        root: Any = self.tree
+        root.parent, root.scope = None, self.scope
+        stack: list[Any] = [root]
+        names, attributes = self.names, self.attributes
+        while stack:
+            node = stack.pop()
+            kind, scope = type(node), node.scope
+            if kind is ast.Name:
+                names[node.id].append(node)
+                if type(node.ctx) is not ast.Load:
+                    if type(node.parent) is ast.NamedExpr:
+                        node.scope = scope = scope.frame
+                    scope.bound.add(node.id)
+                continue
+            if kind is ast.Constant:
+                if type(node.value) is str:
+                    self.strings.append(node)
+                continue
+            if kind is ast.Attribute:
+                attributes[node.attr].append(node)
+            elif kind in _NOTABLE:
+                scope = self._note(node, scope)
+            if (fields := _CHILDREN.get(kind)) is None:
+                fields = _CHILDREN[kind] = tuple(name for name in kind._fields[::-1] if name not in _NO_CHILDREN)
+            for name in fields:
+                value = getattr(node, name)
+                for child in value[::-1] if type(value) is list else (value,):
+                    if isinstance(child, ast.AST):
+                        linked: Any = child
+                        linked.parent, linked.scope = node, scope
+                        stack.append(child)
+            if kind in _SPLIT:
+                for child, outer in _evaluated_outside(node, scope):
+                    child.scope = outer
+
+    def _note(self, node: Any, scope: Scope) -> Scope:
+        """Record a node, and give the scope of its children."""
+        if name := bound_name(node):
+            self.names[name].append(node)
+            scope.bound.add(name)
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            self.imports.append(node)
+        elif isinstance(node, ast.Return | ast.Yield | ast.YieldFrom):
+            scope.frame.exits.append(node)
+        elif isinstance(node, ast.Break | ast.Continue):
+            scope.jumps.append(node)
+        elif isinstance(node, ast.Global | ast.Nonlocal):
+            scope.declared.update(dict.fromkeys(node.names, node))
+        elif isinstance(node, Function | Comprehension | ast.ClassDef):
+            if isinstance(node, ast.ClassDef):
+                self.classes.append(node)
+            scope = self.scopes[node] = Scope(node, scope, self)
+        return scope
+
+
+_SPLIT = {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.arguments, ast.arg, ast.comprehension}
+_NOTABLE = {
+    ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.ListComp, ast.SetComp, ast.DictComp,
+    ast.GeneratorExp, ast.arg, ast.alias, ast.Import, ast.ImportFrom, ast.Return, ast.Yield, ast.YieldFrom, ast.Break,
+    ast.Continue, ast.Global, ast.Nonlocal, ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping,
+}  # fmt: skip
+
+
+def _evaluated_outside(node: Any, scope: Scope) -> list[tuple[Any, Scope | None]]:
+    """The children that Python evaluates in the enclosing scope, such as decorators and defaults."""
+    children: list[Any]
+    match node:
+        case ast.ClassDef():
+            children = [*node.decorator_list, *node.bases, *node.keywords]
+        case ast.arguments():
+            children = [*node.defaults, *node.kw_defaults]
+        case ast.arg():
+            children = [node.annotation]
+        case ast.comprehension():
+            children = [node.iter] if node is getattr(parent(node), "generators")[0] else []  # noqa: B009
+        case _:
+            children = [*node.decorator_list, node.returns]
+    return [(child, scope.outer) for child in children if child]
+
+
+def bound_name(node: ast.AST) -> str | None:
+    """The name that a node reads or binds."""
+    match node:
+        case ast.Name():
+            return node.id
+        case ast.arg():
+            return node.arg
+        case ast.alias():
+            return node.asname or node.name.partition(".")[0]
+        case ast.MatchMapping():
+            return node.rest
+    return getattr(node, "name", None)
+
+
+def parent(node: ast.AST) -> ast.AST:
+    return node.parent  # type: ignore[attr-defined,no-any-return]
+
+
+def scope_of(node: ast.AST) -> Scope:
+    return node.scope  # type: ignore[attr-defined,no-any-return]
+
+
+def module_of(node: ast.AST) -> Module:
+    return scope_of(node).module
+
+
+def body_scope(node: ast.AST) -> Scope:
+    return module_of(node).scopes[node]
+
+
+def ancestors(node: ast.AST) -> Iterator[ast.AST]:
+    while not isinstance(node, ast.Module):
+        node = parent(node)
+        yield node
+
+
+def inside(node: ast.AST, outer: ast.AST) -> bool:
+    return node is outer or outer in ancestors(node)
+
+
+def statement_of(node: ast.AST) -> ast.stmt:
+    while not isinstance(node, ast.stmt):
+        node = parent(node)
+    return node
+
+
+def block_of(statement: ast.stmt) -> list[ast.stmt]:
+    blocks = (getattr(parent(statement), name, ()) for name in ("body", "orelse", "finalbody"))
+    return next(block for block in blocks if isinstance(block, list) and statement in block)
+
+
+def qualified_name(node: ast.AST) -> str:
+    """The dotted name of the functions and classes at or around a node."""
+    around = [each.name for each in (node, *ancestors(node)) if isinstance(each, Def | ast.ClassDef)]
+    return ".".join(reversed(around))
+
+
+def position(node: ast.AST) -> Position:
+    return module_of(node).document.position(getattr(node, "lineno", 1))
+
+
+def place(node: ast.AST) -> str:
+    """`path::function`, which stays true when lines move."""
+    return "::".join(filter(None, (module_of(node).path, qualified_name(node))))

@@ -1,0 +1,227 @@
+"""Looking back: where the value of an expression can have been made."""
+
+import ast
+from collections.abc import Container, Iterable, Iterator
+
+from to_responses.analysis import calls, classes, containers, library, namespaces, settings
+from to_responses.analysis.memo import query
+from to_responses.analysis.module import Comprehension, Function, body_scope, parent
+from to_responses.analysis.shapes import integer, is_guarded, string
+from to_responses.analysis.values import EACH, MAX_PATH, SOME, At, Origin, Path, Selector, unknown
+from to_responses.analysis.variables import variable
+
+Step = At | Origin
+_MAX_CHAIN = 12
+
+
+@query(lambda node: (unknown(node, "too-far"),))
+def origins(node: ast.AST, path: Path = ()) -> tuple[Origin, ...]:
+    return trace(node, path)
+
+
+def trace(start: ast.AST, path: Path = (), stop: Container[ast.AST] = ()) -> tuple[Origin, ...]:
+    """Every origin of the value at `path` in `start`, going no further back than the nodes in `stop`."""
+    found: dict[Origin, None] = {}
+    seen = set()
+    work: list[tuple[Step, Path, bool]] = [(At(start), path, False)]
+    while work:
+        state = step, rest, present = work.pop()
+        if state in seen:
+            continue
+        seen.add(state)
+        if isinstance(step, Origin):
+            if rest:
+                work += [(each, (), present) for each in _pick(step, rest)]
+            elif not (present and step.is_none):
+                found[step] = None
+            continue
+        node, rest = step.node, step.path + rest
+        if node in stop or len(rest) > MAX_PATH:
+            found[Origin("stop", node) if node in stop else unknown(node, "too-far")] = None
+            continue
+        steps = list(_back(node))
+        for each in reversed(steps):
+            # `a or b` is never None through `a`.
+            fallback = isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or) and each is not steps[-1]
+            work.append((each, rest, present or fallback or (not rest and _narrowed(node))))
+    return tuple(found)
+
+
+def external_name(node: ast.AST) -> str:
+    """The dotted name of the third-party or built-in thing that `node` always is, or else ""."""
+    names = {origin.name if origin.kind == "external" else "" for origin in origins(node) if not origin.is_none}
+    return names.pop() if len(names) == 1 else ""
+
+
+def constants(node: ast.AST, path: Path = ()) -> list[ast.Constant]:
+    """The visible constants among the origins."""
+    return [origin.node for origin in origins(node, path) if isinstance(origin.node, ast.Constant)]
+
+
+def strings(node: ast.AST) -> list[str] | None:
+    """Every string that `node` can be, or None if it can be anything else."""
+    found = [string(origin.node) for origin in origins(node)]
+    return [each for each in found if each is not None] if found and None not in found else None
+
+
+def selector(index: ast.expr) -> Selector:
+    """What a subscript picks."""
+    number, text = integer(index), string(index)
+    return text if text is not None else SOME if number is None else number if number >= 0 else EACH
+
+
+def _narrowed(node: ast.AST) -> bool:
+    return isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load) and is_guarded(node)
+
+
+def _pick(origin: Origin, path: Path) -> Iterable[Step]:
+    if origin.kind == "literal":
+        return containers.pick(origin.node, path)
+    if origin.name == "os.environ":
+        return [Origin("env", origin.node, str(path[0]))]
+    if origin.kind == "external":
+        return [_extend(origin, "[]", origin.node)]
+    return [origin if origin.kind == "unknown" else unknown(origin.node)]
+
+
+def _extend(base: Origin, suffix: str, node: ast.AST) -> Origin:
+    return unknown(node) if base.name.count(".") > _MAX_CHAIN else Origin("external", node, base.name + suffix, base)
+
+
+def _back(node: ast.AST) -> Iterable[Step]:
+    match node:
+        case ast.Name(ctx=ast.Load()):
+            return [At(binding) for binding in variable(node).reaching(node)] or namespaces.unbound(node)
+        case ast.Attribute(ctx=ast.Load()):
+            return attribute(node.value, node.attr, node)
+        case ast.Subscript(ctx=ast.Load()) if not isinstance(node.slice, ast.Slice):
+            return [At(node.value, (selector(node.slice),))]
+        case ast.Name() | ast.Attribute() | ast.Subscript() if isinstance(node.ctx, ast.Store):
+            return _assigned(node)
+        case ast.arg():
+            return calls.received(node)
+        case ast.alias():
+            return namespaces.imported(node)
+        case ast.FunctionDef() | ast.AsyncFunctionDef() if classes.is_property(node):
+            return returned(node)
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
+            return [Origin("function", node)]
+        case ast.ClassDef():
+            return [Origin("class", node)]
+        case ast.Call():
+            return _result(node)
+        case ast.Await() | ast.NamedExpr():
+            return [At(node.value)]
+        case ast.IfExp():
+            return [At(node.body), At(node.orelse)]
+        case ast.BoolOp():
+            return [At(value) for value in node.values]
+    return [Origin("literal", node) if isinstance(node, _LITERALS) else unknown(node)]
+
+
+_LITERALS = (
+    ast.Constant | ast.JoinedStr | ast.List | ast.Tuple | ast.Set | ast.Dict | Comprehension | ast.BinOp | ast.Subscript
+)
+
+
+def _assigned(target: ast.expr, path: Path = ()) -> Iterable[Step]:
+    match above := parent(target):
+        case ast.Assign() | ast.NamedExpr():
+            return [At(above.value, path)]
+        case ast.AnnAssign() if isinstance(parent(above), ast.ClassDef):
+            return classes.field_values(above)
+        case ast.AnnAssign():
+            return [At(above.value, path)] if above.value else []
+        case ast.AugAssign():
+            earlier = variable(target).reaching(target) if isinstance(target, ast.Name) else []
+            return [*map(At, earlier), Origin("literal", above)]
+        case ast.For() | ast.AsyncFor() | ast.comprehension():
+            return [At(above.iter, (EACH, *path))]
+        case ast.withitem():
+            return [At(above.context_expr, path)]
+        case ast.Tuple() | ast.List():
+            starred = any(isinstance(element, ast.Starred) for element in above.elts)
+            return _assigned(above, (EACH if starred else above.elts.index(target), *path))
+    return [unknown(target)]
+
+
+def attribute(receiver: ast.expr, name: str, read: ast.AST) -> Iterator[Step]:
+    for origin in origins(receiver):
+        if origin.kind == "module":
+            yield from namespaces.member(origin, name)
+        elif origin.kind in ("instance", "class"):
+            bindings = classes.members(origin.node, origin.name, name)
+            yield from map(At, bindings)
+            if not bindings or classes.is_set_unseen(origin.node, name):
+                yield unknown(read)
+        elif origin.kind == "external":
+            yield _extend(origin, f".{name}", read)
+            yield from settings.option_default(origin, name, read)
+            if library.may_hold_anything(origin.name):
+                yield from map(At, classes.by_name(read, name))
+        elif origin.kind == "unknown":
+            yield unknown(read)
+            yield from map(At, classes.by_name(read, name))
+        elif not origin.is_none:
+            yield unknown(read, "builtin")
+
+
+def returned(function: Function) -> Iterator[Step]:
+    if isinstance(function, ast.Lambda):
+        yield At(function.body)
+        return
+    exits = body_scope(function).exits
+    if calls.is_generator(function):
+        yield Origin("literal", function)
+        return
+    yield from (At(each.value) for each in exits if each.value)
+    if any(name not in library.CACHES for name in calls.opaque_decorators(function)):
+        yield unknown(function, "decorated")
+
+
+def _result(call: ast.Call) -> Iterator[Step]:
+    invocation = calls.invocation(call)
+    if invocation.mapped:
+        yield Origin("literal", call)
+    elif (carried := calls.passes_through(call)) is not None:
+        yield At(carried)
+    elif (steps := containers.method_result(call)) is not None:
+        yield from steps
+    else:
+        yield from results_of(invocation.callee, call)
+
+
+def results_of(callee: ast.expr, call: ast.Call) -> Iterator[Step]:
+    for origin in origins(callee):
+        node = origin.node
+        if origin.kind == "function" and isinstance(node, Function):
+            yield from returned(node)
+        elif origin.kind == "class" and isinstance(node, ast.ClassDef):
+            typed_dict = "TypedDict" in classes.foreign_bases(node)
+            exact = "" if isinstance(callee, ast.Name) and callee.id == "cls" else "exact"
+            yield Origin("literal", call) if typed_dict else Origin("instance", node, exact)
+        elif origin.kind == "instance" and (methods := classes.members(node, origin.name, "__call__")):
+            yield from (step for method in methods if isinstance(method, Function) for step in returned(method))
+        elif origin.kind == "external":
+            yield from _external_result(origin, call)
+        elif not origin.is_none:
+            yield unknown(call, origin.name if origin.kind == "unknown" else "")
+
+
+def _external_result(callee: Origin, call: ast.Call) -> Iterator[Step]:
+    name, args = callee.name, call.args
+    if containers.is_constructor(name):
+        yield Origin("literal", call)
+    elif name == "builtins.super" and (owner := classes.class_around(call)):
+        yield Origin("instance", owner, "super")
+    elif name == "builtins.getattr" and len(args) > 1 and (names := strings(args[1])):
+        for each in names:
+            yield from attribute(args[0], each, call)
+        yield from map(At, args[2:])
+    elif name == "builtins.next" and args:
+        yield At(args[0], (EACH,))
+        yield from map(At, args[1:])
+    elif name in ("builtins.int", "builtins.float") and len(args) == 1:
+        yield At(args[0])
+    else:
+        yield from settings.setting_values(name, call) or [_extend(callee, "()", call)]

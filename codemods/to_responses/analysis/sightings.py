@@ -1,0 +1,43 @@
+"""Ways to reach Chat Completions that are not the openai SDK. They are found by text, so that no file is parsed."""
+
+import re
+from collections.abc import Iterator
+
+from to_responses.analysis.program import Program, is_test
+from to_responses.model import Sighting
+from to_responses.project.document import read_document
+from to_responses.syntax.parsing import Unparsable
+
+# The word that a file must have, what else must be in it, and the lines to report.
+_SIGNS = {
+    "http": (
+        "chat/completions",
+        r"(?:import|from) (?:requests|httpx2?|aiohttp|urllib3?|http\.client)\b",
+        r"""/chat/completions\b[^\s"']*["']""",
+    ),
+    "litellm": (
+        "litellm",
+        r"(?:import|from) @\b",
+        r"\blitellm\.a?completion\(|from litellm import [^\n]*\ba?completion\b",
+    ),
+    "langchain": ("ChatOpenAI", r"from langchain", r"\b(?:Azure)?ChatOpenAI\("),
+}
+_SERVES = re.compile(r"\s*(?:#|@|>>>)")
+
+
+def find_sightings(program: Program) -> Iterator[Sighting]:
+    for kind, (word, condition, pattern) in _SIGNS.items():
+        for path in program.matching(word, condition):
+            if not is_test(path) and re.search(pattern.encode(), program.contents[path]):
+                yield from _in_file(program, path, kind, pattern)
+
+
+def _in_file(program: Program, path: str, kind: str, pattern: str) -> Iterator[Sighting]:
+    try:
+        document = read_document(path, program.project.sources[path])
+    except Unparsable:
+        return
+    code = document.code
+    for match in re.finditer(pattern, code):
+        if not _SERVES.match(code, code.rfind("\n", 0, match.start()) + 1):
+            yield Sighting(document.position(code.count("\n", 0, match.start()) + 1), kind)

@@ -1,0 +1,151 @@
+"""Finding the Chat Completions calls, in every form."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from to_responses.analysis import calls, origins, uses
+from to_responses.analysis.module import Module, module_of, parent
+from to_responses.analysis.program import Program, is_test
+from to_responses.analysis.requests import Request, request_of
+from to_responses.analysis.shapes import called, last_name
+from to_responses.analysis.values import Escape, Invocation
+
+CANDIDATE = r"(?:\.[\s\\]*c@s\b|\bChatC@\b[\s\\]*\.[\s\\]*a?create|\bChatC@ +as )"
+METHODS = ("create", "parse", "stream")
+WRAPPERS = ("with_raw_response", "with_streaming_response")
+STORED_COMPLETIONS = ("retrieve", "list", "update", "delete", "messages")
+_KEEP = re.compile(r"#\s*to-responses:\s*keep\b")
+
+
+@dataclass(eq=False)
+class Site:
+    """A call, or a reference to the method whose calls are not in view.
+
+    `resource` is `client.chat.completions`, or `openai.ChatCompletion` if the call is from before SDK 1.0.
+    `gaps` are the other things done with the resource or method that the call was reached through.
+    """
+
+    resource: ast.expr
+    method: ast.expr
+    invocation: Invocation | None
+    wrapper: str = ""
+    gaps: tuple[Escape, ...] = ()
+
+    @property
+    def node(self) -> ast.expr:
+        return self.invocation.node if self.invocation else self.method
+
+    @property
+    def module(self) -> Module:
+        return module_of(self.node)
+
+    @property
+    def name(self) -> str:
+        return last_name(self.method)
+
+    @property
+    def old(self) -> bool:
+        return last_name(self.resource) != "completions"
+
+    @cached_property
+    def head(self) -> ast.expr:
+        """The first attribute after the client: `beta` or `chat`."""
+        node = self.resource
+        while isinstance(node, ast.Attribute) and isinstance(node.value, ast.Attribute):
+            if node.value.attr not in ("chat", "beta"):
+                break
+            node = node.value
+        return node
+
+    @property
+    def client(self) -> ast.expr:
+        return self.head.value if isinstance(self.head, ast.Attribute) else self.head
+
+    @cached_property
+    def request(self) -> Request:
+        return request_of(self.invocation)
+
+    @cached_property
+    def kept(self) -> bool:
+        return is_kept(self.node) or is_kept(self.resource)
+
+
+def is_kept(node: ast.AST) -> bool:
+    """Whether a keep comment is on the lines of the statement's head, or among the comments just above."""
+    text = module_of(node).text
+    if "to-responses" not in text.code:
+        return False
+    statement = node
+    while not isinstance(statement, ast.stmt):
+        statement = parent(statement)
+    start = text.line_start(text.span(statement).start)
+    while start and text.code[text.line_start(start - 1) : start].lstrip().startswith("#"):
+        start = text.line_start(start - 1)
+    end = text.line_end(text.span(node if hasattr(statement, "body") else statement).end)
+    return any(_KEEP.search(text[comment]) for comment in text.comments(text.span(node)._replace(start=start, end=end)))
+
+
+def candidate_files(program: Program) -> list[str]:
+    return program.matching("ompletion", CANDIDATE)
+
+
+def resources(module: Module) -> Iterator[ast.expr]:
+    for node in module.attributes.get("completions", ()):
+        if last_name(node.value) == "chat" or _is_chat_alias(node.value):
+            yield node
+    for method in (*module.attributes.get("create", ()), *module.attributes.get("acreate", ())):
+        if last_name(method.value) == "ChatCompletion" or (
+            "ChatCompletion as" in module.text.code and origins.external_name(method.value) == "openai.ChatCompletion"
+        ):
+            yield method.value
+
+
+def _is_chat_alias(node: ast.expr) -> bool:
+    return isinstance(node, ast.Name) and any(last_name(each.node) == "chat" for each in origins.origins(node))
+
+
+def find_sites(module: Module) -> list[Site]:
+    found = [site for resource in resources(module) for site in _sites_through(resource)]
+    return sorted(found, key=lambda site: (site.node.lineno, site.node.col_offset))
+
+
+def _sites_through(resource: ast.expr) -> list[Site]:
+    if isinstance(getattr(resource, "ctx", None), ast.Store):
+        return []
+    found: list[Site] = []
+    gaps: list[Escape] = []
+    work = [(resource, "")]
+    for holder, wrapper in work:
+        trail = uses.follow(holder)
+        gaps += trail.escapes
+        for node, path in trail.uses:
+            above, name = parent(node), last_name(parent(node))
+            if path or not isinstance(above, ast.Attribute):
+                gaps.append(Escape("referenced", node))
+            elif name in WRAPPERS:
+                work.append((above, name))
+            elif (name in METHODS or name == "acreate") and isinstance(above.ctx, ast.Load):
+                invocations, more = calls.invocations_on(uses.follow(above))
+                gaps += more
+                found += [Site(resource, above, each, wrapper) for each in invocations]
+                if not invocations and not _is_scaffolding(above):
+                    found.append(Site(resource, above, None, wrapper))
+            else:
+                gaps.append(Escape("referenced", above))
+    if not found and gaps and not _is_scaffolding(resource) and not isinstance(parent(resource), ast.Attribute):
+        found.append(Site(resource, resource, None))
+    for site in found:
+        site.gaps = tuple(gaps)
+    return found
+
+
+def _is_scaffolding(reference: ast.expr) -> bool:
+    """Whether a reference sets up or inspects a test double, or names a type."""
+    above = parent(reference)
+    is_annotation = isinstance(above, ast.arg) or getattr(above, "annotation", None) is reference
+    return (
+        is_test(module_of(reference).path) or is_annotation or (isinstance(above, ast.Attribute) and not called(above))
+    )

@@ -1,0 +1,116 @@
+"""What a program does with a value that changes a little: tests it for None, parses it, or only shows it."""
+
+import ast
+
+from to_responses.analysis import uses
+from to_responses.analysis.module import ancestors, parent, scope_of
+from to_responses.analysis.shapes import (
+    dict_items,
+    is_argument_of,
+    is_guarded,
+    keyword,
+    last_name,
+    method_call,
+    none_test,
+    passed_to,
+)
+from to_responses.analysis.values import At
+
+_PARSERS = (
+    "loads",
+    "literal_eval",
+    "eval",
+    "model_validate_json",
+    "parse_raw",
+    "validate_json",
+    "safe_load",
+    "int",
+    "float",
+)
+_TRIMS = {"strip", "lstrip", "rstrip", "replace", "removeprefix", "removesuffix", "lower"}
+_LOG_METHODS = {"debug", "info", "warning", "warn", "error", "exception", "critical", "log", "trace", "success"}
+_PRINTERS = {"print", "pprint", "pp", "display", "cprint", "ic"}
+_FORMATTERS = ("str", "repr", "type", "format", "pformat", "colored")
+DUMPS = {"model_dump", "model_dump_json", "to_dict", "to_json", "dict", "json"}
+
+
+def none_matters(value: ast.expr) -> bool:
+    """Whether the program tells None from an empty value."""
+    trail = uses.walk(value, (), _cannot_be_none)
+    stored_with_calls = any("tool_calls" in (dict_items(parent(each)) or ()) for each in trail.stations[:8])
+    return stored_with_calls or any(not path and _tells_none(node) for node, path in trail.uses)
+
+
+def _cannot_be_none(at: At) -> bool:
+    above = parent(at.node)
+    if at.path or not isinstance(at.node, ast.expr):
+        return False
+    replaced = isinstance(above, ast.BoolOp) and isinstance(above.op, ast.Or) and at.node is not above.values[-1]
+    return replaced or (isinstance(getattr(at.node, "ctx", None), ast.Load) and is_guarded(at.node))
+
+
+def _tells_none(node: ast.AST) -> bool:
+    above = parent(node)
+    if none_test(node) or is_argument_of(node, "isinstance") or isinstance(above, ast.Match):
+        return True
+    if isinstance(above, ast.Compare):
+        return any(isinstance(each, ast.Constant) and each.value in (None, "") for each in ast.walk(above))
+    dereferenced = isinstance(above, ast.Attribute | ast.Subscript) and not _cannot_be_none(At(node))
+    return dereferenced and bool(handled_errors(node) & {"AttributeError", "TypeError"})
+
+
+def handled_errors(node: ast.AST) -> set[str]:
+    """The names of the errors that a `try` around a node, in its own function, catches."""
+    found: set[str] = set()
+    child = node
+    for above in ancestors(node):
+        if above is scope_of(node).frame.node:
+            break
+        if isinstance(above, ast.Try | ast.TryStar) and child in above.body:
+            found.update(
+                last_name(each) for handler in above.handlers if handler.type for each in ast.walk(handler.type)
+            )
+        child = above
+    return found
+
+
+def is_parsed(text: ast.AST) -> bool:
+    """Whether text, trimmed or not, goes to a parser."""
+    work = {text: None}
+    for start in (pending := list(work)):
+        for node, path in uses.follow(start).uses:
+            if not path and is_argument_of(node, *_PARSERS):
+                return True
+            method = method_call(node)
+            if not path and method and method[0] in _TRIMS and method[1] not in work:
+                work[method[1]] = None
+                pending.append(method[1])
+    return False
+
+
+def is_only_shown(node: ast.AST, dumped: bool = False) -> bool:
+    """Whether a value only ends up in a print, a log line or an error's message. Printed JSON may be read by programs."""
+    above = parent(node)
+    if isinstance(above, ast.FormattedValue | ast.JoinedStr | ast.Tuple | ast.Dict) or (
+        isinstance(above, ast.BinOp) and isinstance(above.op, ast.Mod | ast.Add)
+    ):
+        return is_only_shown(above, dumped)
+    if (method := method_call(node)) and method[0] in DUMPS:
+        return is_only_shown(method[1], True)
+    if isinstance(above, ast.Assign) and isinstance(node, ast.JoinedStr):
+        trail = uses.follow(node)
+        return not trail.escapes and all(not path and is_only_shown(each, dumped) for each, path in trail.uses)
+    call = passed_to(node)
+    if not call:
+        return isinstance(above, ast.Expr)
+    name = last_name(call.func)
+    if name in _FORMATTERS or name == "dumps":
+        return is_only_shown(call, dumped or name == "dumps")
+    if isinstance(parent(call), ast.Raise):
+        return isinstance(node, ast.JoinedStr | ast.BinOp | ast.Call) and not dumped
+    if name in _PRINTERS:
+        target = keyword(call, "file")
+        return last_name(target) == "stderr" or (not target and not dumped)
+    return (
+        name in _LOG_METHODS and isinstance(call.func, ast.Attribute) and "log" in ast.unparse(call.func.value).lower()
+    )
