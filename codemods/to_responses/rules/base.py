@@ -1,0 +1,102 @@
+"""What every rule works with: the run, a draft for each call, and the reasons to hold one."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from to_responses.analysis.clients import Client
+from to_responses.analysis.module import place
+from to_responses.analysis.program import Program
+from to_responses.analysis.results import Results
+from to_responses.analysis.sites import Site
+from to_responses.editing.changes import Changes
+from to_responses.model import STAGES, Hold, Stage
+
+SDK_FLOOR = (1, 109, 1)
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Why a call is held. `marker` says what to do, and may have `{fields}`. `decision` waives it."""
+
+    name: str
+    marker: str
+    decision: str | None = None
+
+
+@dataclass
+class Run:
+    """`sites` leaves out foreign calls. `moving` are those not yet known to be held."""
+
+    program: Program
+    accept: Collection[str]
+    endpoints: Collection[str]
+    sites: list[Site]
+    sites_at: dict[ast.AST, list[Site]]
+    clients: dict[Site, list[Client]]
+    results: Results
+    moving: set[Site]
+    drafts: dict[Site, Draft] = field(default_factory=dict)
+    faults: dict[Site, Exception] = field(default_factory=dict)
+    """Our own failures outside the rules, by the call that each concerns."""
+
+
+def by_node(sites: Iterable[Site]) -> dict[ast.AST, list[Site]]:
+    found: dict[ast.AST, list[Site]] = defaultdict(list)
+    for site in sites:
+        found[site.node].append(site)
+    return dict(found)
+
+
+class Draft(Changes):
+    """What moving one call takes, and what stands in the way.
+
+    The call cannot move without its `partners`. It shares rewritten data with its `sharers`: they join its flow while
+    all can move, and otherwise the rules run again and choose a conversion at the call.
+    """
+
+    def __init__(self, run: Run, site: Site) -> None:
+        super().__init__()
+        self.run = run
+        self.site = site
+        self.holds: dict[Hold, None] = {}
+        self.partners: dict[Site, None] = {}
+        self.sharers: dict[Site, None] = {}
+        self.notes: list[tuple[ast.AST, Hold]] = []
+        """Markers to leave elsewhere when the call moves."""
+        self.notices: list[str] = []
+        """What the user must do besides, when the call moves."""
+        self.differences: set[str] = set()
+        self.stage: Stage = "text"
+        self.floor: tuple[int, ...] = SDK_FLOOR
+
+    def hold(self, reason: Reason, at: ast.AST | None = None, **fields: str) -> None:
+        """Hold the call, unless the user has waived the reason. `at` fills `{where}` in the marker."""
+        if reason.decision not in self.run.accept:
+            self.holds[self.describe(reason, at, **fields)] = None
+
+    def describe(self, reason: Reason, at: ast.AST | None = None, **fields: str) -> Hold:
+        return Hold(reason.name, reason.marker.format(where=self.where(at), **fields), reason.decision)
+
+    def where(self, node: ast.AST | None) -> str:
+        """Names a place for a marker that stands at the call."""
+        if node is None or place(node) == place(self.site.node):
+            return "here"
+        return f"in {place(node)}"
+
+    def join(self, sites: Iterable[Site]) -> None:
+        self.partners.update(dict.fromkeys(sites))
+
+    def share(self, *consumers: list[Site] | None) -> bool:
+        """Agree to rewrite data in place if every call that gets it moves. None stands for some other use."""
+        sites = [site for each in consumers for site in each or ()]
+        if None in consumers or not self.run.moving.issuperset(sites):
+            return False
+        self.sharers.update(dict.fromkeys(sites))
+        return True
+
+    def reach(self, stage: Stage) -> None:
+        self.stage = max(self.stage, stage, key=STAGES.index)

@@ -1,0 +1,110 @@
+"""Structured output: `response_format` and `verbosity` become `text`, and a model class becomes `text_format`."""
+
+import ast
+
+from to_responses.analysis import calls, containers, origins
+from to_responses.analysis.module import Function, scope_of
+from to_responses.analysis.requests import given
+from to_responses.analysis.results import access
+from to_responses.analysis.shapes import string
+from to_responses.analysis.text_uses import handled_errors
+from to_responses.editing.changes import Changes, code
+from to_responses.rules import literals
+from to_responses.rules.base import Draft, Reason
+from to_responses.rules.slots import Slot
+
+FINISH_ERROR = Reason(
+    "finish-error",
+    "A cut answer raises another error in Responses, which changes what `except {error}` {where} catches. "
+    "Call create, test the status, and parse the text.",
+)
+UNKNOWN_FORMAT = Reason(
+    "chat-keyword", "response_format may be a class or a dict, which go in different keywords. Pass one kind."
+)
+
+_CHANGED_ERRORS = ("LengthFinishReasonError", "ContentFilterFinishReasonError", "OpenAIError")
+_NEW_ERRORS = {
+    "parse": ("ValidationError", "ValueError"),
+    "stream": ("ValidationError", "ValueError", "RuntimeError", "APIError"),
+}
+
+
+def asks_for_json(draft: Draft) -> bool:
+    formats = draft.site.request.values("response_format")
+    return any([string(each) for each in origins.constants(origin.node, ("type",))] != ["text"] for origin in formats)
+
+
+def convert_format(slot: Slot) -> None:
+    draft, values = slot.draft, given(slot.value)
+    if not values and isinstance(slot.value, ast.Constant):
+        slot.drop()
+        return
+    if draft.site.name != "create" and not all(each.kind == "literal" for each in values):
+        reads = (access(read.node) for read in draft.run.results.by_site[draft.site])
+        is_model = all(each.kind == "class" for each in values) or any(each and each.name == "parsed" for each in reads)
+        if not is_model or any(each.kind == "literal" for each in values):
+            draft.hold(UNKNOWN_FORMAT)
+        slot.rename("text_format")
+        return
+    always_given = not any(each.is_none for each in origins.origins(slot.value))
+    unchanged = all(
+        each.kind == "literal" and len(containers.contents(each.node).entries) == len(getattr(each.node, "keys", ()))
+        for each in values
+    )
+    flat = always_given and unchanged and literals.in_place(slot, values, _flatten_format)
+    template = '{"format": @' if flat else '{"format": $to_format(@)'
+    verbosity = slot.beside("verbosity")
+    slot.rename("text")
+    if verbosity and given(verbosity.value):
+        draft.wrap(slot.value, template + ', "verbosity": @}', code("@", verbosity.value))
+    else:
+        draft.wrap(slot.value, template + "}")
+
+
+def convert_verbosity(slot: Slot) -> None:
+    beside = slot.beside("response_format")
+    merged = (
+        beside
+        and given(beside.value)
+        and (slot.draft.site.name == "create" or given(beside.value)[0].kind == "literal")
+    )
+    if merged or not given(slot.value):
+        slot.drop()
+    else:
+        slot.rename("text")
+        slot.draft.wrap(slot.value, '{"verbosity": @}')
+
+
+def _flatten_format(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+    if string(items.get("type")) in ("text", "json_object"):
+        return len(items) == 1
+    inner = literals.flatten(changes, display, "json_schema", {"name", "schema", "strict", "description"})
+    return inner is not None and "schema" in inner
+
+
+def check_errors(draft: Draft) -> None:
+    """`parse` and `stream` report a cut answer with other errors, so no handler may tell the two apart."""
+    site = draft.site
+    if asks_for_json(draft):
+        draft.reach("structured")
+    if site.name not in _NEW_ERRORS:
+        return
+    draft.differences.add("cut-answer")
+    reads = [read.node for read in draft.run.results.by_site[site] if read.kind in ("manager", "raw")]
+    finishes = site.name == "parse" or site.request.may_have("response_format") or site.request.may_have("tools")
+    if not finishes and not any((found := access(each)) and found.name == "get_final_completion" for each in reads):
+        return
+    work: list[ast.AST] = [site.node, *reads]
+    for node in work:
+        caught = handled_errors(node)
+        for name in (*_CHANGED_ERRORS, *_NEW_ERRORS[site.name]):
+            if name in caught:
+                draft.hold(FINISH_ERROR, node, error=name)
+                return
+        function = scope_of(node).frame.node
+        if isinstance(function, Function):
+            for decorator in getattr(function, "decorator_list", ()):
+                for name in (*_CHANGED_ERRORS, *_NEW_ERRORS[site.name]):
+                    if name in ast.unparse(decorator):
+                        draft.hold(FINISH_ERROR, node, error=name)
+            work += [each.node for each in calls.callers(function).invocations if each.node not in work]

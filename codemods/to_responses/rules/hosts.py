@@ -1,0 +1,133 @@
+"""Whether a call's client and model serve Responses."""
+
+import ast
+import re
+
+from to_responses.analysis import clients, origins
+from to_responses.analysis.clients import Client, Host
+from to_responses.analysis.module import place
+from to_responses.analysis.requests import is_absent
+from to_responses.analysis.shapes import keyword, string
+from to_responses.rules.base import Draft, Reason
+
+UNKNOWN_HOST = Reason(
+    "endpoint", "The host is set in {place}. If it serves Responses, rerun with --accept endpoint.", "endpoint"
+)
+OTHER_HOST = Reason("endpoint", "If {host} serves Responses, rerun with --endpoint {host}.", "endpoint")
+OTHER_VENDOR = Reason(
+    "endpoint", "{model} is not OpenAI's model. If its host serves Responses, rerun with --accept endpoint.", "endpoint"
+)
+UNSUPPORTED_HOST = Reason("unsupported-host", "{host} does not serve Responses. Change the host, or keep this call.")
+UNSUPPORTED_MODEL = Reason(
+    "unsupported-model", "Responses does not serve {model}. Change the model, or keep this call."
+)
+AZURE_VERSION = Reason(
+    "azure-version", "Responses needs API version 2025-03-01-preview or later. Write one into the client in {place}."
+)
+AZURE_DEPLOYMENT = Reason(
+    "azure-deployment", "Responses ignores the deployment set in {place}. Remove it there, and pass its name as model."
+)
+UNKNOWN_CLIENT = Reason(
+    "unknown-client", "This client may not be the openai SDK. If it is, annotate it as OpenAI or build it in view."
+)
+MIXED_CLIENTS = Reason(
+    "mixed-clients", "The client may also be another SDK's, built in {place}. Give OpenAI a call of its own."
+)
+
+SERVES = re.compile(r"([\w-]+\.)?api\.openai\.com|api\.agtcloud\.cn")
+DOES_NOT_SERVE = {"models.github.ai", "models.inference.ai.azure.com", "generativelanguage.googleapis.com"}
+FIRST_AZURE_VERSION = "2025-03-01"
+_CHAT_ONLY_MODEL = re.compile(r"gpt-audio.*|gpt-4o.*-audio-preview.*|o1-(mini|preview).*")
+_OTHER_VENDORS = re.compile(
+    r"(claude|gemini|gemma|llama|meta-llama|mistral|mixtral|deepseek|qwen|glm|grok|moonshot|kimi|phi|sonar)\b.*|"
+    r"(llama|qwen|gemma|phi)\d.*",
+    re.IGNORECASE,
+)
+
+
+def hostname(url: str) -> str:
+    """The host in a URL or a bare host name, without credentials, port or path."""
+    authority = re.split(r"[/?#]", url.rpartition("://")[2].rpartition("@")[2])[0]
+    return re.sub(r":[^\]]*$", "", authority).lower()
+
+
+def is_openai_itself(draft: Draft) -> bool:
+    """Whether the call surely goes to OpenAI's own host."""
+    return all(
+        client.kind == "openai" and all(hostname(each.url).endswith("api.openai.com") for each in clients.hosts(client))
+        for client in draft.run.clients[draft.site]
+    )
+
+
+def check(draft: Draft) -> None:
+    found = draft.run.clients[draft.site]
+    for client in found:
+        if client.kind == "foreign":
+            draft.hold(MIXED_CLIENTS, place=place(client.node))
+        elif client.kind == "unknown":
+            draft.hold(UNKNOWN_CLIENT)
+        elif client.kind == "azure" or _module_level_azure(client):
+            _check_azure(draft, client)
+        else:
+            for host in clients.hosts(client):
+                _check_host(draft, host)
+    values = draft.site.request.values("model")
+    models = [name for each in values if (name := string(each.node))]
+    for model in filter(_CHAT_ONLY_MODEL.fullmatch, models):
+        draft.hold(UNSUPPORTED_MODEL, model=model)
+    by_default = all(client.kind == "openai" and not clients.hosts(client) for client in found)
+    if by_default and models and len(models) == len(values) and all(map(_OTHER_VENDORS.fullmatch, models)):
+        draft.hold(OTHER_VENDOR, model=models[0])
+
+
+def _check_host(draft: Draft, host: Host) -> None:
+    name = hostname(host.url)
+    if name in DOES_NOT_SERVE:
+        draft.hold(UNSUPPORTED_HOST, host=name)
+    elif "/deployments/" in host.url:
+        draft.hold(AZURE_DEPLOYMENT, place=host.place)
+    elif SERVES.fullmatch(name) or name in map(hostname, draft.run.endpoints) or _is_azure_v1(host.url):
+        return
+    elif re.fullmatch(r"[\w.-]+|\[[0-9a-f:]+\]", name):
+        draft.hold(OTHER_HOST, host=name)
+    else:
+        draft.hold(UNKNOWN_HOST, place=host.place)
+
+
+def _is_azure_v1(url: str) -> bool:
+    """Other vendors use the path `/openai/v1` too, so the host must say Azure, or come from a variable that does."""
+    return bool(re.fullmatch(r"(https://[^/]+\.azure\.com|\{[^}]*azure[^}]*\})/?openai/v1/?", url, re.IGNORECASE))
+
+
+def _module_level_azure(client: Client) -> bool:
+    if client.calls:
+        return False
+    kinds = [string(each.node) for each in clients.setting(client, "api_type")]
+    return any(kind != "openai" for kind in kinds) or bool(clients.setting(client, "azure_endpoint"))
+
+
+def _check_azure(draft: Draft, client: Client) -> None:
+    where = place(client.calls[0] if client.calls else client.node)
+    versions = [string(each.node) or "" for each in clients.setting(client, "api_version")]
+    recent = (
+        each in ("preview", "latest", "v1") or (each[:1].isdigit() and each >= FIRST_AZURE_VERSION) for each in versions
+    )
+    if not versions or not all(recent):
+        draft.hold(AZURE_VERSION, place=where)
+    urls = [
+        clients.visible_text(each.node)
+        for name in ("base_url", "azure_endpoint")
+        for each in clients.setting(client, name)
+    ]
+    deployments = [each for each in clients.setting(client, "azure_deployment") if not is_absent(each)]
+    if any("/deployments/" in url for url in urls) or (deployments and not _is_the_model(draft, client)):
+        draft.hold(AZURE_DEPLOYMENT, place=where)
+
+
+def _is_the_model(draft: Draft, client: Client) -> bool:
+    deployment, model = keyword(client.calls[0], "azure_deployment"), draft.site.request.written.get("model")
+    if not deployment or not model:
+        return False
+    found = [*origins.origins(deployment), *origins.origins(model.value)]
+    visible = all(isinstance(each.node, ast.Constant) or each.kind == "env" for each in found)
+    return visible and len({each.name or string(each.node) for each in found}) == 1

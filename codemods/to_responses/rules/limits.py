@@ -1,0 +1,76 @@
+"""The token limit, which Responses refuses below 16."""
+
+import ast
+
+from to_responses.analysis import origins
+from to_responses.analysis.requests import given
+from to_responses.analysis.results import access
+from to_responses.analysis.shapes import integer, presence_test
+from to_responses.rules.base import Draft, Reason
+from to_responses.rules.slots import Slot
+
+TOKEN_LIMIT = Reason(
+    "token-limit",
+    "The limit can be {limit}, and Responses needs 16 or more. Raise it, or rerun with --accept token-limit.",
+    "token-limit",
+)
+LIMIT_IN_OPTIONS = Reason("token-limit", "The limit can be {limit}, and Responses needs 16 or more. Raise it {where}.")
+TWO_LIMITS = Reason("chat-keyword", "Both token limits are given, and Responses has one. Pass only one.")
+
+NAMES = ("max_tokens", "max_completion_tokens")
+MINIMUM = 16
+_SAME_AT_ANY_LIMIT = {"model", "id", "created", "_request_id", "choices", "message", "headers", "parse"}
+
+
+def convert(slot: Slot) -> None:
+    twin = slot.beside(NAMES[slot.name == NAMES[0]])
+    if twin and not given(slot.value) and (given(twin.value) or slot.name == NAMES[0]):
+        slot.drop()
+        return
+    if twin and given(twin.value):
+        slot.draft.hold(TWO_LIMITS)
+    slot.rename("max_output_tokens")
+    if (smallest := _too_small(slot)) is None:
+        return
+    draft = slot.draft
+    if _answer_is_read(draft):
+        draft.hold(TOKEN_LIMIT, limit=str(smallest))
+    draft.differences.add("token-limit")
+    if integer(slot.value) is not None:
+        draft.replace(slot.value, str(MINIMUM))
+    elif all(integer(each.node) is not None for each in origins.origins(slot.value)):
+        draft.wrap(slot.value, f"max(@, {MINIMUM})")
+    elif isinstance(slot.value, ast.Name | ast.Attribute):
+        draft.wrap(slot.value, f"@ and max(@, {MINIMUM})", slot.value)
+    else:
+        draft.hold(LIMIT_IN_OPTIONS, slot.value, limit=str(smallest))
+
+
+def raise_in_options(slot: Slot) -> None:
+    """Options that are converted at the call keep their values, so a small limit there is for the user to raise."""
+    if (smallest := _too_small(slot)) is not None:
+        slot.draft.hold(LIMIT_IN_OPTIONS, slot.value, limit=str(smallest))
+
+
+def _too_small(slot: Slot) -> int | None:
+    """A limit of 0 is refused by Chat too, so the program cannot be sending it."""
+    limits = [
+        limit for each in origins.origins(slot.value) if (limit := _visible_limit(each.node)) and 0 < limit < MINIMUM
+    ]
+    return min(limits, default=None)
+
+
+def _visible_limit(node: ast.AST) -> int | None:
+    if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.isdecimal():
+        return int(node.value)
+    if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "min":
+        return min((each for argument in node.args if (each := integer(argument))), default=None)
+    return integer(node)
+
+
+def _answer_is_read(draft: Draft) -> bool:
+    for read in draft.run.results.by_site[draft.site]:
+        found = access(read.node)
+        if not (found.name in _SAME_AT_ANY_LIMIT if found else presence_test(read.node)):
+            return True
+    return False

@@ -1,0 +1,112 @@
+"""Messages: proved plain, rewritten where they are written, or converted at the call."""
+
+import ast
+from collections.abc import Iterable
+
+from to_responses.analysis import containers, origins
+from to_responses.analysis.shapes import dict_items, last_name, string
+from to_responses.analysis.turns import Turn, conversation, is_text
+from to_responses.analysis.values import EACH, Origin
+from to_responses.editing.changes import Changes
+from to_responses.rules import history, literals
+from to_responses.rules.base import Draft, Reason
+from to_responses.rules.slots import Slot
+
+MESSAGE_NAME = Reason("message-name", "Responses has no name on a message. Put the name given {where} in the content.")
+MESSAGE_PART = Reason(
+    "message-part", "Responses takes no {part} in a message, as given {where}. Remove it, or keep this call."
+)
+UNPAIRED_CALL = Reason(
+    "unpaired-call",
+    "Responses needs each function call and its result in the history, and only one is added {where}. Add the other.",
+)
+
+PART_TYPES = {"text", "image_url", "file", "refusal"}
+
+
+def check(draft: Draft) -> None:
+    for entry in draft.site.request.entries.get("messages", ()):
+        talk = conversation(entry.value, draft.run.results)
+        for turn in talk.turns:
+            if turn.has("name") and not turn.roles & {"tool", "function"} and "tool_call_id" not in turn.fields:
+                draft.hold(MESSAGE_NAME, turn.node)
+            if turn.has("audio"):
+                draft.hold(MESSAGE_PART, turn.node, part="audio")
+            for content in turn.fields.get("content", ()):
+                for kind in (
+                    () if all(map(is_text, origins.origins(content))) else origins.constants(content, (EACH, "type"))
+                ):
+                    if kind.value not in PART_TYPES:
+                        draft.hold(MESSAGE_PART, kind, part=f"{kind.value!s} part")
+        results = [turn for turn in talk.turns if turn.roles == {"function"}]
+        made = [turn for turn in talk.turns if turn.has("function_call")]
+        if bool(results) != bool(made) and not talk.replies and not talk.unseen:
+            draft.hold(UNPAIRED_CALL, (results or made)[0].node)
+
+
+def convert(slot: Slot) -> None:
+    draft = slot.draft
+    talk = conversation(slot.value, draft.run.results)
+    native = history.is_native(draft, slot.value)
+    turns = [turn for turn in talk.turns if not (native and history.is_tool_result(turn))]
+    visible = not talk.unseen and (native or not talk.replies) and all(turn.is_bare for turn in turns)
+    if not (visible and _rewrite_parts(slot, turns, talk.lists)):
+        draft.wrap(slot.value, "$to_input(@)")
+        return
+    if native:
+        history.rewrite_tool_results(draft, talk)
+    if not all(_is_list(each) for each in origins.origins(slot.value)):
+        draft.wrap(slot.value, "list(@)")
+
+
+def _is_list(origin: Origin) -> bool:
+    """Chat takes any iterable, and Responses only a list or a tuple."""
+    node = origin.node
+    if not isinstance(node, ast.Call):
+        return not isinstance(node, ast.GeneratorExp | ast.FunctionDef | ast.Set | ast.SetComp)
+    if last_name(node.func) in ("copy", "deepcopy"):
+        return all(isinstance(each, ast.List) or each is node for each in containers.flattened(node)[0])
+    return last_name(node.func) in ("list", "tuple", "sorted")
+
+
+def _rewrite_parts(slot: Slot, turns: Iterable[Turn], lists: list[ast.AST]) -> bool:
+    parts: dict[Origin, bool] = {}
+    for turn in turns:
+        for content in turn.fields["content"]:
+            for origin in origins.origins(content):
+                if is_text(origin):
+                    continue
+                one_side = turn.roles == {"assistant"} or turn.roles <= {"user", "system", "developer"}
+                if not isinstance(origin.node, ast.List | ast.ListComp) or not one_side:
+                    return False
+                parts.update(dict.fromkeys(origins.origins(origin.node, (EACH,)), "assistant" in turn.roles))
+    from_assistant = {origin.node for origin, is_assistant in parts.items() if is_assistant}
+
+    def rewriter(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+        return _rewrite_part(changes, display, items, display in from_assistant)
+
+    return literals.in_place(slot, parts, rewriter, lists)
+
+
+def _rewrite_part(changes: Changes, display: ast.Dict, items: literals.Items, from_assistant: bool) -> bool:
+    kind = string(items.get("type"))
+    if items.keys() != {"type", kind}:
+        return False
+    if kind == "text":
+        literals.set_string(changes, items["type"], "output_text" if from_assistant else "input_text")
+        return True
+    if kind == "file":
+        literals.set_string(changes, items["type"], "input_file")
+        return literals.flatten(changes, display, "file", {"file_id", "file_data", "filename"}) is not None
+    if kind != "image_url":
+        return False
+    literals.set_string(changes, items["type"], "input_image")
+    image = items["image_url"]
+    inner = literals.flatten(changes, display, "image_url", {"url", "detail"})
+    if isinstance(image, ast.Dict) and "url" in (inner or ()):
+        changes.rename(literals.key_node(image, "url"), "image_url")
+    elif not all(isinstance(each.node, ast.JoinedStr) or string(each.node) for each in origins.origins(image)):
+        return False
+    if "detail" not in (dict_items(image) or ()):
+        changes.add(display, '"detail": "auto"')
+    return not any(each.is_none for value in (inner or {}).values() for each in origins.origins(value))

@@ -1,0 +1,64 @@
+"""The method itself: `chat.completions.create` becomes `responses.create`."""
+
+import ast
+
+from to_responses.analysis import origins
+from to_responses.analysis.module import inside, module_of, parent
+from to_responses.analysis.program import is_test
+from to_responses.analysis.shapes import last_name
+from to_responses.analysis.sites import STORED_COMPLETIONS, candidate_files, resources
+from to_responses.editing.changes import span
+from to_responses.rules.base import Draft, Reason
+from to_responses.syntax.edits import Edit
+from to_responses.syntax.text import Span
+
+METHOD_REFERENCE = Reason(
+    "method-reference", "The method is passed on {where}, so not all of its calls are in view. Call it directly."
+)
+NO_SUCH_METHOD = Reason("no-equivalent", "Responses has no {what}. {advice}")
+POSITIONAL = Reason("chat-keyword", "The call has positional arguments. Pass them by keyword.")
+
+
+def rewrite(draft: Draft) -> None:
+    site = draft.site
+    for gap in site.gaps:
+        if not is_test(module_of(gap.node).path) or is_test(site.module.path):
+            draft.hold(METHOD_REFERENCE, gap.node)
+    if not site.invocation or site.invocation.mapped:
+        draft.hold(METHOD_REFERENCE)
+        return
+    if any(not isinstance(each, ast.Starred) for each in site.invocation.args):
+        draft.hold(POSITIONAL)
+    if site.invocation.callee is not site.method or not inside(site.resource, site.method):
+        _check_alias(draft, site.invocation.callee)
+    if site.wrapper == "with_streaming_response" and site.name == "parse":
+        draft.hold(NO_SUCH_METHOD, what="with_streaming_response.parse", advice="Use with_raw_response.parse.")
+    if site.request.may_be_true("store") and _reads_stored_completions(draft):
+        draft.hold(NO_SUCH_METHOD, what="list of stored completions", advice="Replace the code that reads them back.")
+    if site.old:
+        return
+    if last_name(site.head) not in ("chat", "beta"):
+        draft.hold(METHOD_REFERENCE, site.resource)
+    end = span(site.head).end
+    draft.change(site.resource, Edit(Span(end - len(last_name(site.head)), span(site.resource).end), ("responses",)))
+
+
+def _check_alias(draft: Draft, callee: ast.expr) -> None:
+    """Everything that can be called here must be a Chat method that moves too."""
+    site, run = draft.site, draft.run
+    together = run.sites_at[site.node]
+    draft.join([*together, *(each for each in run.sites if each.resource is site.resource)])
+    resources_here = {each.resource for each in together}
+    methods = {each.method for each in together}
+    found = origins.trace(callee, (), methods)
+    if site.method is callee and isinstance(callee, ast.Attribute) and not site.wrapper:
+        found = origins.trace(callee.value, (), resources_here)
+    for origin in found:
+        if origin.kind != "stop" and not origin.is_none and not origin.is_mock:
+            draft.hold(METHOD_REFERENCE, callee)
+
+
+def _reads_stored_completions(draft: Draft) -> bool:
+    program = draft.run.program
+    modules = program.modules(candidate_files(program))
+    return any(last_name(parent(each)) in STORED_COMPLETIONS for module in modules for each in resources(module))
