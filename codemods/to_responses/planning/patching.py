@@ -1,0 +1,135 @@
+"""The patch for a choice of flows: code, markers, helpers and requirements, all parsed again before it is offered."""
+
+import ast
+import sys
+from collections import defaultdict
+from collections.abc import Collection
+
+from to_responses.analysis.module import Module, module_of
+from to_responses.analysis.program import Program
+from to_responses.editing.changes import Change
+from to_responses.editing.imports import Imports
+from to_responses.model import FileChange, Patch
+from to_responses.planning import markers
+from to_responses.planning.deciding import Group
+from to_responses.planning.files import FileRewrite
+from to_responses.planning.placement import HEADER, Definitions
+from to_responses.project.document import read_document
+from to_responses.syntax.parsing import parse, parses_natively
+
+
+class Unrenderable(Exception):
+    """A file's changes could not be made."""
+
+    def __init__(self, module: Module, cause: Exception) -> None:
+        self.module = module
+        self.cause = cause
+
+
+def build(
+    program: Program, every: list[Group], chosen: Collection[Group], keep: Collection[Group], tidy: bool
+) -> Patch:
+    project = program.project
+    moving = [draft for group in chosen if group.moves for draft in group.drafts]
+    changes: dict[Module, list[Change]] = defaultdict(list)
+    for draft in moving:
+        for module, change in draft.changes:
+            changes[module].append(change)
+    for module, change in _comments(program, every, chosen, keep, tidy):
+        changes[module].append(change)
+
+    shared: dict[str, Definitions] = {}
+
+    def definitions(path: str) -> Definitions:
+        if path not in shared:
+            shared[path] = Definitions(Imports(program.module(path), sys.maxsize))
+        return shared[path]
+
+    new: dict[str, bytes] = {}
+    written: set[str] = set()
+    for module, each in changes.items():
+        try:
+            rewrite = FileRewrite(module, each, definitions)
+            new[module.path] = _checked(module, rewrite.render())
+        except Exception as error:
+            raise Unrenderable(module, error) from error
+        written.update(rewrite.inline.sources)
+    for path, held in shared.items():
+        written.update(held.sources)
+        if held.sources:
+            new[path] = _shared_module(held)
+
+    notices: list[str] = []
+    if moving and tidy:
+        from to_responses.project.requirements import raise_requirements
+
+        floor = ".".join(map(str, max(draft.floor for draft in moving)))
+        raised, notices = raise_requirements(project, {draft.site.module.path for draft in moving}, floor, new)
+        new.update(raised)
+    notices += dict.fromkeys(notice for draft in moving for notice in draft.notices)
+    before = {path: project.read(path) if path in project.sources or path not in shared else None for path in new}
+    files = tuple(FileChange(path, before[path], new[path]) for path in sorted(new) if before[path] != new[path])
+    return Patch(
+        files,
+        tuple(notices),
+        tuple(sorted(name for name in written if not name.startswith("_") and not name.isupper())),
+    )
+
+
+def _comments(
+    program: Program, every: list[Group], chosen: Collection[Group], keep: Collection[Group], tidy: bool
+) -> list[tuple[Module, Change]]:
+    project = program.project
+    found: list[tuple[Module, Change]] = []
+    rewritten: dict[Module, list[ast.AST]] = defaultdict(list)
+    staying: dict[Module, list[ast.AST]] = defaultdict(list)
+    for group in every:
+        for draft in group.drafts:
+            site, holds = draft.site, group.holds[draft.site]
+            touched = group in keep or (group in chosen and (group.moves or project.selected(site.module.path)))
+            if not touched or not project.writable(site.module.path):
+                staying[site.module] += [site.node] if holds else []
+                continue
+            rewritten[site.module].append(site.node)
+            if group in keep:
+                found += [] if site.kept else [(site.module, markers.keep(site.node))]
+                continue
+            found += [(site.module, edit) for edit in markers.mark(site.node, holds)]
+            for node, hold in draft.notes if group.moves else ():
+                if project.writable(module_of(node).path):
+                    rewritten[module_of(node)].append(node)
+                    found += [(module_of(node), edit) for edit in markers.mark(node, [hold])]
+    marked = [
+        path
+        for path in program.mentioning(markers.PREFIX)
+        if tidy and project.selected(path) and project.writable(path)
+    ]
+    for module in dict.fromkeys([*rewritten, *program.modules(marked)]):
+        others = staying[module] if module.path in marked else None
+        found += [(module, edit) for edit in markers.stale(module, rewritten[module], others)]
+    return found
+
+
+def _checked(module: Module, data: bytes) -> bytes:
+    """Parse a result again. One that this Python could run before must not need a newer one now."""
+    document = read_document(module.path, data)
+    if len(document.hidden) > len(module.document.hidden):
+        raise SyntaxError("a cell no longer parses")
+    if not parses_natively(document.code):
+        if parses_natively(module.text.code):
+            raise SyntaxError("the result does not parse")
+        parse(document.code)
+    return data
+
+
+def _shared_module(definitions: Definitions) -> bytes:
+    if module := definitions.names.module:
+        rewrite = FileRewrite(module, [], lambda path: definitions)
+        rewrite.names, rewrite.inline = definitions.names, definitions
+        return _checked(module, rewrite.render())
+    lines = definitions.names.lines()
+    blocks = [
+        "\n".join(line for source, line in lines.items() if source.startswith("openai") == sdk) for sdk in (False, True)
+    ]
+    head = "\n\n".join(filter(None, [HEADER, *blocks]))
+    return f"{head}\n\n\n{definitions.code()}\n".encode()

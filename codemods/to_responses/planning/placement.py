@@ -1,0 +1,148 @@
+"""Where helpers go: in one module that the file's own imports show how to reach, or else in the file itself."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from to_responses.analysis import imports
+from to_responses.analysis.memo import remembered
+from to_responses.analysis.module import Module
+from to_responses.analysis.own_helpers import MODULE_NAME, defined_name, helper_name, helpers
+from to_responses.analysis.program import Program, is_test
+from to_responses.editing.imports import Imports, leading_imports
+from to_responses.syntax.text import STRING_OR_COMMENT
+
+HEADER = '"""Helpers for the OpenAI Responses API, written by to-responses. They are yours to change."""'
+_WORD = re.compile(rf"({STRING_OR_COMMENT.pattern})|(?<![\w.])\w+", re.DOTALL)
+
+
+class Home(NamedTuple):
+    """A shared module's path, and what a file must write after `from` to import it."""
+
+    path: str
+    source: str
+
+
+def home_of(module: Module, before: int) -> Home | None:
+    program = module.program
+    if module.document.is_notebook or existing(module) or not (imports_sdk(module) or _sdk_is_required(program)):
+        return None
+    homes = [home for statement in leading_imports(module, before) for home in _reached_by(module, statement)]
+    usable = [home for home in homes if _is_usable(program, home.path) and home.path != module.path]
+    return min(usable, key=lambda home: (home.path not in program.project.sources, home.path.count("/")), default=None)
+
+
+def _reached_by(module: Module, statement: ast.stmt) -> Iterable[Home]:
+    above = imports.folders_above(module.path)
+    if isinstance(statement, ast.ImportFrom) and statement.level:
+        for folder in above[statement.level - 1 : statement.level]:
+            yield Home(posixpath.join(folder, f"{MODULE_NAME}.py"), "." * statement.level + MODULE_NAME)
+        return
+    assert isinstance(statement, ast.Import | ast.ImportFrom)
+    for dotted in (
+        [statement.module or ""] if isinstance(statement, ast.ImportFrom) else [each.name for each in statement.names]
+    ):
+        top = dotted.partition(".")[0]
+        keys = imports.resolve(module.program, module.path, dotted, 0)
+        if len(keys) != 1:
+            continue
+        root = keys[0][: -len(dotted)].rstrip("/")
+        key = posixpath.join(root, top)
+        if root not in above:
+            continue
+        if f"{key}.py" not in module.program.project.sources:
+            if key in above or root == above[0]:
+                yield Home(f"{key}/{MODULE_NAME}.py", f"{top}.{MODULE_NAME}")
+        elif _takes_top_level_module(module.program, root):
+            yield Home(posixpath.join(root, f"{MODULE_NAME}.py"), MODULE_NAME)
+
+
+@remembered
+def _takes_top_level_module(program: Program, folder: str) -> bool:
+    """Whether a new module there is sure to be shipped, and cannot shadow one of the same name."""
+    if imports.is_package(program, folder) or imports.is_installable(program, folder):
+        return False
+    outer = set(imports.folders_above(folder)) if folder else set()
+    shadows = any(posixpath.dirname(path) in outer and path.endswith(".py") for path in program.project.sources)
+    copies_by_name = any(
+        re.search(rb"(?mi)^\s*(COPY|ADD) [^\n]*\w\.py\b", program.project.read(path))
+        for path in program.project.others
+        if posixpath.basename(path).startswith("Dockerfile")
+    )
+    return not copies_by_name and not (folder and (shadows or program.mentioning("sys.path")))
+
+
+def _is_usable(program: Program, path: str) -> bool:
+    if not program.project.writable(path):
+        return False
+    if path not in program.project.sources:
+        return not (program.project.root / path).exists()
+    module = program.module(path)
+    return module is not None and bool(existing(module))
+
+
+def imports_sdk(module: Module) -> bool:
+    statements = (each for each in module.tree.body if isinstance(each, ast.Import | ast.ImportFrom))
+    names = (getattr(each, "module", None) or alias.name for each in statements for alias in each.names)
+    return any("openai" in name.split(".")[:2] for name in names)
+
+
+@remembered
+def _sdk_is_required(program: Program) -> bool:
+    """False if the project imports openai only when needed, as it does with an optional dependency."""
+    return all(map(is_test, program.matching("openai", r"(?m)^[ \t]+(?:import|from) @\b")))
+
+
+def existing(module: Module | None) -> dict[str, str]:
+    """The helpers that a file already has, and what it calls them."""
+    found = ((helper_name(each), defined_name(each)) for each in (module.tree.body if module else ()))
+    return {helper: local for helper, local in found if helper and local}
+
+
+class Definitions:
+    """The helpers to be written into one file."""
+
+    def __init__(self, names: Imports, typed: bool = True) -> None:
+        self.names = names
+        self.typed = typed
+        self.local = existing(names.module)
+        self.sources: dict[str, str] = {}
+
+    def name(self, helper: str) -> str:
+        """What a helper is called in the file. It is added, with all that it needs, if it is not there."""
+        if helper not in self.local:
+            self.local[helper] = self.names.claim(helper)
+            found = helpers()[helper]
+            own = {each.id for each in ast.walk(found.node) if isinstance(each, ast.Name)} | {helper}
+            self.sources[helper] = _renamed(
+                found.source, lambda word: self._word(word, found.imports) if word in own else word
+            )
+        return self.local[helper]
+
+    def _word(self, word: str, imported: dict[str, str]) -> str:
+        if word in helpers():
+            return self.name(word)
+        if word not in imported:
+            return word
+        if not self.typed and imported[word].startswith("openai"):
+            return self.names.name("typing", "Any")
+        return self.names.name(imported[word], word)
+
+    def code(self) -> str:
+        """The definitions, in the file's own quotes and indentation."""
+        written = "\n\n\n".join(self.sources[name] for name in helpers() if name in self.sources)
+        module = self.names.module
+        if not module:
+            return written
+        if module.text.quote == "'":
+            written = STRING_OR_COMMENT.sub(lambda match: re.sub(r'^"([^"\']*)"$', r"'\1'", match.group()), written)
+        step = re.search(r"(?m)^(?:async |def |class |if |for |while |with |try)[^\n]*:\n+([ \t]+)\S", module.text.code)
+        return re.sub(
+            r"(?m)^(?:    )+", lambda match: (step[1] if step else "    ") * (len(match.group()) // 4), written
+        )
+
+
+def _renamed(source: str, rename: Callable[[str], str]) -> str:
+    return _WORD.sub(lambda match: match.group(1) or rename(match.group()), source)

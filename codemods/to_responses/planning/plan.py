@@ -1,0 +1,133 @@
+"""One analysis of a project, of which `migrate`, `check` and `review` are views."""
+
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+from to_responses.analysis.module import position, qualified_name
+from to_responses.analysis.program import Program
+from to_responses.analysis.sightings import find_sightings
+from to_responses.analysis.sites import Site
+from to_responses.model import (
+    DECISIONS,
+    STAGES,
+    Call,
+    Finding,
+    Flow,
+    Outcome,
+    Patch,
+    Position,
+    Problem,
+    Progress,
+    Sighting,
+    ToResponsesError,
+)
+from to_responses.planning import deciding, patching
+from to_responses.planning.deciding import Group
+from to_responses.project.tree import Project, open_project
+from to_responses.rules import audit, pipeline
+
+# Long chains of `+` or `elif` make deep trees.
+_RECURSION_LIMIT = 20_000
+
+
+def make_plan(
+    paths: Sequence[Path] = (),
+    *,
+    accept: Collection[str] = (),
+    endpoints: Collection[str] = (),
+    progress: Progress | None = None,
+) -> "Plan":
+    """Analyse the project around `paths`. `accept` and `endpoints` add to the project's settings."""
+    if unknown := sorted(set(accept) - DECISIONS.keys()):
+        raise ToResponsesError(f"unknown decision {unknown[0]!r}; choose from {', '.join(DECISIONS)}")
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    project = open_project(paths)
+    settings = project.settings
+    return Plan(project, {*accept, *settings.accept}, {*endpoints, *settings.endpoints}, progress or (lambda *_: None))
+
+
+class Plan:
+    """`calls` are those inside the chosen paths, and `flows` those with such a call that is not kept."""
+
+    def __init__(
+        self, project: Project, accept: Collection[str], endpoints: Collection[str], progress: Progress
+    ) -> None:
+        self.project = project
+        self.calls: list[Call] = []
+        self.flows: list[Flow] = []
+        self._program = Program(project)
+        self._run, self._foreign = deciding.start(self._program, accept, endpoints, progress)
+        self._sites: dict[Flow, Site] = {}
+        self._groups: dict[Site, Group] = {}
+        self._decide()
+
+    def _decide(self) -> None:
+        groups = deciding.decide(self._run)
+        self._groups = {draft.site: group for group in groups for draft in group.drafts}
+        calls = [Call(position(site.node), qualified_name(site.node), "foreign", "text") for site in self._foreign]
+        self.flows = []
+        for group in groups:
+            stage = max((draft.stage for draft in group.drafts), key=STAGES.index)
+            sites = {draft.site.node: draft.site for draft in group.drafts}.values()
+            members = [
+                Call(position(site.node), qualified_name(site.node), _outcome(site, group), stage, group.holds[site])
+                for site in sites
+            ]
+            calls += members
+            if any(call.outcome != "kept" and self.project.selected(call.position.path) for call in members):
+                differences = sorted({name for draft in group.drafts for name in draft.differences})
+                self.flows.append(Flow(tuple(members), stage, tuple(differences)))
+                self._sites[self.flows[-1]] = group.drafts[0].site
+        self.calls = sorted(
+            (call for call in calls if self.project.selected(call.position.path)), key=lambda call: call.position
+        )
+
+    @property
+    def problems(self) -> list[Problem]:
+        """The files that matter and could not be read, parsed or rewritten."""
+        found = [*self.project.problems, *self._program.problems.values()]
+        return sorted(each for each in found if not self.project.excluded(each.position.path))
+
+    def findings(self) -> list[Finding]:
+        """Mistakes in code that already calls Responses."""
+        return sorted(set(audit.findings(self._program)))
+
+    def sightings(self) -> list[Sighting]:
+        """Ways to reach Chat Completions other than the openai SDK, which are neither moved nor counted."""
+        return sorted(each for each in find_sightings(self._program) if self.project.selected(each.position.path))
+
+    def gains(self) -> dict[frozenset[str], int]:
+        """How many calls wait for exactly each set of decisions, and for nothing else."""
+        waiting = ([hold.decision for hold in call.holds] for call in self.calls if call.outcome == "manual")
+        return dict(Counter(frozenset(filter(None, each)) for each in waiting if all(each)))
+
+    def patch(self, flows: Iterable[Flow] | None = None, *, keep: Iterable[Flow] = (), tidy: bool = True) -> Patch:
+        """Migrate or mark `flows`, which are all by default, and put a keep comment on the calls of `keep`.
+
+        Without `tidy`, other stale markers and the requirements are left alone. If a file cannot be rewritten, the
+        flows that change it are held from then on, so read `calls` and `flows` afterwards.
+        """
+        wanted, kept = ([self._sites[flow] for flow in each] for each in (self.flows if flows is None else flows, keep))
+        members = [draft.site for site in wanted for draft in self._groups[site].drafts]
+        while True:
+            chosen, keeping = (dict.fromkeys(self._groups[site] for site in each) for each in (members, kept))
+            try:
+                return patching.build(self._program, list(dict.fromkeys(self._groups.values())), chosen, keeping, tidy)
+            except patching.Unrenderable as failure:
+                self._hold(failure, chosen)
+
+    def _hold(self, failure: patching.Unrenderable, chosen: Iterable[Group]) -> None:
+        path = failure.module.path
+        pipeline.report_fault(self._program, Position(path), failure.cause)
+        drafts = [draft for group in chosen if group.moves for draft in group.drafts]
+        culprits = [draft.site for draft in drafts if any(module is failure.module for module, _ in draft.changes)]
+        if not culprits:
+            raise ToResponsesError(f"{path}: its markers cannot be written: {failure.cause}")
+        self._run.faults.update(dict.fromkeys(culprits, failure.cause))
+        self._decide()
+
+
+def _outcome(site: Site, group: Group) -> Outcome:
+    return "kept" if site.kept else "auto" if group.moves else "manual"
