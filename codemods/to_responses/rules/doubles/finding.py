@@ -1,0 +1,215 @@
+"""Finding whatever stands in for Chat Completions in a project's tests."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from to_responses.analysis import origins
+from to_responses.analysis.memo import remembered
+from to_responses.analysis.module import Def, Module, ancestors, module_of, parent
+from to_responses.analysis.program import Program, is_test
+from to_responses.analysis.shapes import called, keyword, last_name, passed_to, string
+from to_responses.analysis.sites import METHODS, WRAPPERS
+from to_responses.analysis.values import Origin
+from to_responses.rules.doubles import targets
+
+_SIGNS = re.compile(rb"""ompletion|choices|["'.]chat["']|\.chat *=|http_client|api\.openai\.com|sys\.modules""")
+_MOCK_IMPORT = r"(?m)^\s*(?:from|import) +(?:unittest\.@|@|unittest +import +@)\b"
+_DOTTED = re.compile(
+    r"[\w.]*?(?:^|\.)(?P<chain>(?:beta\.)?chat\.completions|(?:Async)?Completions|ChatCompletion)\b[\w.]*"
+)
+_HTTP_MOCK = re.compile(
+    r"respx|httpx_mock|Transport\b|httpretty|\bpook\b|mocket|(?i:httpserver)|http\.server|_base_client"
+    r"|httpx[\w.]*(?:\.|, *.)(?:send|request|handle_\w*request)\b|@\w+\.(?:post|route)\("
+)
+_REQUESTS_MOCK = re.compile(r"(?:import|from) (?:aio)?responses\b|requests_mock")
+_CASSETTE = re.compile(r"(?i).*(?:cassette|vcr|record|test|fixture).*\.(?:ya?ml|json)")
+
+
+class Double(NamedTuple):
+    """A mention of something that imitates Chat.
+
+    | kind | node |
+    |---|---|
+    | chain | the `completions` attribute, keyword or definition of a mock or a fake |
+    | name | a string that names the method or what leads to it |
+    | module | the key of a `sys.modules` stub |
+    | http, requests | a sign of a mock below the SDK; `requests` is only under the SDK from before 1.0 |
+    | old | a mention of `ChatCompletion`, from before 1.0 |
+
+    `clients` are the constructors of the only clients that it is put on, if they are known.
+    """
+
+    kind: Literal["chain", "name", "module", "http", "requests", "old"]
+    node: ast.AST
+    clients: frozenset[ast.AST] = frozenset()
+
+
+@remembered
+def suspects(program: Program) -> list[str]:
+    """The files that may have a double."""
+    mocking = set(program.matching("mock", _MOCK_IMPORT))
+    return [
+        path for path, data in program.contents.items() if (is_test(path) or path in mocking) and _SIGNS.search(data)
+    ]
+
+
+@remembered
+def cassettes(program: Program) -> list[str]:
+    """The recordings of HTTP traffic with a Chat request in them."""
+    found = []
+    for path in filter(_CASSETTE.fullmatch, program.project.others):
+        try:
+            data = program.project.read(path)
+        except OSError:
+            continue
+        if b"/chat/completions" in data and (b"interactions" in data or "cassette" in path.lower()):
+            found.append(path)
+    return found
+
+
+@remembered
+def doubles_in(module: Module) -> list[Double]:
+    return [*_chains(module), *_names(module), *_definitions(module), *_http_mocks(module)]
+
+
+def is_call(resource: ast.AST) -> bool:
+    """Whether the method is called, rather than set up or inspected."""
+    method = parent(resource)
+    method = parent(method) if last_name(method) in WRAPPERS else method
+    return last_name(method) in (*METHODS, "acreate") and called(method) is not None
+
+
+def client_of(chat: ast.Attribute) -> ast.expr:
+    inner = chat.value
+    return inner.value if isinstance(inner, ast.Attribute) and inner.attr == "beta" else inner
+
+
+def _aimed(kind: Literal["chain", "name"], node: ast.AST, client: list[Origin]) -> Iterator[Double]:
+    if not targets.is_foreign(client) and not (all(map(_is_untraced, client)) and _patches_another_vendor(node)):
+        yield Double(kind, node, targets.constructors(client))
+
+
+def _is_untraced(origin: Origin) -> bool:
+    return origin.is_mock or origin.kind == "unknown"
+
+
+def _patches_another_vendor(node: ast.AST) -> bool:
+    """Whether the test around a mock patches the client of a look-alike SDK, and nothing else."""
+    test = next((each for each in ancestors(node) if isinstance(each, Def)), None)
+    if not test or "openai" in ast.unparse(test).lower():
+        return False
+    patches = [each for each in ast.walk(test) if isinstance(each, ast.Call) and targets.is_patch(each) and each.args]
+    found = [targets.named(string(each.args[0]) or "?", each) for each in patches]
+    return bool(found) and all(each and all(map(targets.is_other_vendor, each)) for each in found)
+
+
+def _chains(module: Module) -> Iterator[Double]:
+    for node in module.attributes.get("completions", ()):
+        if is_call(node):
+            continue
+        if isinstance(node.value, ast.Attribute) and node.value.attr == "chat":
+            yield from _aimed("chain", node, list(origins.origins(client_of(node.value))))
+        elif "chat" in ast.unparse(node.value).lower() or _has_chat(module):
+            yield Double("chain", node)
+    for node in module.attributes.get("ChatCompletion", ()):
+        if not is_call(node) and "types" not in ast.unparse(node):
+            yield Double("old", node)
+
+
+def _has_chat(module: Module) -> bool:
+    """Without a `chat` of its own, a mock's `completions` is the older API for plain text."""
+    return re.search(r"""\bchat *[=:]|["'.]chat["']|(?:def|class) chat\b""", module.text.code) is not None
+
+
+def _names(module: Module) -> Iterator[Double]:
+    for node in module.strings:
+        text, patch = str(node.value), targets.patch_of(node)
+        whole = patch is not None and patch.args[0] is node
+        if text.partition(".")[0] == "openai" and "sys.modules" in _line_of_code(node):
+            yield Double("module", node)
+        elif (match := _DOTTED.fullmatch(text)) and (patch or _is_configuration(node)):
+            if match["chain"] == "ChatCompletion":
+                yield Double("old", node)
+            elif text.startswith("openai.") or not whole:
+                yield Double("name", node)
+            else:
+                yield from _aimed("name", node, targets.named(text[: match.start("chain")].rstrip(".") or "?", node))
+        elif patch and text.rpartition(".")[2] in ("chat", "completions", *METHODS):
+            subject = patch.args[0]
+            owner = targets.named(text.rpartition(".")[0] or "?", node) if whole else list(origins.origins(subject))
+            if text.endswith("chat"):
+                yield from _aimed("name", node, owner)
+            elif last_name(subject) == "chat" or any(
+                re.search(r"openai\..*Completions?$", each.name) for each in owner
+            ):
+                yield Double("name", node)
+
+
+def _line_of_code(node: ast.AST) -> str:
+    """The source of the statement around a node, without any block under it."""
+    outermost = node
+    while not isinstance(parent(outermost), ast.stmt):
+        outermost = parent(outermost)
+    above = parent(outermost)
+    if isinstance(above, ast.For) or not hasattr(above, "body"):
+        outermost = above
+    source = ast.unparse(outermost)
+    if isinstance(above, ast.Assign) and isinstance(name := above.targets[0], ast.Name):
+        # A table of stubs that a later statement installs.
+        reads = (parent(each) for each in module_of(name).names[name.id] if each is not name)
+        source += "".join(ast.unparse(each) for each in reads if isinstance(each, ast.For | ast.Call))
+    return "" if isinstance(above, ast.If | ast.Assert) else source
+
+
+def _is_configuration(text: ast.Constant) -> bool:
+    """A dotted string outside a patch: a target kept in a constant, or a key for `configure_mock`."""
+    return "." in str(text.value) and not isinstance(parent(text), ast.Compare | ast.Expr)
+
+
+def _definitions(module: Module) -> Iterator[Double]:
+    """The parts of hand-written clients."""
+    for name in ("completions", "ChatCompletion"):
+        if name not in module.text.code or (name == "completions" and not _has_chat(module)):
+            continue
+        for node in ast.walk(module.tree):
+            member = isinstance(getattr(node, "parent", None), ast.ClassDef)
+            if (
+                (isinstance(node, ast.keyword) and node.arg == name)
+                or (isinstance(node, Def | ast.ClassDef) and member and node.name == name)
+                or (isinstance(node, ast.Assign) and member and last_name(node.targets[0]) == name)
+                or (isinstance(node, ast.AnnAssign) and member and last_name(node.target) == name)
+                or (isinstance(node, ast.Dict) and name in map(string, node.keys))
+            ):
+                yield Double("chain" if name == "completions" else "old", node)
+
+
+def _http_mocks(module: Module) -> Iterator[Double]:
+    code = module.text.code
+    below_httpx = _HTTP_MOCK.search(code)
+    if not below_httpx and not _REQUESTS_MOCK.search(code):
+        return
+    urls = [
+        each
+        for each in module.strings
+        if re.fullmatch(r"\S*(chat/completions|api\.openai\.com(/v1)?/?$)\S*", str(each.value))
+    ]
+    signs: list[ast.AST] = [each for each in urls if not _is_request(each)]
+    signs = signs or [each for each in module.strings if each.value == "choices" and isinstance(parent(each), ast.Dict)]
+    if not signs and "Transport" in code:
+        signs = [each for each in ast.walk(module.tree) if isinstance(each, ast.keyword) and each.arg == "http_client"]
+    yield from (Double("http" if below_httpx else "requests", each) for each in signs)
+
+
+def _is_request(url: ast.AST) -> bool:
+    """Whether a test sends to a URL, as it does to the project's own route."""
+    call = passed_to(parent(url) if isinstance(parent(url), ast.JoinedStr) else url)
+    if not call or last_name(call.func) not in ("post", "stream") or isinstance(parent(call), Def):
+        return False
+    sends = any(keyword(call, name) for name in ("json", "data", "content"))
+    return (
+        sends
+        and not re.search(r"mock|resp|rout|pook", ast.unparse(call.func))
+        and not isinstance(parent(call), ast.Attribute)
+    )

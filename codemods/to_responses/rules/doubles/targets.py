@@ -1,0 +1,66 @@
+"""The vocabulary of mock libraries, and which client a patch is aimed at."""
+
+import ast
+
+from to_responses.analysis import clients, imports, namespaces, origins
+from to_responses.analysis.module import module_of
+from to_responses.analysis.program import is_test
+from to_responses.analysis.shapes import last_name, passed_to, string
+from to_responses.analysis.values import Origin
+
+MOCKS = ("Mock", "MagicMock", "AsyncMock")
+
+
+def is_patch(call: ast.Call) -> bool:
+    name = last_name(call.func)
+    return name in ("patch", "setattr") or (
+        name == "object" and last_name(getattr(call.func, "value", None)) == "patch"
+    )
+
+
+def patch_of(argument: ast.AST) -> ast.Call | None:
+    """The patch whose target `argument` names, in whole or in part."""
+    call = passed_to(argument)
+    return call if call and is_patch(call) and argument in call.args[: target_length(call)] else None
+
+
+def target_length(patch: ast.Call) -> int:
+    """A target is one dotted string, or an object and a name."""
+    return 1 if last_name(patch.func) == "patch" or (patch.args and string(patch.args[0])) else 2
+
+
+def named(dotted: str, at: ast.AST) -> list[Origin]:
+    """What `module.name` in a patch string is. Empty if that is not known."""
+    home = module_of(at)
+    if imports.resolve(home.program, home.path, dotted, 0):
+        return [Origin("module", at, dotted)]
+    owner, _, name = dotted.rpartition(".")
+    keys = imports.resolve(home.program, home.path, owner, 0) if owner else []
+    if not keys and dotted.partition(".")[0] in clients.LOOK_ALIKES:
+        return [Origin("external", at, dotted)]
+    steps = [step for key in keys for step in namespaces.member(Origin("module", at, key), name)]
+    return [each for step in steps for each in ([step] if isinstance(step, Origin) else origins.origins(*step))]
+
+
+def is_other_vendor(origin: Origin) -> bool:
+    return origin.kind == "external" and origin.name.partition(".")[0] in clients.LOOK_ALIKES
+
+
+def is_foreign(found: list[Origin]) -> bool:
+    """Whether something always belongs to another SDK, or to the project's own code."""
+    return bool(found) and all(is_other_vendor(each) or _is_own(each) for each in found)
+
+
+def _is_own(origin: Origin) -> bool:
+    if isinstance(origin.node, ast.ClassDef):
+        return not is_test(module_of(origin.node).path) and not any(
+            "OpenAI" in ast.unparse(each) for each in origin.node.bases
+        )
+    return origin.kind == "module"
+
+
+def constructors(found: list[Origin]) -> frozenset[ast.AST]:
+    """The `OpenAI(...)` calls that make a client, if it is always one of them."""
+    built = [each for each in found if not each.is_none]
+    plain = all(each.name.startswith("openai.") and each.name.endswith("OpenAI()") for each in built)
+    return frozenset(each.node for each in built if plain)
