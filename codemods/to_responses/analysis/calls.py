@@ -33,7 +33,7 @@ def invocation(call: ast.Call) -> Invocation:
     """What a call really calls."""
     name, args, keywords = last_name(call.func), call.args, tuple(call.keywords)
     index = library.RUNNERS.get(name, 0 if name in library.MAPPERS else len(args))
-    if index < len(args) and not any(each.kind == "function" for each in origins.origins(call.func)):
+    if index < len(args) and not any(each.kind == "function" for each in origins.near(call.func)):
         mapped = name in library.MAPPERS
         return Invocation(call, args[index], tuple(args[index + 1 :]), () if mapped else keywords, mapped)
     return Invocation(call, call.func, tuple(args), keywords)
@@ -43,7 +43,7 @@ def passes_through(call: ast.Call) -> ast.expr | None:
     """The expression whose value a call hands back unchanged."""
     func = call.func
     if isinstance(func, ast.Attribute) and func.attr == "result" and not call.args:
-        return None if any(each.kind == "function" for each in origins.origins(func)) else func.value
+        return None if any(each.kind == "function" for each in origins.near(func)) else func.value
     if isinstance(func, ast.Call) and len(call.args) == 1 and decorators.is_transparent(func):
         return call.args[0]
     index = library.PASS_THROUGH.get(origins.external_name(func), len(call.args)) if call.args else 0
@@ -111,12 +111,12 @@ def callers(function: Function) -> Callers:
 def targets(call: Invocation) -> list[ast.AST]:
     """The project's functions that a call may run; for a record with no `__init__`, its class."""
     found: list[ast.AST] = []
-    for origin in origins.origins(call.callee):
+    for origin in origins.objects(call.callee):
         if origin.kind == "function":
             found.append(origin.node)
         elif origin.kind in ("class", "instance"):
             method = "__init__" if origin.kind == "class" else "__call__"
-            found += classes.members(origin.node, origin.name or "exact", method) or [origin.node]
+            found += classes.own_members(origin.node, origin.name or "exact", method) or [origin.node]
     return found
 
 
@@ -139,7 +139,7 @@ def _open_positions(function: Function, call: Invocation) -> list[ast.arg]:
         return positional
     callee = call.callee
     if isinstance(callee, ast.Attribute) and callee.attr == function.name:
-        on_class = all(each.kind == "class" for each in origins.origins(callee.value))
+        on_class = all(each.kind == "class" for each in origins.near(callee.value))
         if on_class and "classmethod" not in classes.decorator_names(function):
             return positional
     return positional[1:]
@@ -165,7 +165,7 @@ def given(call: Invocation, name: str, index: int | None) -> tuple[list[At], boo
     return found, False
 
 
-def received(parameter: ast.arg) -> Iterator[At | Origin]:
+def received(parameter: ast.arg, ask_callers: bool) -> Iterator[At | Origin]:
     """What a parameter can be."""
     function = scope_of(parameter).node
     assert isinstance(function, Function)
@@ -175,6 +175,13 @@ def received(parameter: ast.arg) -> Iterator[At | Origin]:
         yield Origin("literal", parameter)
     elif supplied := declared(parameter.annotation) or fixtures.supplied(parameter):
         yield from supplied
+    elif not ask_callers:
+        yield unknown(
+            parameter,
+            "builtin"
+            if last_name(getattr(parameter.annotation, "value", parameter.annotation)) in library.BUILTIN_TYPES
+            else "",
+        )
     else:
         found, gaps = callers(function)
         needs_default = bool(gaps)
@@ -203,7 +210,7 @@ def declared(annotation: ast.expr | None) -> list[Origin]:
         case ast.Subscript() if last_name(annotation.value) == "Optional":
             options = [annotation.slice]
         case ast.Name() | ast.Attribute():
-            found = origins.origins(annotation)
+            found = origins.near(annotation)
             nominal = [each.node for each in found if each.kind == "class" and _is_nominal(each.node)]
             return [Origin("instance", node) for node in nominal] if len(nominal) == len(found) else []
         case _:

@@ -33,7 +33,7 @@ def is_property(function: Def) -> bool:
 def _base_origins(cls: ast.ClassDef) -> Iterator[tuple[ast.expr, ast.ClassDef | None]]:
     for base in cls.bases:
         plain = base.value if isinstance(base, ast.Subscript) else base
-        for origin in origins.origins(plain):
+        for origin in origins.near(plain):
             yield plain, origin.node if origin.kind == "class" and isinstance(origin.node, ast.ClassDef) else None
 
 
@@ -71,6 +71,17 @@ def members(cls: ast.AST, which: str, name: str) -> list[ast.AST]:
     """The bindings that `x.name` can read. `which` is the `name` of x's Origin."""
     assert isinstance(cls, ast.ClassDef)
     concrete = [cls] if which == "exact" else descendants(cls)
+    return [
+        *own_members(cls, which, name),
+        *(each for each in outside_stores(cls, name) if _may_be(each.value, concrete)),
+    ]
+
+
+@query(lambda cls: [])
+def own_members(cls: ast.AST, which: str, name: str) -> list[ast.AST]:
+    """Those that the class's family makes itself."""
+    assert isinstance(cls, ast.ClassDef)
+    concrete = [cls] if which == "exact" else descendants(cls)
     lines = [lineage(each) for each in concrete]
     if which == "super":
         lines = [line[line.index(cls) + 1 :] for line in lines if cls in line]
@@ -80,7 +91,6 @@ def members(cls: ast.AST, which: str, name: str) -> list[ast.AST]:
     family = dict.fromkeys(each for line in lines for each in line)
     for module in dict.fromkeys(map(module_of, family)):
         found += [each for each in _stores(module.tree, name) if own_class(each.value) in family]
-    found += [each for each in outside_stores(cls, name) if _may_be(each.value, concrete)]
     return list(dict.fromkeys(found))
 
 
@@ -89,8 +99,12 @@ def _stores(tree: ast.AST, name: str) -> list[ast.Attribute]:
 
 
 def outside_stores(anywhere: ast.AST, name: str) -> list[ast.Attribute]:
+    return _outside_stores(module_of(anywhere).program, name)
+
+
+@remembered
+def _outside_stores(program: Program, name: str) -> list[ast.Attribute]:
     """Every `x.name = ...` in the project in which `x` is not a method's own `self`."""
-    program = module_of(anywhere).program
     modules = program.modules(program.matching(name, _OUTSIDE + _ASSIGNED))
     return [each for module in modules for each in _stores(module.tree, name) if not own_class(each.value)]
 
@@ -107,7 +121,7 @@ def _may_be(receiver: ast.expr, concrete: list[ast.ClassDef]) -> bool:
         is_untyped(origin)
         or (origin.kind in ("instance", "class") and any(origin.node in lineage(each) for each in concrete))
         or (origin.kind == "instance" and isinstance(origin.node, ast.ClassDef) and concrete[0] in lineage(origin.node))
-        for origin in origins.origins(receiver)
+        for origin in origins.near(receiver)
     )
 
 
@@ -160,7 +174,7 @@ def _owners(binding: ast.AST) -> list[ast.ClassDef]:
     """The classes whose member a binding sets; none if some are not known."""
     if not isinstance(binding, ast.Attribute):
         return list(filter(None, [class_around(binding)]))
-    nodes = [origin.node for origin in origins.origins(binding.value) if not origin.is_none]
+    nodes = [origin.node for origin in origins.objects(binding.value) if not origin.is_none]
     owners = [node for node in nodes if isinstance(node, ast.ClassDef)]
     return owners if len(owners) == len(nodes) else []
 
@@ -170,7 +184,7 @@ def _may_read(load: ast.Attribute, binding: ast.AST, name: str) -> bool:
         binding in members(origin.node, origin.name, name)
         if origin.kind in ("instance", "class")
         else is_untyped(origin) and name != "__init__"
-        for origin in origins.origins(load.value)
+        for origin in origins.near(load.value)
     )
 
 
@@ -212,7 +226,7 @@ def _sees(path: str, tree: ast.AST) -> bool:
 
 
 def _may_own(subject: ast.expr, owner: ast.AST, surely: bool = False) -> bool:
-    found = origins.origins(subject)
+    found = origins.near(subject)
     if isinstance(owner, ast.Module):
         return any(each.kind == "module" and each.name == imports.module_key(module_of(owner).path) for each in found)
     owners = _owners(owner)
@@ -223,7 +237,7 @@ def _may_own(subject: ast.expr, owner: ast.AST, surely: bool = False) -> bool:
 
 def is_set_unseen(cls: ast.AST, name: str) -> bool:
     """Whether `setattr(self, ...)` or `self.__dict__` in the class may set an attribute."""
-    if not isinstance(cls, ast.ClassDef) or any(isinstance(each, Def) for each in members(cls, "exact", name)):
+    if not isinstance(cls, ast.ClassDef) or any(isinstance(each, Def) for each in own_members(cls, "exact", name)):
         return False
     return any(_is_reflective(each) for each in lineage(cls))
 
@@ -258,7 +272,7 @@ def fields(cls: ast.ClassDef) -> dict[str, ast.Name]:
     }
 
 
-def field_values(field: ast.AnnAssign) -> Iterator[At | Origin]:
+def field_values(field: ast.AnnAssign, ask_callers: bool) -> Iterator[At | Origin]:
     """What an annotated name in a class body can hold."""
     cls, name = parent(field), last_name(field.target)
     assert isinstance(cls, ast.ClassDef)
@@ -270,7 +284,9 @@ def field_values(field: ast.AnnAssign) -> Iterator[At | Origin]:
         yield Origin("env", field, name.upper())
     elif bases - library.INERT_BASES - {"NamedTuple"}:
         yield unknown(field)
-    if is_record(cls):
+    if is_record(cls) and not ask_callers:
+        yield from [] if declared else [unknown(field)]
+    elif is_record(cls):
         constructions = calls.constructions(cls)
         for invocation in constructions.invocations:
             yield from calls.given(invocation, name, list(fields(cls)).index(name))[0]

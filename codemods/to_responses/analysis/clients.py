@@ -120,7 +120,7 @@ def every_client(program: Program) -> list[Client]:
         ):
             for mention in (*module.names.get(name, ()), *module.attributes.get(name, ())):
                 if (call := called(mention)) and _SDK.fullmatch(origins.external_name(mention) + "()"):
-                    found += [client for each in origins.origins(call) if (client := _client(each))]
+                    found += [client for each in origins.near(call) if (client := _client(each))]
         found += [
             Client("openai", each) for each in module.attributes.get("chat", ()) if last_name(each.value) == "openai"
         ]
@@ -154,7 +154,7 @@ def setting(client: Client, name: str) -> list[Origin]:
     if client.calls and name != "base_url":
         return found
     for store in classes.outside_stores(client.node, name):
-        owners = [] if is_test(module_of(store).path) else origins.origins(store.value)
+        owners = [] if is_test(module_of(store).path) else origins.objects(store.value)
         if any(_is_same(client, owner, store) for owner in owners):
             found += [each for each in origins.origins(store) if not each.name.endswith(f".{name}")]
     return found

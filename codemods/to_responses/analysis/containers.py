@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from to_responses.analysis import calls, library, origins, uses
+from to_responses.analysis import calls, classes, library, origins, uses
 from to_responses.analysis.memo import query
-from to_responses.analysis.module import Function, body_scope, parent, scope_of
+from to_responses.analysis.module import Function, body_scope, module_of, parent, scope_of
 from to_responses.analysis.shapes import last_name, method_call, passed_to
 from to_responses.analysis.values import EACH, SOME, At, Origin, Path, Selector, overlaps, unknown
 
 _VIEWS = {"builtins.zip", "builtins.enumerate"}
+_ONLY_READ = {"create", "acreate", "parse", "stream", "debug", "info", "warning", "error", "log", "extend", "update"}
 _KEEPS_ARGUMENT = {"set", "put", "setdefault", "setattr", "partial", "Thread", "add_task"}
 
 
@@ -63,7 +64,7 @@ def container_method(call: ast.Call) -> tuple[str, ast.expr] | None:
         return None
     if func.attr == "copy" and not call.args:
         return func.attr, func.value
-    found = [each for each in origins.origins(func.value) if not each.is_none]
+    found = [each for each in origins.near(func.value) if not each.is_none]
     own = any(each.kind in ("instance", "class", "module") for each in found)
     return (
         None
@@ -215,7 +216,12 @@ def _may_keep(call: ast.Call) -> bool:
     """Whether a call out of view may change its argument, or hand it to code that does."""
     if last_name(call.func) in _KEEPS_ARGUMENT:
         return True
-    return isinstance(call.func, ast.Name) and any(each.kind == "unknown" for each in origins.origins(call.func))
+    if not any(map(classes.is_untyped, origins.objects(call.func))):
+        return False
+    name, program = last_name(call.func), module_of(call).program
+    return not isinstance(call.func, ast.Attribute) or (
+        name not in _ONLY_READ and bool(program.matching(name, r"def +@\("))
+    )
 
 
 def flattened(node: ast.AST) -> tuple[list[ast.AST], Contents]:

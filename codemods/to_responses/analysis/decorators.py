@@ -19,7 +19,7 @@ def name_of(decorator: ast.expr) -> str:
 @query(lambda decorator: False)
 def is_transparent(decorator: ast.expr) -> bool:
     factory = isinstance(decorator, ast.Call)
-    found = origins.origins(decorator.func if isinstance(decorator, ast.Call) else decorator)
+    found = origins.near(decorator.func if isinstance(decorator, ast.Call) else decorator)
     own = [origin.node for origin in found if origin.kind == "function"]
     if not own:
         from_pytest = any(origin.name.startswith(("pytest.mark.", "unittest.mock.patch")) for origin in found)
@@ -31,7 +31,7 @@ def is_transparent(decorator: ast.expr) -> bool:
 
 
 def _returns(function: ast.AST) -> list[Origin]:
-    return [origin for each in body_scope(function).exits if each.value for origin in origins.origins(each.value)]
+    return [origin for each in body_scope(function).exits if each.value for origin in origins.near(each.value)]
 
 
 def _only_forwards(decorator: Def) -> bool:

@@ -29,6 +29,7 @@ MAPPERS = {"map", "imap", "imap_unordered"}
 ADDS_ONE = {"append", "appendleft", "add", "insert"}
 ADDS_MANY = {"extend", "extendleft", "update"}
 TAKES_ONE = {"get", "pop", "popleft", "setdefault"}
+BUILTIN_TYPES = {"str", "bytes", "int", "float", "bool", "list", "dict", "set", "tuple", "List", "Dict", "Path"}
 BUILTIN_METHODS = {name for kind in (str, list, dict, bytes, set) for name in dir(kind)} | {"popleft", "appendleft"}
 
 # Decorators that change neither what a function is given nor what it returns.

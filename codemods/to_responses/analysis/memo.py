@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
-MAX_DEPTH = 40
+MAX_DEPTH = 30
 _PENDING = object()
 
 

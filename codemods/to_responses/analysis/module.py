@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from to_responses.analysis.memo import remembered
 from to_responses.model import Position
 from to_responses.project.document import Document
 from to_responses.syntax.parsing import parse
@@ -184,8 +185,17 @@ def statement_of(node: ast.AST) -> ast.stmt:
 
 
 def block_of(statement: ast.stmt) -> list[ast.stmt]:
-    blocks = (getattr(parent(statement), name, ()) for name in ("body", "orelse", "finalbody"))
-    return next(block for block in blocks if isinstance(block, list) and statement in block)
+    return _seats(parent(statement))[statement][0]
+
+
+def index_in_block(statement: ast.stmt) -> int:
+    return _seats(parent(statement))[statement][1]
+
+
+@remembered
+def _seats(owner: ast.AST) -> dict[ast.stmt, tuple[list[ast.stmt], int]]:
+    blocks = (getattr(owner, name, []) for name in ("body", "orelse", "finalbody"))
+    return {each: (block, index) for block in blocks for index, each in enumerate(block)}
 
 
 def qualified_name(node: ast.AST) -> str:

@@ -75,7 +75,7 @@ def unbound(read: ast.Name) -> list[At | Origin]:
 
 def _is_on(attribute: ast.Attribute, module: Module) -> bool:
     key = imports.module_key(module.path)
-    return any(origin.kind == "module" and origin.name == key for origin in origins.origins(attribute.value))
+    return any(origin.kind == "module" and origin.name == key for origin in origins.near(attribute.value))
 
 
 @query(lambda module: [Escape("too-far", module.tree)])

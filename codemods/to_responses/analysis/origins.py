@@ -2,16 +2,27 @@
 
 import ast
 from collections.abc import Container, Iterable, Iterator
+from enum import Enum
 
-from to_responses.analysis import calls, classes, containers, library, namespaces, settings
+from to_responses.analysis import calls, classes, containers, library, namespaces, sessions, settings
 from to_responses.analysis.memo import query
 from to_responses.analysis.module import Comprehension, Function, body_scope, parent
-from to_responses.analysis.shapes import integer, is_guarded, string
+from to_responses.analysis.narrowing import is_guarded
+from to_responses.analysis.shapes import integer, string
 from to_responses.analysis.values import EACH, MAX_PATH, SOME, At, Origin, Path, Selector, unknown
 from to_responses.analysis.variables import variable
 
 Step = At | Origin
 _MAX_CHAIN = 12
+_MAX_OBJECT_STEPS = 400
+
+
+class Reach(Enum):
+    """How hard to look. Most questions only sort out receivers, and asking them in full would visit the whole project."""
+
+    NEAR = "through names, imports, annotations, returns and a class's own attributes"
+    OBJECTS = "also through callers and containers, for a bounded number of steps"
+    ALL = "also guessing by name what an attribute of an unknown object may be"
 
 
 @query(lambda node: (unknown(node, "too-far"),))
@@ -19,7 +30,26 @@ def origins(node: ast.AST, path: Path = ()) -> tuple[Origin, ...]:
     return trace(node, path)
 
 
-def trace(start: ast.AST, path: Path = (), stop: Container[ast.AST] = ()) -> tuple[Origin, ...]:
+@query(lambda node: (unknown(node, "too-far"),))
+def objects(node: ast.AST) -> tuple[Origin, ...]:
+    """What a receiver or a callee can be."""
+    found = near(node)
+    return (
+        trace(node, reach=Reach.OBJECTS)
+        if any(each.kind == "unknown" and each.name != "builtin" for each in found) or isinstance(node, ast.Attribute)
+        else found
+    )
+
+
+@query(lambda node: (unknown(node, "too-far"),))
+def near(node: ast.AST) -> tuple[Origin, ...]:
+    """What an expression plainly is."""
+    return trace(node, reach=Reach.NEAR)
+
+
+def trace(
+    start: ast.AST, path: Path = (), stop: Container[ast.AST] = (), reach: Reach = Reach.ALL
+) -> tuple[Origin, ...]:
     """Every origin of the value at `path` in `start`, going no further back than the nodes in `stop`."""
     found: dict[Origin, None] = {}
     seen = set()
@@ -29,8 +59,12 @@ def trace(start: ast.AST, path: Path = (), stop: Container[ast.AST] = ()) -> tup
         if state in seen:
             continue
         seen.add(state)
+        if reach is not Reach.ALL and len(seen) > _MAX_OBJECT_STEPS:
+            return (*found, unknown(start, "too-far"))
         if isinstance(step, Origin):
-            if rest:
+            if rest and reach is Reach.NEAR:
+                found[unknown(step.node)] = None
+            elif rest:
                 work += [(each, (), present) for each in _pick(step, rest)]
             elif not (present and step.is_none):
                 found[step] = None
@@ -39,17 +73,18 @@ def trace(start: ast.AST, path: Path = (), stop: Container[ast.AST] = ()) -> tup
         if node in stop or len(rest) > MAX_PATH:
             found[Origin("stop", node) if node in stop else unknown(node, "too-far")] = None
             continue
-        steps = list(_back(node))
+        steps = list(_back(node, reach))
+        narrowed = reach is Reach.ALL and not (present or rest) and _narrowed(node)
         for each in reversed(steps):
             # `a or b` is never None through `a`.
             fallback = isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or) and each is not steps[-1]
-            work.append((each, rest, present or fallback or (not rest and _narrowed(node))))
+            work.append((each, rest, present or fallback or narrowed))
     return tuple(found)
 
 
 def external_name(node: ast.AST) -> str:
     """The dotted name of the third-party or built-in thing that `node` always is, or else ""."""
-    names = {origin.name if origin.kind == "external" else "" for origin in origins(node) if not origin.is_none}
+    names = {origin.name if origin.kind == "external" else "" for origin in near(node) if not origin.is_none}
     return names.pop() if len(names) == 1 else ""
 
 
@@ -60,7 +95,7 @@ def constants(node: ast.AST, path: Path = ()) -> list[ast.Constant]:
 
 def strings(node: ast.AST) -> list[str] | None:
     """Every string that `node` can be, or None if it can be anything else."""
-    found = [string(origin.node) for origin in origins(node)]
+    found = [string(origin.node) for origin in near(node)]
     return [each for each in found if each is not None] if found and None not in found else None
 
 
@@ -88,18 +123,20 @@ def _extend(base: Origin, suffix: str, node: ast.AST) -> Origin:
     return unknown(node) if base.name.count(".") > _MAX_CHAIN else Origin("external", node, base.name + suffix, base)
 
 
-def _back(node: ast.AST) -> Iterable[Step]:
+def _back(node: ast.AST, reach: Reach) -> Iterable[Step]:
+    if isinstance(node, ast.Attribute | ast.Subscript | ast.Call) and (stored := sessions.values(node)) is not None:
+        return stored
     match node:
         case ast.Name(ctx=ast.Load()):
             return [At(binding) for binding in variable(node).reaching(node)] or namespaces.unbound(node)
         case ast.Attribute(ctx=ast.Load()):
-            return attribute(node.value, node.attr, node)
+            return attribute(node.value, node.attr, node, reach)
         case ast.Subscript(ctx=ast.Load()) if not isinstance(node.slice, ast.Slice):
             return [At(node.value, (selector(node.slice),))]
         case ast.Name() | ast.Attribute() | ast.Subscript() if isinstance(node.ctx, ast.Store):
-            return _assigned(node)
+            return _assigned(node, reach)
         case ast.arg():
-            return calls.received(node)
+            return calls.received(node, reach is not Reach.NEAR)
         case ast.alias():
             return namespaces.imported(node)
         case ast.FunctionDef() | ast.AsyncFunctionDef() if classes.is_property(node):
@@ -109,7 +146,7 @@ def _back(node: ast.AST) -> Iterable[Step]:
         case ast.ClassDef():
             return [Origin("class", node)]
         case ast.Call():
-            return _result(node)
+            return _result(node, reach)
         case ast.Await() | ast.NamedExpr():
             return [At(node.value)]
         case ast.IfExp():
@@ -124,12 +161,12 @@ _LITERALS = (
 )
 
 
-def _assigned(target: ast.expr, path: Path = ()) -> Iterable[Step]:
+def _assigned(target: ast.expr, reach: Reach, path: Path = ()) -> Iterable[Step]:
     match above := parent(target):
         case ast.Assign() | ast.NamedExpr():
             return [At(above.value, path)]
         case ast.AnnAssign() if isinstance(parent(above), ast.ClassDef):
-            return classes.field_values(above)
+            return classes.field_values(above, reach is not Reach.NEAR)
         case ast.AnnAssign():
             return [At(above.value, path)] if above.value else []
         case ast.AugAssign():
@@ -141,27 +178,27 @@ def _assigned(target: ast.expr, path: Path = ()) -> Iterable[Step]:
             return [At(above.context_expr, path)]
         case ast.Tuple() | ast.List():
             starred = any(isinstance(element, ast.Starred) for element in above.elts)
-            return _assigned(above, (EACH if starred else above.elts.index(target), *path))
+            return _assigned(above, reach, (EACH if starred else above.elts.index(target), *path))
     return [unknown(target)]
 
 
-def attribute(receiver: ast.expr, name: str, read: ast.AST) -> Iterator[Step]:
-    for origin in origins(receiver):
+def attribute(receiver: ast.expr, name: str, read: ast.AST, reach: Reach) -> Iterator[Step]:
+    for origin in near(receiver) if reach is Reach.NEAR else objects(receiver):
         if origin.kind == "module":
             yield from namespaces.member(origin, name)
         elif origin.kind in ("instance", "class"):
-            bindings = classes.members(origin.node, origin.name, name)
+            bindings = (classes.own_members if reach is Reach.NEAR else classes.members)(origin.node, origin.name, name)
             yield from map(At, bindings)
             if not bindings or classes.is_set_unseen(origin.node, name):
                 yield unknown(read)
         elif origin.kind == "external":
             yield _extend(origin, f".{name}", read)
             yield from settings.option_default(origin, name, read)
-            if library.may_hold_anything(origin.name):
+            if reach is Reach.ALL and library.may_hold_anything(origin.name):
                 yield from map(At, classes.by_name(read, name))
         elif origin.kind == "unknown":
-            yield unknown(read)
-            yield from map(At, classes.by_name(read, name))
+            yield unknown(read, "builtin" if origin.name == "builtin" else "")
+            yield from map(At, classes.by_name(read, name) if reach is Reach.ALL else ())
         elif not origin.is_none:
             yield unknown(read, "builtin")
 
@@ -179,7 +216,7 @@ def returned(function: Function) -> Iterator[Step]:
         yield unknown(function, "decorated")
 
 
-def _result(call: ast.Call) -> Iterator[Step]:
+def _result(call: ast.Call, reach: Reach) -> Iterator[Step]:
     invocation = calls.invocation(call)
     if invocation.mapped:
         yield Origin("literal", call)
@@ -188,11 +225,11 @@ def _result(call: ast.Call) -> Iterator[Step]:
     elif (steps := containers.method_result(call)) is not None:
         yield from steps
     else:
-        yield from results_of(invocation.callee, call)
+        yield from results_of(invocation.callee, call, reach)
 
 
-def results_of(callee: ast.expr, call: ast.Call) -> Iterator[Step]:
-    for origin in origins(callee):
+def results_of(callee: ast.expr, call: ast.Call, reach: Reach = Reach.OBJECTS) -> Iterator[Step]:
+    for origin in {Reach.NEAR: near, Reach.OBJECTS: objects, Reach.ALL: _callees}[reach](callee):
         node = origin.node
         if origin.kind == "function" and isinstance(node, Function):
             yield from returned(node)
@@ -203,12 +240,20 @@ def results_of(callee: ast.expr, call: ast.Call) -> Iterator[Step]:
         elif origin.kind == "instance" and (methods := classes.members(node, origin.name, "__call__")):
             yield from (step for method in methods if isinstance(method, Function) for step in returned(method))
         elif origin.kind == "external":
-            yield from _external_result(origin, call)
+            yield from _external_result(origin, call, reach)
         elif not origin.is_none:
             yield unknown(call, origin.name if origin.kind == "unknown" else "")
 
 
-def _external_result(callee: Origin, call: ast.Call) -> Iterator[Step]:
+def _callees(callee: ast.expr) -> tuple[Origin, ...]:
+    found = objects(callee)
+    if isinstance(callee, ast.Attribute) and any(map(classes.is_untyped, found)):
+        guesses = [each for each in classes.by_name(callee, callee.attr) if isinstance(each, Function)]
+        return (*found, *(Origin("function", each) for each in guesses))
+    return found
+
+
+def _external_result(callee: Origin, call: ast.Call, reach: Reach) -> Iterator[Step]:
     name, args = callee.name, call.args
     if containers.is_constructor(name):
         yield Origin("literal", call)
@@ -216,7 +261,7 @@ def _external_result(callee: Origin, call: ast.Call) -> Iterator[Step]:
         yield Origin("instance", owner, "super")
     elif name == "builtins.getattr" and len(args) > 1 and (names := strings(args[1])):
         for each in names:
-            yield from attribute(args[0], each, call)
+            yield from attribute(args[0], each, call, reach)
         yield from map(At, args[2:])
     elif name == "builtins.next" and args:
         yield At(args[0], (EACH,))

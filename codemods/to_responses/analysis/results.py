@@ -4,10 +4,12 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal, NamedTuple
 
 from to_responses.analysis import origins, uses
 from to_responses.analysis.module import parent
+from to_responses.analysis.narrowing import is_no_result
 from to_responses.analysis.shapes import called, last_name, method_call, passed_to, string
 from to_responses.analysis.sites import WRAPPERS, Site
 from to_responses.analysis.values import EACH, At, Escape, Origin, Path, Use
@@ -79,6 +81,10 @@ def access(node: ast.AST) -> Access | None:
     return None
 
 
+def _is_ruled_out(at: At | Use) -> bool:
+    return not at.path and isinstance(at.node, ast.Name) and isinstance(at.node.ctx, ast.Load) and is_no_result(at.node)
+
+
 def loop_over(node: ast.AST) -> Loop | None:
     above = parent(node)
     return above if isinstance(above, Loop) and above.iter is node else None
@@ -102,7 +108,7 @@ class Results:
             return
         raw = (
             site.wrapper
-            or any(name in origin.name for origin in origins.origins(site.client) for name in WRAPPERS)
+            or any(name in origin.name for origin in origins.objects(site.client) for name in WRAPPERS)
             or last_name(site.client) in WRAPPERS
         )
         first = "raw" if raw else "manager" if site.name == "stream" else "completion"
@@ -110,11 +116,15 @@ class Results:
         seen = set(work)
         for start, path, kind, loop in work:
             self.makers[start][site] = None
-            trail = uses.walk(start, path, lambda at, kind=kind: self._ends(kind, at))  # type: ignore[misc]
+            trail = uses.walk(start, path, partial(self._stops, kind))
             self.escapes[site] += trail.escapes
             for station in trail.stations:
                 self.stations[station][site] = None
+            if any(each.why == "too-far" for each in trail.escapes):
+                return
             for use in trail.uses:
+                if _is_ruled_out(use):
+                    continue
                 read = self.reads.setdefault(use, Read(use))
                 if site not in read.sites:
                     self.by_site[site].append(read)
@@ -124,6 +134,9 @@ class Results:
                 if not use.path and (step := self._next(use.node, kind, loop)) and step not in seen:
                     seen.add(step)
                     work.append(step)
+
+    def _stops(self, kind: str, at: At) -> bool:
+        return _is_ruled_out(at) or self._ends(kind, at)
 
     def _next(self, node: ast.AST, kind: str, loop: Loop | None) -> tuple[ast.AST, Path, str, Loop | None] | None:
         if kind in ("completion", "manager") and (over := loop_over(node)):

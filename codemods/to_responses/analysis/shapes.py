@@ -2,7 +2,7 @@
 
 import ast
 
-from to_responses.analysis.module import ancestors, block_of, parent
+from to_responses.analysis.module import parent
 
 LEAVES_BLOCK = ast.Return | ast.Raise | ast.Continue | ast.Break
 
@@ -110,38 +110,6 @@ _EMPTINESS: dict[tuple[type, int | None], bool] = {
 
 
 def same(one: ast.AST, other: ast.AST) -> bool:
-    return type(one) is type(other) and ast.unparse(one) == ast.unparse(other)
-
-
-def is_guarded(node: ast.expr) -> bool:
-    """Whether the code around `node` has ruled out that it is None."""
-    child: ast.AST = node
-    for above in ancestors(node):
-        if isinstance(above, ast.If | ast.IfExp) and child is not above.test:
-            taken = child in above.body if isinstance(above, ast.If) else child is above.body
-            if _shows_present(above.test, taken, node):
-                return True
-        if isinstance(child, ast.stmt):
-            block = block_of(child)
-            index = block.index(child)
-            for earlier in block[max(index - _LOOK_BACK, 0) : index]:
-                if isinstance(earlier, ast.If) and _shows_present(earlier.test, False, node):
-                    last = earlier.body[-1]
-                    if isinstance(last, LEAVES_BLOCK) or (isinstance(last, ast.Assign) and same(last.targets[0], node)):
-                        return True
-        child = above
-    return False
-
-
-_LOOK_BACK = 30
-
-
-def _shows_present(test: ast.expr, outcome: bool, node: ast.expr) -> bool:
-    match test:
-        case ast.UnaryOp(op=ast.Not()):
-            return _shows_present(test.operand, not outcome, node)
-        case ast.BoolOp() if isinstance(test.op, ast.And) == outcome:
-            return any(_shows_present(value, outcome, node) for value in test.values)
-        case ast.Compare() if found := none_test(test.left):
-            return found[1] == outcome and same(test.left, node)
-    return outcome and same(test, node)
+    if type(one) is not type(other) or last_name(one) != last_name(other):
+        return False
+    return isinstance(one, ast.Name) or ast.unparse(one) == ast.unparse(other)

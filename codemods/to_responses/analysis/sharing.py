@@ -76,7 +76,7 @@ def _copies(node: ast.AST, keys: Collection[str]) -> list[ast.AST] | None:
     if library.is_dict_constructor(origins.external_name(call.func)):
         return [call]
     if (update := containers.container_method(call)) and update[0] == "update":
-        found = origins.origins(update[1])
+        found = origins.objects(update[1])
         return [each.node for each in found] if all(each.kind == "literal" for each in found) else None
     return kwargs_of(call, keys) if isinstance(above, ast.keyword) and not above.arg else None
 
@@ -84,7 +84,7 @@ def _copies(node: ast.AST, keys: Collection[str]) -> list[ast.AST] | None:
 def kwargs_of(call: ast.Call, keys: Collection[str]) -> list[ast.AST] | None:
     """The `**kwargs` in which all of `keys` land, whatever a call runs."""
     invocation = calls.invocation(call)
-    if any(each.kind not in ("function", "class") for each in origins.origins(invocation.callee)):
+    if any(each.kind not in ("function", "class") for each in origins.objects(invocation.callee)):
         return None
     found: list[ast.AST] = []
     for target in calls.targets(invocation):

@@ -104,7 +104,7 @@ def resources(module: Module) -> Iterator[ast.expr]:
 
 
 def _is_chat_alias(node: ast.expr) -> bool:
-    return isinstance(node, ast.Name) and any(last_name(each.node) == "chat" for each in origins.origins(node))
+    return isinstance(node, ast.Name) and any(last_name(each.node) == "chat" for each in origins.near(node))
 
 
 def find_sites(module: Module) -> list[Site]:

@@ -4,10 +4,10 @@ import ast
 
 from to_responses.analysis import uses
 from to_responses.analysis.module import ancestors, parent, scope_of
+from to_responses.analysis.narrowing import is_guarded
 from to_responses.analysis.shapes import (
     dict_items,
     is_argument_of,
-    is_guarded,
     keyword,
     last_name,
     method_call,

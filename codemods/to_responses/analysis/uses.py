@@ -13,6 +13,7 @@ from to_responses.analysis import (
     namespaces,
     origins,
     own_helpers,
+    sessions,
 )
 from to_responses.analysis.memo import query
 from to_responses.analysis.module import Def, Function, bound_name, module_of, parent, scope_of
@@ -21,6 +22,11 @@ from to_responses.analysis.values import EACH, MAX_PATH, SOME, At, Escape, Origi
 from to_responses.analysis.variables import variable
 
 Step = At | Use | Escape
+_MAX_STEPS = 100_000
+_MAX_ESCAPED_STEPS = 300
+"""Once a value has left our view, following it much further changes nothing."""
+_MAX_DATA_STEPS = 1_000
+"""A list or dict that goes further than this is converted at the call, which is always right."""
 
 
 @query(lambda node: Trail(escapes=(Escape("too-far", node),)))
@@ -35,10 +41,15 @@ def walk(start: ast.AST, path: Path = (), stop: Callable[[At], bool] | None = No
     stations: list[ast.AST] = []
     seen: set[tuple[type, Step]] = set()
     work: list[Step] = [At(start, path)]
+    is_data = isinstance(start, ast.expr | ast.arg)
+    limit = _MAX_DATA_STEPS if is_data and not stop else _MAX_STEPS
     for step in work:
         if (type(step), step) in seen:
             continue
         seen.add((type(step), step))
+        if len(seen) > (min(limit, _MAX_ESCAPED_STEPS) if escapes and is_data else limit):
+            escapes.append(Escape("too-far", start))
+            break
         if isinstance(step, Use):
             uses.append(step)
         elif isinstance(step, Escape):
@@ -107,6 +118,8 @@ def _from_binding(node: ast.AST, path: Path) -> Iterator[Step]:
     if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and isinstance(parent(node), ast.AugAssign):
         yield from [] if path else [Use(node)]
     match node:
+        case ast.Attribute() | ast.Subscript() if (reads := sessions.readers(node, node)) is not None:
+            yield from (At(read, path) for read in reads)
         case ast.Tuple() | ast.List() if path:
             starred = any(isinstance(element, ast.Starred) for element in node.elts)
             for index, element in enumerate(node.elts):
@@ -143,7 +156,7 @@ def _named(binding: ast.AST, path: Path) -> Iterator[Step]:
 
 def _stored_on(target: ast.Attribute, path: Path) -> Iterator[Step]:
     program = module_of(target).program
-    for origin in origins.origins(target.value):
+    for origin in origins.objects(target.value):
         owner = origin.node
         if origin.kind == "module" and (module := program.module(imports.file_of(program, origin.name) or "")):
             yield from (
@@ -161,7 +174,7 @@ def _stored_on(target: ast.Attribute, path: Path) -> Iterator[Step]:
 
 def _put_in(container: ast.expr, path: Path) -> Iterator[Step]:
     """The value is now at `path` in a container, under every alias."""
-    for origin in origins.origins(container):
+    for origin in origins.objects(container):
         if origin.kind != "literal":
             yield Escape("stored", container, last_name(container))
         elif not origin.is_none:
@@ -237,7 +250,7 @@ def _from_container(node: ast.AST, path: Path) -> Iterable[Step]:
 
 def _put_in_target(target: ast.expr, path: Path) -> Iterator[Step]:
     """`target += ...` changes the list that `target` was before, too."""
-    return (At(each.node, path) for each in origins.origins(target) if isinstance(each.node, ast.List | ast.Dict))
+    return (At(each.node, path) for each in origins.objects(target) if isinstance(each.node, ast.List | ast.Dict))
 
 
 def _as_argument(node: ast.expr, call: ast.Call, path: Path) -> Iterator[Step]:
@@ -246,10 +259,12 @@ def _as_argument(node: ast.expr, call: ast.Call, path: Path) -> Iterator[Step]:
         yield Use(node, path)
     elif calls.passes_through(call) is node:
         yield At(call, path)
+    elif (reads := sessions.readers(node, call)) is not None:
+        yield from (At(read, path) for read in reads)
     elif (steps := _into_container(node, call, path)) is not None:
         yield from steps
     else:
-        found = origins.origins(invocation.callee)
+        found = origins.objects(invocation.callee)
         targets = [each for each in calls.targets(invocation) if not own_helpers.helper_name(each)]
         if not targets or any(
             each.kind not in ("function", "class", "instance") and not each.is_none for each in found
@@ -280,7 +295,7 @@ def _into_container(node: ast.expr, call: ast.Call, path: Path) -> Iterable[Step
     key = argument.arg if isinstance(argument, ast.keyword) else None
     if method := containers.container_method(call):
         name, receiver = method
-        if name in library.ADDS_ONE and argument is call.args[-1]:
+        if name in library.ADDS_ONE and call.args[-1:] == [argument]:
             return _put_in(receiver, (EACH, *path))
         if name in library.ADDS_MANY and (key or path):
             return _put_in(receiver, (key, *path) if key else _merged(call, path).path)
@@ -309,5 +324,5 @@ def _into_container(node: ast.expr, call: ast.Call, path: Path) -> Iterable[Step
 
 
 def _typed_dict(call: ast.Call) -> list[Origin]:
-    is_class = any(each.kind == "class" for each in origins.origins(call.func))
-    return [each for each in origins.origins(call) if each.kind == "literal"] if is_class else []
+    is_class = any(each.kind == "class" for each in origins.near(call.func))
+    return [each for each in origins.near(call) if each.kind == "literal"] if is_class else []

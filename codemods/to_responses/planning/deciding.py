@@ -11,6 +11,7 @@ from to_responses.model import Hold, Position, Problem, Progress
 from to_responses.rules import history, pipeline
 from to_responses.rules.base import Draft, Reason, Run, by_node
 from to_responses.rules.fields import GIVES
+from to_responses.rules.reads import ABOUT_THE_RESULT
 
 KEPT_NEIGHBOUR = Reason(
     "kept-neighbour", "This call must move with the one {where}, which is kept. Keep both, or neither."
@@ -97,26 +98,31 @@ def _groups(run: Run, neighbours: Callable[[Draft], Iterable[Site]]) -> list[Gro
 
 
 def _holds(drafts: list[Draft]) -> dict[Site, tuple[Hold, ...]]:
-    """One hold per reason for each call: its own, or else a pointer to the call that has it."""
+    """Each call's own holds, and a pointer to another call for each decision, or manual fix, that only that one needs."""
     kept = next((each.site for each in drafts if each.site.kept), None)
-    causes: dict[tuple[str, str | None], tuple[Site, Hold]] = {}
-    for draft in drafts:
-        for hold in () if draft.site.kept else draft.holds:
-            causes.setdefault((hold.reason, hold.decision), (draft.site, hold))
+    own = {draft.site: _one_per_reason(draft.holds) for draft in drafts if not draft.site.kept}
+    causes: dict[str | None, tuple[Site, Hold]] = {}
+    for site, holds in own.items():
+        for hold in holds.values():
+            causes.setdefault(hold.decision, (site, hold))
     found = {}
     for draft in drafts:
-        own: dict[str, Hold] = {}
-        # What cannot be waived comes first, so that no marker promises too much.
-        for hold in sorted(draft.holds, key=lambda each: each.decision is not None):
-            own.setdefault(hold.reason, hold)
-        for site, hold in causes.values():
-            if hold.reason not in own or (own[hold.reason].decision and not hold.decision):
-                advice = (
-                    f"Rerun with --accept {hold.decision}, or see its marker." if hold.decision else "See its marker."
-                )
+        holds = dict(own.get(draft.site, {}))
+        for decision, (site, hold) in causes.items():
+            if all(each.decision != decision for each in holds.values()) and not (decision and hold.reason in holds):
+                advice = f"Rerun with --accept {decision}, or see its marker." if decision else "See its marker."
                 message = f"This call must move with another {draft.where(site.node)}. {advice}"
-                own[hold.reason] = Hold(hold.reason, message, hold.decision)
+                holds[hold.reason] = Hold(hold.reason, message, decision)
         if kept:
-            own[KEPT_NEIGHBOUR.name] = draft.describe(KEPT_NEIGHBOUR, kept.node)
-        found[draft.site] = () if draft.site.kept else tuple(own.values())
+            holds[KEPT_NEIGHBOUR.name] = draft.describe(KEPT_NEIGHBOUR, kept.node)
+        found[draft.site] = () if draft.site.kept else tuple(holds.values())
+    return found
+
+
+def _one_per_reason(holds: Iterable[Hold]) -> dict[str, Hold]:
+    found: dict[str, Hold] = {}
+    # What cannot be waived comes first, so that no marker promises too much.
+    for hold in sorted(holds, key=lambda each: each.decision is not None):
+        if hold.reason not in ABOUT_THE_RESULT or ABOUT_THE_RESULT.isdisjoint(found):
+            found.setdefault(hold.reason, hold)
     return found

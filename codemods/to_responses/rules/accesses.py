@@ -4,8 +4,9 @@ import ast
 import re
 
 from to_responses.analysis.module import module_of
+from to_responses.analysis.narrowing import is_guarded
 from to_responses.analysis.results import Access
-from to_responses.analysis.shapes import is_guarded, is_none
+from to_responses.analysis.shapes import is_none
 from to_responses.editing.changes import Code, code, span
 from to_responses.rules.base import Draft, Reason
 from to_responses.syntax.text import Span

@@ -45,7 +45,7 @@ def _is_sent(use: Use, sites: Mapping[ast.AST, list[Site]]) -> bool:
         return sent[0] == "messages"
     call = passed_to(use.node)
     return call is not None and any(
-        own_helpers.helper_name(each.node) for each in origins.origins(call.func) if each.kind == "function"
+        own_helpers.helper_name(each.node) for each in origins.near(call.func) if each.kind == "function"
     )
 
 

@@ -37,7 +37,7 @@ MIXED_CLIENTS = Reason(
 SERVES = re.compile(r"([\w-]+\.)?api\.openai\.com|api\.agtcloud\.cn")
 DOES_NOT_SERVE = {"models.github.ai", "models.inference.ai.azure.com", "generativelanguage.googleapis.com"}
 FIRST_AZURE_VERSION = "2025-03-01"
-_CHAT_ONLY_MODEL = re.compile(r"gpt-audio.*|gpt-4o.*-audio-preview.*|o1-(mini|preview).*")
+_CHAT_ONLY_MODEL = re.compile(r"gpt-audio.*|gpt-4o.*-audio-preview.*")
 _OTHER_VENDORS = re.compile(
     r"(claude|gemini|gemma|llama|meta-llama|mistral|mixtral|deepseek|qwen|glm|grok|moonshot|kimi|phi|sonar)\b.*|"
     r"(llama|qwen|gemma|phi)\d.*",

@@ -32,6 +32,7 @@ SAME = {
     "moderation", "timeout", "extra_headers", "extra_query", "extra_body", "store", "langsmith_extra",
 }  # fmt: skip
 LANGFUSE = {"name", "trace_id", "session_id", "user_id", "tags", "langfuse_prompt", "parent_observation_id"}
+_PATCHED_IN = {"response_model", "max_retries", "validation_context"}
 FIRST_SDK_WITH = {"prompt_cache_retention": (2, 8, 0), "moderation": (2, 41, 0), "prompt_cache_options": (2, 45, 0)}
 
 
@@ -109,7 +110,10 @@ def check(draft: Draft, also_known: set[str]) -> None:
             origins.constants(each.value, ("include_obfuscation",)) for each in entries
         ):
             draft.hold(CHAT_KEYWORD, name="automatic move for include_obfuscation")
-        elif name not in {*SAME, *CONVERSIONS, *also_known} and not (name in LANGFUSE and _uses_langfuse(draft)):
+        elif name in SAME or name in CONVERSIONS or name in also_known or (name in LANGFUSE and _uses_langfuse(draft)):
+            continue
+        elif name in request.written or name in _PATCHED_IN or draft.site.old:
+            # Any other stray key of **options is a TypeError in both APIs, so the program never sends it.
             draft.hold(CHAT_KEYWORD, name=name)
 
 

@@ -21,7 +21,8 @@ UNPAIRED_CALL = Reason(
     "Responses needs each function call and its result in the history, and only one is added {where}. Add the other.",
 )
 
-PART_TYPES = {"text", "image_url", "file", "refusal"}
+# Any other type that the converter does not know is refused by Chat too.
+CHAT_ONLY_PARTS = {"input_audio", "audio_url", "video_url", "video"}
 
 
 def check(draft: Draft) -> None:
@@ -36,7 +37,7 @@ def check(draft: Draft) -> None:
                 for kind in (
                     () if all(map(is_text, origins.origins(content))) else origins.constants(content, (EACH, "type"))
                 ):
-                    if kind.value not in PART_TYPES:
+                    if kind.value in CHAT_ONLY_PARTS:
                         draft.hold(MESSAGE_PART, kind, part=f"{kind.value!s} part")
         results = [turn for turn in talk.turns if turn.roles == {"function"}]
         made = [turn for turn in talk.turns if turn.has("function_call")]

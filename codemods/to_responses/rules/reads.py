@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 from to_responses.analysis import sharing
 from to_responses.analysis.module import module_of, parent
+from to_responses.analysis.narrowing import NEVER_ON_A_RESULT
 from to_responses.analysis.program import is_test
 from to_responses.analysis.results import Access, Read, access, loop_over
 from to_responses.analysis.shapes import called, is_argument_of, last_name, passed_to, presence_test
 from to_responses.analysis.text_uses import DUMPS, is_only_shown
 from to_responses.analysis.values import At, Escape
-from to_responses.rules import aliases, annotations, answers, history, streams, tool_calls
+from to_responses.rules import aliases, annotations, answers, history, hosts, streams, tool_calls
 from to_responses.rules.accesses import rewrite_access
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.fields import CHUNK_KINDS, FIELDS
@@ -30,10 +31,18 @@ MIXED_RESULTS = Reason(
 MIXED_WITH_FAKES = Reason(
     "mocked", "{other} makes a fake result for this code. Update it by hand, and rerun with --accept mocked.", "mocked"
 )
+TESTED_RESULT = Reason(
+    "mocked", "A test looks at the whole result {where}. Update it by hand, and rerun with --accept mocked.", "mocked"
+)
 NO_EQUIVALENT = Reason("no-equivalent", "Responses has no {name}, which is read {where}. Remove that read.")
 UNKNOWN_USE = Reason(
     "unknown-use", "The result is used {where} in a way that has no safe rewrite. Read the fields you need from it."
 )
+
+ABOUT_THE_RESULT = {
+    each.name for each in (SERIALISED, ESCAPES, UNKNOWN_CALLERS, MIXED_RESULTS, NO_EQUIVALENT, UNKNOWN_USE)
+}
+"""One of these often causes the others further on, so a call is marked with only the first."""
 
 _SPECIAL: dict[tuple[str, str], Callable[[Draft, Read, Access], None]] = {
     ("completion", "choices"): answers.choices,
@@ -120,6 +129,8 @@ def _rewrite_field(draft: Draft, read: Read, found: Access) -> None:
         if not (read.kind == "tool_call" and tool_calls.dump(draft, found)) and not history.dump(draft, read, found):
             draft.hold(SERIALISED, read.node)
         return
+    if not field and _is_idle_probe(draft, read, found):
+        return
     if not field:
         draft.hold(NO_EQUIVALENT, read.node, name=found.name)
         return
@@ -140,12 +151,30 @@ def _rewrite_field(draft: Draft, read: Read, found: Access) -> None:
         _SPECIAL[read.kind, found.name](draft, read, found)
 
 
+def _is_idle_probe(draft: Draft, read: Read, found: Access) -> bool:
+    """Whether a probe has the same answer in both APIs, such as one for a stream or for another vendor's field."""
+    if found.style != "hasattr" and not (found.style == "getattr" and found.default):
+        return False
+    from_openai = all(hosts.is_openai_itself(draft.run.drafts[site]) for site in read.sites)
+    return found.name in (*NEVER_ON_A_RESULT, "__aiter__") or (found.name == "reasoning_content" and from_openai)
+
+
 def _hold_use(draft: Draft, node: ast.AST) -> None:
     call = passed_to(node)
     name = last_name(call.func) if call else ""
-    if name in ("dump", "dumps", "dict", "vars", "str", "repr", "jsonify", "asdict", "jsonable_encoder") or isinstance(
-        parent(node), ast.FormattedValue
-    ):
+    if is_test(module_of(node).path) and not is_test(draft.site.module.path):
+        draft.hold(TESTED_RESULT, node)
+    elif name in (
+        "dump",
+        "dumps",
+        "dict",
+        "vars",
+        "str",
+        "repr",
+        "jsonify",
+        "asdict",
+        "jsonable_encoder",
+    ) or isinstance(parent(node), ast.FormattedValue):
         draft.hold(SERIALISED, node)
     elif name:
         draft.hold(ESCAPES, node, how=f"it is given to {name}()")

@@ -4,8 +4,9 @@ import ast
 
 from to_responses.analysis import uses
 from to_responses.analysis.module import module_of, parent, scope_of
+from to_responses.analysis.narrowing import is_guarded
 from to_responses.analysis.results import Access, Read, access
-from to_responses.analysis.shapes import called, is_guarded, is_tested, none_test, string
+from to_responses.analysis.shapes import called, is_tested, none_test, string
 from to_responses.analysis.text_uses import none_matters
 from to_responses.analysis.variables import variable
 from to_responses.editing.changes import Code, code
