@@ -2,17 +2,20 @@
 
 import re
 
-from to_responses.analysis.module import Module
+from to_responses.analysis.module import Module, module_of
 from to_responses.analysis.sites import Site
 from to_responses.editing.statements import line_leader
 from to_responses.model import Hold
 from to_responses.rules.base import Reason, Run
-from to_responses.rules.doubles import finding, reach
+from to_responses.rules.doubles import finding, reach, rewriting
+from to_responses.rules.doubles.base import Unsupported
 from to_responses.rules.doubles.finding import Double
+
+Caught = dict[Double, list[Site]]
 
 MOCKED = Reason(
     "mocked",
-    "{path} has a test double for this call that cannot be rewritten ({why}). "
+    "A test double in {path} cannot be rewritten, because of {part}. "
     "Rerun with --accept mocked, and update it by hand.",
     "mocked",
 )
@@ -25,40 +28,67 @@ def rewrite_all(run: Run) -> None:
     if not run.sites:
         return
     program = run.program
+    files: dict[Module, Caught] = {}
     for path in finding.suspects(program):
         module = program.module(path)
         if module:
-            _settle(run, module)
+            files[module] = _intercepted(run, module)
         elif b"ompletion" in program.contents[path]:
-            _hold_unmarked(run, reach.sites_in(run, [path]), [path], "it does not parse")
+            _hold_unmarked(run, reach.sites_in(run, [path]), [path], "code that does not parse")
+    done: set[Module] = set()
+    for module, caught in files.items():
+        if caught and module not in done:
+            done.update(_settle(run, module, files))
     if recorded := finding.cassettes(program):
         players = [path for word in ("vcr", "cassette") for path in program.mentioning(word)]
-        _hold_unmarked(run, reach.sites_in(run, players) if players else run.sites, recorded, "it is a recording")
+        _hold_unmarked(run, reach.sites_in(run, players) if players else run.sites, recorded, "a recording")
 
 
-def _settle(run: Run, module: Module) -> None:
+def _intercepted(run: Run, module: Module) -> Caught:
     real = {site.resource for site in run.sites}
     found = [each for each in finding.doubles_in(module) if each.node not in real]
     reached = reach.sites_in(run, [module.path]) if found else []
     caught = {each: [site for site in reached if reach.intercepts(run, each, site)] for each in found}
-    doubles = [each for each in found if caught[each]]
-    sites = list(dict.fromkeys(site for each in doubles for site in caught[each]))
-    if sites:
-        _hold(run, module, {each: caught[each] for each in doubles}, "it has an unknown form")
+    return {double: sites for double, sites in caught.items() if sites}
 
 
-def _hold(run: Run, module: Module, caught: dict[Double, list[Site]], why: str) -> None:
+def _settle(run: Run, first: Module, files: dict[Module, Caught]) -> list[Module]:
+    """Rewrite all the doubles of a file or none, with those of any file that shares a fake. Gives the files done."""
+    together = [first]
+    while True:
+        caught = {double: sites for module in together for double, sites in files[module].items()}
+        sites = list(dict.fromkeys(site for each in caught.values() for site in each))
+        try:
+            rewrite = rewriting.attempt(run, together, list(caught), sites)
+            break
+        except Unsupported as refusal:
+            other = module_of(refusal.node)
+            if other in together or not files.get(other):
+                _hold(run, first, files[first], refusal.part)
+                return [first]
+            together.append(other)
+    # Under the decision, a call that could move does not wait for one that only shares its double.
+    if MOCKED.decision not in run.accept:
+        rewrite.drafts[0].join(sites)
+    elif not all(draft.share(sites) for draft in rewrite.drafts):
+        _hold(run, first, files[first], "")
+        return [first]
+    rewrite.drafts[0].changes += rewrite.changes
+    return together
+
+
+def _hold(run: Run, module: Module, caught: Caught, part: str) -> None:
     mentions_chat = re.search("ompletion|choices", module.text.code.replace(_LEFT_UNTIL_DELETED, ""))
     note = Hold(MOCKED.name, _LEFT_BEHIND if mentions_chat else _LEFT_UNTIL_DELETED, MOCKED.decision)
     for double, sites in caught.items():
         for draft in (run.drafts[site] for site in sites):
-            draft.hold(MOCKED, path=module.path, why=why)
+            draft.hold(MOCKED, path=module.path, part=part)
             draft.notes.append((line_leader(double.node), note))
 
 
-def _hold_unmarked(run: Run, sites: list[Site], paths: list[str], why: str) -> None:
+def _hold_unmarked(run: Run, sites: list[Site], paths: list[str], part: str) -> None:
     """Files that cannot take a marker are named in the summary."""
     named = ", ".join(paths[:5]) + (f" and {len(paths) - 5} more" if paths[5:] else "")
     for draft in (run.drafts[site] for site in sites):
-        draft.hold(MOCKED, path=paths[0], why=why)
+        draft.hold(MOCKED, path=paths[0], part=part)
         draft.notices.append(f"Update or record again before you run the tests, as these imitate Chat: {named}")

@@ -32,7 +32,7 @@ class Double(NamedTuple):
 
     | kind | node |
     |---|---|
-    | chain | the `completions` attribute, keyword or definition of a mock or a fake |
+    | chain | the `completions` attribute, keyword or definition of a fake, or a real client's replaced `chat` |
     | name | a string that names the method or what leads to it |
     | module | the key of a `sys.modules` stub |
     | http, requests | a sign of a mock below the SDK; `requests` is only under the SDK from before 1.0 |
@@ -113,9 +113,18 @@ def _chains(module: Module) -> Iterator[Double]:
             yield from _aimed("chain", node, list(origins.origins(client_of(node.value))))
         elif "chat" in ast.unparse(node.value).lower() or _has_chat(module):
             yield Double("chain", node)
+    for node in module.attributes.get("chat", ()):
+        if isinstance(node.ctx, ast.Store) and _may_be_real_client(node.value):
+            yield from _aimed("chain", node, list(origins.origins(node.value)))
     for node in module.attributes.get("ChatCompletion", ()):
         if not is_call(node) and "types" not in ast.unparse(node):
             yield Double("old", node)
+
+
+def _may_be_real_client(node: ast.expr) -> bool:
+    found = origins.origins(node)
+    untraced = re.search("(?i)client|openai", last_name(node)) and any(each.kind == "unknown" for each in found)
+    return bool(untraced) or any(each.kind == "external" and each.name.startswith("openai") for each in found)
 
 
 def _has_chat(module: Module) -> bool:

@@ -1,0 +1,95 @@
+"""Reading the answer out of a fake's `choices`, however it is put together."""
+
+import ast
+
+from to_responses.analysis.module import block_of, parent, statement_of
+from to_responses.analysis.shapes import integer
+from to_responses.analysis.variables import variable
+from to_responses.editing.statements import owns_lines
+from to_responses.rules.doubles.base import RESULT, Unsupported, built
+
+Route = tuple[str | int, ...]
+"""The way from `choices` to a part of it, such as `(0, "message", "content")`."""
+
+_CONTAINERS: tuple[Route, ...] = ((), (0,), (0, "message"))
+
+
+def descend(node: ast.AST, route: Route = ()) -> tuple[ast.AST, Route]:
+    """Follow `[0].message.content` outward from a container, as far as the first field."""
+    while route in _CONTAINERS:
+        above = parent(node)
+        if isinstance(above, ast.Attribute):
+            route += (above.attr,)
+        elif isinstance(above, ast.Subscript) and integer(above.slice) == 0:
+            route += (0,)
+        else:
+            break
+        node = above
+    return node, route
+
+
+class Answer:
+    """The fields that one statement gives a fake's choice.
+
+    `spent` are the other statements that only built its parts, and `dropped` the constructors of those parts.
+    """
+
+    def __init__(self, value: ast.expr, route: Route = ()) -> None:
+        self.fields: dict[Route, ast.expr] = {}
+        self.spent: list[ast.stmt] = []
+        self.dropped: list[ast.expr] = []
+        self.is_empty = not route and isinstance(value, ast.List) and not value.elts
+        self._home = statement_of(value)
+        if not self.is_empty:
+            self._read(value, route)
+        self._check_moves()
+
+    def _read(self, value: ast.expr, route: Route) -> None:
+        if route not in _CONTAINERS:
+            if route in self.fields:
+                raise Unsupported(value, RESULT)
+            self.fields[route] = value
+        elif isinstance(value, ast.Name):
+            self._read_local(value, route)
+        elif not route and isinstance(value, ast.List) and len(value.elts) == 1:
+            self._read(value.elts[0], (0,))
+        elif route and isinstance(value, ast.Call) and (fields := built(value)) is not None:
+            self.dropped.append(value.func)
+            for name, field in fields.items():
+                self._read(field.value, (*route, name))
+        else:
+            raise Unsupported(value, RESULT)
+
+    def _read_local(self, name: ast.Name, route: Route) -> None:
+        """A part in a variable, which must serve this fake alone."""
+        local = variable(name)
+        bindings = local.reaching(name)
+        if len(bindings) != 1 or local.scope is local.scope.module.scope:
+            raise Unsupported(name, RESULT)
+        self._spend(bindings[0], route)
+        for read in local.reached(bindings[0]):
+            if read is not name:
+                self._spend(*descend(read, route))
+
+    def _spend(self, target: ast.AST, route: Route) -> None:
+        statement = parent(target)
+        if not isinstance(statement, ast.Assign) or statement.targets != [target] or not owns_lines(statement):
+            raise Unsupported(target, RESULT)
+        if statement not in block_of(self._home):
+            raise Unsupported(target, RESULT)
+        self.spent.append(statement)
+        self._read(statement.value, route)
+
+    def _check_moves(self) -> None:
+        """A field's value moves to the fake's own statement, so nothing on the way may change it or look at it."""
+        block = block_of(self._home)
+        for value in self.fields.values():
+            names = {each.id for each in ast.walk(value) if isinstance(each, ast.Name)}
+            first, last = sorted((block.index(statement_of(value)), block.index(self._home)))
+            for between in block[first + 1 : last]:
+                if between in self.spent:
+                    continue
+                if not isinstance(between, ast.Assign):
+                    raise Unsupported(between, RESULT)
+                if any(getattr(each, "id", "") in names for target in between.targets for each in ast.walk(target)):
+                    raise Unsupported(between, RESULT)

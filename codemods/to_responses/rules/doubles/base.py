@@ -1,0 +1,95 @@
+"""One attempt to rewrite some doubles, and what the migrated code will ask of them."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from to_responses.analysis import origins, uses
+from to_responses.analysis.results import access
+from to_responses.analysis.shapes import last_name, presence_test
+from to_responses.analysis.text_uses import is_only_shown
+from to_responses.analysis.values import Path, Use
+from to_responses.editing.changes import Changes
+from to_responses.rules.base import Draft
+from to_responses.rules.doubles.targets import MOCKS
+from to_responses.syntax.edits import Part, Symbol
+
+SET_UP = "how it is set up"
+RESULT = "its fake result"
+ASSERTION = "what it asserts about the request"
+
+
+class Unsupported(Exception):
+    """No rule understands a part of a double."""
+
+    def __init__(self, node: ast.AST, part: str) -> None:
+        self.node = node
+        self.part = part
+
+
+def built(node: ast.AST) -> dict[str, ast.keyword] | None:
+    """The keywords of `Mock(...)` or `SimpleNamespace(...)`, if they alone say what the object is."""
+    if not isinstance(node, ast.Call) or last_name(node.func) not in (*MOCKS, "SimpleNamespace") or node.args:
+        return None
+    fields = {each.arg: each for each in node.keywords if each.arg and each.arg not in ("spec", "spec_set", "wraps")}
+    return fields if len(fields) == len(node.keywords) else None
+
+
+def makers(value: ast.AST) -> list[ast.AST]:
+    """The expressions that can have made a value, other than None."""
+    return [each.node for each in origins.origins(value) if not each.is_none]
+
+
+def parts_of(draft: Draft) -> Iterator[Part]:
+    for _, change in draft.changes:
+        yield from getattr(change, "parts", ()) or getattr(change, "item", ())
+
+
+class Rewrite(Changes):
+    """Methods come first, then their results, then the usage in those.
+
+    Each list has the expressions that make one kind of object. `installed` has the places where such an object is
+    put into a double that is being rewritten. If it goes anywhere else, other code relies on its Chat shape.
+    """
+
+    def __init__(self, drafts: list[Draft]) -> None:
+        super().__init__()
+        self.drafts = drafts
+        self.understood: set[ast.AST] = set()
+        self.installed: set[ast.AST] = set()
+        self.methods: list[ast.AST] = []
+        self.results: list[ast.AST] = []
+        self.attributes: set[ast.AST] = set()
+        """Those results and usages that a mock makes by itself, such as its `return_value`."""
+        self.usages: list[tuple[ast.AST, str]] = []
+
+    def uses(self, start: ast.AST, part: str, path: Path = ()) -> list[Use]:
+        trail = uses.walk(start, path, lambda at: at.node in self.installed)
+        for escape in trail.escapes:
+            # `self.create` looks as if the patch of the SDK's `create` might replace it.
+            if escape.why != "patched" or escape.node not in self.understood:
+                raise Unsupported(escape.node, part)
+        return [each for each in trail.uses if each.node not in self.installed]
+
+    @cached_property
+    def helpers(self) -> set[str]:
+        return {each.name for draft in self.drafts for each in parts_of(draft) if isinstance(each, Symbol)}
+
+    def writes(self, pattern: str) -> bool:
+        """Whether the migrated code has new text that matches."""
+        parts = (each for draft in self.drafts for each in parts_of(draft))
+        return any(isinstance(each, str) and re.search(pattern, each) for each in parts)
+
+    @cached_property
+    def reads(self) -> set[str]:
+        """The fields that the code reads from a completion, its choice and its message; "" for any other use."""
+        found = set()
+        for draft in self.drafts:
+            for read in draft.run.results.by_site[draft.site]:
+                if read.kind in ("completion", "choice", "message") and not draft.site.request.may_be_true("stream"):
+                    if field := access(read.node):
+                        found.add(field.name)
+                    elif not (presence_test(read.node) or is_only_shown(read.node)):
+                        found.add("")
+        return found

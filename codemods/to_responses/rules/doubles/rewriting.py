@@ -1,0 +1,70 @@
+"""Rewriting a set of doubles for the calls that they intercept: everything is understood, or nothing is changed."""
+
+import ast
+import re
+
+from to_responses.analysis.module import Module, parent, qualified_name
+from to_responses.analysis.program import is_test
+from to_responses.analysis.shapes import passed_to
+from to_responses.analysis.sites import Site, candidate_files, resources
+from to_responses.rules.base import Run
+from to_responses.rules.doubles import finding, methods, reach, results
+from to_responses.rules.doubles.base import ASSERTION, SET_UP, Rewrite, Unsupported
+from to_responses.rules.doubles.finding import Double
+
+_PARTS = {"http": "HTTP traffic", "requests": "HTTP traffic", "module": "a stubbed module", "old": "the old SDK"}
+_OTHER_CALLERS = "other code that may call it"
+
+
+def attempt(run: Run, modules: list[Module], doubles: list[Double], sites: list[Site]) -> Rewrite:
+    """Raises Unsupported."""
+    rewrite = Rewrite([run.drafts[site] for site in sites])
+    for double in doubles:
+        methods.install(rewrite, double)
+    for double in doubles:
+        if double.node not in rewrite.understood:
+            raise Unsupported(double.node, _PARTS.get(double.kind, SET_UP))
+    methods.follow_methods(rewrite)
+    results.rewrite_results(rewrite)
+    for module in modules:
+        _check_file(module, sites)
+        if any(each.kind != "module" for each in doubles):
+            _check_callers(run, module, doubles)
+    for module, _ in rewrite.changes:
+        if not run.program.project.writable(module.path):
+            raise Unsupported(modules[0].tree, "an excluded file")
+    return rewrite
+
+
+def _check_file(module: Module, sites: list[Site]) -> None:
+    """The ways to depend on a mock's shape without going through its method."""
+    for node in (*module.attributes.get("mock_calls", ()), *module.attributes.get("method_calls", ())):
+        raise Unsupported(node, ASSERTION)
+    for node in module.strings:
+        call = passed_to(parent(node)) if node.value == "chat" and isinstance(parent(node), ast.List) else None
+        if call and "ock" in ast.unparse(call):
+            raise Unsupported(node, SET_UP)
+    for site in sites:
+        if site.old:
+            raise Unsupported(module.tree, _PARTS["old"])
+        # A mock iterates as an empty stream, on which the migrated code raises.
+        function = qualified_name(site.node).rpartition(".")[2]
+        streams = site.name == "stream" or site.request.may_be_true("stream")
+        if (streams or site.wrapper) and re.search(rf"\b{re.escape(function)}\b", module.text.code):
+            raise Unsupported(module.tree, "a stream" if streams else "a raw response")
+
+
+def _check_callers(run: Run, module: Module, doubles: list[Double]) -> None:
+    """Whatever else calls Chat through the mock would find it gone."""
+    program, moving = run.program, {site.resource for site in run.sites}
+    if any(finding.is_call(each) and each not in moving for each in resources(module)):
+        raise Unsupported(module.tree, _OTHER_CALLERS)
+    reached = reach.files_reached(program, module.path)
+    if all(each.clients for each in doubles):
+        shared = not reached.isdisjoint(program.matching("instructor", r"(?:from|import) +@\b"))
+    else:
+        others = program.modules([each for each in candidate_files(program) if each in reached and not is_test(each)])
+        foreign = (each for other in others for each in resources(other) if each not in moving)
+        shared = any(map(finding.is_call, foreign)) or reach.has_other_callers(program, reached)
+    if shared:
+        raise Unsupported(module.tree, _OTHER_CALLERS)
