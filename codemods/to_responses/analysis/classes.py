@@ -1,21 +1,28 @@
 """Classes: their families, what `x.name` can be, and who reads an attribute."""
 
 import ast
+import posixpath
+import re
 from collections.abc import Iterator
 
-from to_responses.analysis import calls, imports, library, origins, uses
+from to_responses.analysis import calls, imports, library, origins
 from to_responses.analysis.memo import query, remembered
-from to_responses.analysis.module import Def, ancestors, body_scope, module_of, parent
+from to_responses.analysis.module import Def, Module, ancestors, body_scope, module_of, parent
 from to_responses.analysis.program import Program, is_test
 from to_responses.analysis.shapes import called, is_argument_of, last_name, passed_to, string
 from to_responses.analysis.values import At, Escape, Origin, unknown
 from to_responses.analysis.variables import bindings_in, variable
 
 AS_MEMBER = r"\.[\s\\]*@\b"
-_OUTSIDE = r"(?<!\bself)\.[\s\\]*@\b"
+_OUTSIDE = r"\.(?<!\bself\.)[\s\\]*@\b"
+_AS_BASE = r"class \w+[^:]*\([^):]*\b@\b|\b@ +as +\w|\n[ \t]+(?:\w+\.)*@,?\r?\n(?:[ \t]+[\w.\[\]]+,?\r?\n)*[ \t]*\):"
 _ASSIGNED = r"[ \t]*(?:[-+|]?=(?!=)|[:,][^\n=(]*=(?!=))"
-_MAX_GUESSED_FILES = 12
-MAX_READER_FILES = 150
+
+# A name that more files than this have is too common to look for. What depends on it counts as out of view.
+_MAX_GUESSED_FILES = 4
+_MAX_WRITER_FILES = 12
+_MAX_READER_FILES = 16
+_MAX_CALLER_FILES = 40
 
 
 def class_around(node: ast.AST) -> ast.ClassDef | None:
@@ -53,11 +60,19 @@ def descendants(cls: ast.ClassDef) -> list[ast.ClassDef]:
     """A class and all its subclasses."""
     found = [cls]
     for each in found:
-        for use in uses.follow(each).uses:
-            above = parent(parent(use.node)) if isinstance(parent(use.node), ast.Subscript) else parent(use.node)
-            if isinstance(above, ast.ClassDef) and above not in found:
-                found.append(above)
+        program = module_of(each).program
+        for module in program.modules(program.matching(each.name, _AS_BASE)):
+            candidates = (other for other in module.classes if other not in found and _may_name(other, each.name))
+            found += [other for other in candidates if any(base is each for _, base in _base_origins(other))]
     return found
+
+
+def _may_name(cls: ast.ClassDef, base: str) -> bool:
+    aliased = f"{base} as " in module_of(cls).text.code
+    return aliased or any(
+        last_name(getattr(each, "value", each) if isinstance(each, ast.Subscript) else each) == base
+        for each in cls.bases
+    )
 
 
 def own_class(receiver: ast.expr) -> ast.ClassDef | None:
@@ -70,10 +85,9 @@ def own_class(receiver: ast.expr) -> ast.ClassDef | None:
 def members(cls: ast.AST, which: str, name: str) -> list[ast.AST]:
     """The bindings that `x.name` can read. `which` is the `name` of x's Origin."""
     assert isinstance(cls, ast.ClassDef)
-    concrete = [cls] if which == "exact" else descendants(cls)
     return [
         *own_members(cls, which, name),
-        *(each for each in outside_stores(cls, name) if _may_be(each.value, concrete)),
+        *(each for each in outside_stores(cls, name) if _may_be(each.value, cls, which)),
     ]
 
 
@@ -105,8 +119,13 @@ def outside_stores(anywhere: ast.AST, name: str) -> list[ast.Attribute]:
 @remembered
 def _outside_stores(program: Program, name: str) -> list[ast.Attribute]:
     """Every `x.name = ...` in the project in which `x` is not a method's own `self`."""
-    modules = program.modules(program.matching(name, _OUTSIDE + _ASSIGNED))
+    modules = program.modules([] if is_set_everywhere(program, name) else program.matching(name, _OUTSIDE + _ASSIGNED))
     return [each for module in modules for each in _stores(module.tree, name) if not own_class(each.value)]
+
+
+def is_set_everywhere(program: Program, name: str) -> bool:
+    paths = program.matching(name, _OUTSIDE + _ASSIGNED)
+    return name != "base_url" and sum(not is_test(path) for path in paths) > _MAX_WRITER_FILES
 
 
 def is_untyped(origin: Origin) -> bool:
@@ -116,13 +135,12 @@ def is_untyped(origin: Origin) -> bool:
     return origin.kind == "external" and library.may_hold_anything(origin.name)
 
 
-def _may_be(receiver: ast.expr, concrete: list[ast.ClassDef]) -> bool:
-    return any(
-        is_untyped(origin)
-        or (origin.kind in ("instance", "class") and any(origin.node in lineage(each) for each in concrete))
-        or (origin.kind == "instance" and isinstance(origin.node, ast.ClassDef) and concrete[0] in lineage(origin.node))
-        for origin in origins.near(receiver)
-    )
+def _may_be(receiver: ast.expr, cls: ast.ClassDef, which: str) -> bool:
+    """Whether a receiver can be the class or one of its instances; unless `which` is "exact", or a subclass's."""
+    found = origins.near(receiver)
+    others = [each.node for each in found if isinstance(each.node, ast.ClassDef)]
+    related = any(each in lineage(cls) or (which != "exact" and cls in lineage(each)) for each in others)
+    return related or any(map(is_untyped, found))
 
 
 def by_name(anywhere: ast.AST, name: str) -> list[ast.AST]:
@@ -147,10 +165,14 @@ def loads(binding: ast.AST, name: str) -> list[At | Escape]:
     owners = _owners(binding)
     family = {each for owner in owners for concrete in descendants(owner) for each in lineage(concrete)}
     paths = program.matching(name, _OUTSIDE if owners else AS_MEMBER)
-    if len(paths) > MAX_READER_FILES:
-        return [Escape("too-far", binding, name)]
+    found: list[At | Escape] = []
+    if name == "__init__":
+        paths = []
+    elif len(paths) > (_MAX_CALLER_FILES if isinstance(binding, Def) else _MAX_READER_FILES):
+        paths, found = [], [Escape("too-far", binding, name)]
+    else:
+        found += dynamic_lookups(binding, name)
     paths = sorted({*paths, *(module_of(each).path for each in family)})
-    found: list[At | Escape] = [*dynamic_lookups(binding, name)]
     if path := program.unseen(paths, name):
         found.append(Escape("unparsable", binding, path))
     if not name.startswith("_") or name == "__init__":
@@ -167,7 +189,21 @@ def _by_name(cls: ast.ClassDef) -> str:
 
 
 def _is_exported(cls: ast.ClassDef) -> bool:
-    return any(escape.why == "exported" for escape in uses.follow(cls).escapes)
+    """Judged from the text of the files that could offer it, which spares parsing every file that uses it."""
+    module = module_of(cls)
+    if imports.offers(module, cls.name):
+        return True
+    program, home = module.program, posixpath.dirname(module.path)
+    if cls.name.startswith("_") or not imports.is_installable(program, home):
+        return False
+    packages = [posixpath.join(folder, "__init__.py") for folder in imports.folders_above(module.path)]
+    naming = [
+        *program.matching(cls.name, r"\b@\b"),
+        *(path for path in imports.possible_importers(module) if b"*" in imports.import_lines(program, path)),
+    ]
+    return any(path in packages for path in naming) or any(
+        b"__all__" in program.contents[path] for path in program.matching(cls.name, """["']@["']""")
+    )
 
 
 def _owners(binding: ast.AST) -> list[ast.ClassDef]:
@@ -199,11 +235,13 @@ def dynamic_lookups(owner: ast.AST, name: str) -> Iterator[Escape]:
             subject = lookup.args[0] if lookup.args and lookup.args[0] is not text else None
             if subject and not _may_own(subject, owner):
                 continue
+            if not subject and re.search(r"(ompletions|ChatCompletion)\.\w+$", string(text) or ""):
+                continue
             if is_argument_of(text, "getattr", "methodcaller", "attrgetter"):
                 yield Escape("referenced", text, name)
             elif is_argument_of(text, "setattr", "patch", "object", "spy"):
                 yield Escape("patched", text, name)
-    for module in program.modules([path for path in _computed_lookups(program) if _sees(path, home.tree)]):
+    for module in program.modules(_computed_lookups(home, owner is home.tree)):
         for read in module.names.get("getattr", ()):
             lookup = called(read)
             if lookup and len(lookup.args) > 1 and not string(lookup.args[1]):
@@ -217,12 +255,13 @@ def dynamic_lookups(owner: ast.AST, name: str) -> Iterator[Escape]:
 
 
 @remembered
-def _computed_lookups(program: Program) -> list[str]:
-    return program.matching("getattr", r"""@\([^,\n]+,\s*[^\s"']""")
-
-
-def _sees(path: str, tree: ast.AST) -> bool:
-    return path == module_of(tree).path or path in imports.possible_importers(module_of(tree))
+def _computed_lookups(home: Module, on_module: bool) -> list[str]:
+    """The files near a module that may call `getattr` with a name that is computed."""
+    program = home.program
+    subject = re.escape(posixpath.basename(imports.module_key(home.path))) if on_module else r"[^,\n]+"
+    paths = program.matching("getattr", rf"""@\({subject},\s*(?:[^\s"']|["'][^"']*["'] *[+%])""")
+    importers = [path for path in imports.possible_importers(home) if path in paths]
+    return [*(path for path in paths if path == home.path), *importers[:_MAX_GUESSED_FILES]]
 
 
 def _may_own(subject: ast.expr, owner: ast.AST, surely: bool = False) -> bool:
@@ -232,14 +271,14 @@ def _may_own(subject: ast.expr, owner: ast.AST, surely: bool = False) -> bool:
     owners = _owners(owner)
     if not owners or (surely and any(map(is_untyped, found))):
         return not surely
-    return any(_may_be(subject, descendants(each)) for each in owners)
+    return any(_may_be(subject, each, "") for each in owners)
 
 
 def is_set_unseen(cls: ast.AST, name: str) -> bool:
     """Whether `setattr(self, ...)` or `self.__dict__` in the class may set an attribute."""
     if not isinstance(cls, ast.ClassDef) or any(isinstance(each, Def) for each in own_members(cls, "exact", name)):
         return False
-    return any(_is_reflective(each) for each in lineage(cls))
+    return is_set_everywhere(module_of(cls).program, name) or any(_is_reflective(each) for each in lineage(cls))
 
 
 @remembered

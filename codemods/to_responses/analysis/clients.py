@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from to_responses.analysis import classes, library, origins
+from to_responses.analysis import classes, imports, library, origins
 from to_responses.analysis.memo import remembered
 from to_responses.analysis.module import module_of, parent, place
 from to_responses.analysis.program import Program, is_test
@@ -25,6 +25,7 @@ LOOK_ALIKES = {
     "sambanova", "perplexity", "mistralai", "anthropic", "ollama", "cohere", "dashscope", "qianfan", "premai",
 }  # fmt: skip
 _NO_CHAT_RESOURCE = {"anthropic", "ollama", "cohere", "mistralai", "dashscope", "litellm", "qianfan"}
+_CONSTRUCTORS = ("OpenAI", "AsyncOpenAI", "AzureOpenAI", "AsyncAzureOpenAI", "Client", "AsyncClient")
 _BASE_URL = "OPENAI_BASE_URL"
 _ENV_FILE = re.compile(r"\.?env([._-]\w+)*[._-](example|sample|template|dist)|(example|sample|template)\.env")
 _ENV_LINE = re.compile(rb"(?m)^[ \t]*(?:export +)?OPENAI_BASE_URL *= *[\"']?([^\s\"'#]+)")
@@ -54,10 +55,9 @@ def clients_of(receiver: ast.expr) -> list[Client]:
     traced = [each for each in found if each.kind != "unknown"]
     if any(_is_third_party_factory(each) for each in origins.origins(receiver)):
         return traced + lost
-    built = every_client(module_of(receiver).program)
-    if not built or (any(each.kind == "foreign" for each in built) and not _promises_sdk(lost)):
-        return traced + (lost or [Client("unknown", receiver)])
-    return traced + ([each for each in built if each.kind != "foreign"] or lost)
+    program = module_of(receiver).program
+    built = every_client(program) if _promises_sdk(lost) or not has_look_alikes(program) else []
+    return traced + (built or lost or [Client("unknown", receiver)])
 
 
 def _promises_sdk(lost: list[Client]) -> bool:
@@ -101,38 +101,33 @@ def _client(origin: Origin) -> Client | None:
 
 
 @remembered
+def has_look_alikes(program: Program) -> bool:
+    """Whether the project imports another SDK with `chat.completions`, or imitates one, outside its tests."""
+    names = "|".join(sorted(LOOK_ALIKES - _NO_CHAT_RESOURCE)).encode()
+    imported = re.compile(rb"(?:from|import) (?:%b)\b" % names)
+    paths = [path for path in program.contents if not is_test(path)]
+    imitations = program.matching("completions", r"self\.@ *[=:]|def @\(self\)")
+    return any(
+        not is_test(path) and re.search(rb"self\.chat\b|def chat\(self\)", program.contents[path])
+        for path in imitations
+    ) or any(imported.search(imports.import_lines(program.whole, path)) for path in paths)
+
+
+@remembered
 def every_client(program: Program) -> list[Client]:
-    """The clients that the project builds outside its tests."""
+    """The SDK clients that the project builds outside its tests."""
     found: list[Client] = []
-    others = LOOK_ALIKES - _NO_CHAT_RESOURCE
-    paths = {*program.mentioning("OpenAI"), *program.matching("openai", r"@\.(chat|(Async)?Client)\b")}
-    paths.update(program.matching("import", rf"(?m)^\s*(?:from|@) +(?:{'|'.join(sorted(others))})\b"))
-    paths.update(program.matching("completions", r"self\.@ *[=:]|def @\("))
+    paths = {
+        *program.matching("OpenAI", r"\b(?:Async)?(?:Azure)?@(?:\(| as )"),
+        *program.matching("openai.", r"\b@(chat\.|(Async)?Client\()"),
+    }
     for module in program.modules(sorted(path for path in paths if not is_test(path))):
-        for name in (
-            "OpenAI",
-            "AsyncOpenAI",
-            "AzureOpenAI",
-            "AsyncAzureOpenAI",
-            "Client",
-            "AsyncClient",
-            *_aliases(module.imports),
-        ):
+        for name in (*_CONSTRUCTORS, *_aliases(module.imports)):
             for mention in (*module.names.get(name, ()), *module.attributes.get(name, ())):
                 if (call := called(mention)) and _SDK.fullmatch(origins.external_name(mention) + "()"):
                     found += [client for each in origins.near(call) if (client := _client(each))]
         found += [
             Client("openai", each) for each in module.attributes.get("chat", ()) if last_name(each.value) == "openai"
-        ]
-        for statement in module.imports:
-            names = [getattr(statement, "module", None) or each.name for each in statement.names]
-            found += [Client("foreign", statement) for name in names[:1] if name.partition(".")[0] in others]
-        stores = [each for each in module.attributes.get("completions", ()) if isinstance(each.ctx, ast.Store)]
-        getters = [each for each in module.names.get("completions", ()) if isinstance(each, ast.FunctionDef)]
-        found += [
-            Client("foreign", each)
-            for each in (*stores, *getters)
-            if module.attributes.get("chat") or module.names.get("chat")
         ]
     return found
 
@@ -202,11 +197,16 @@ def _hosts_in_environment(program: Program) -> list[Host]:
             found += [Host(visible_text(each.node), place(name)) for each in values]
         if module.document.is_notebook and re.search(rb"%(set_)?env +OPENAI_BASE_URL", program.contents[module.path]):
             found.append(Host("{}", module.path))
-    for path in program.project.others:
-        if _ENV_FILE.fullmatch(posixpath.basename(path)):
+    for path in _env_files(program.whole):
+        if program.is_above(path):
             text = program.project.read(path).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
             found += [Host(url.decode(errors="replace"), path) for url in _ENV_LINE.findall(text)]
     return found
+
+
+@remembered
+def _env_files(program: Program) -> list[str]:
+    return [path for path in program.project.others if _ENV_FILE.fullmatch(posixpath.basename(path))]
 
 
 def _assigned_to_variable(name: ast.Constant) -> Iterator[Origin]:

@@ -84,8 +84,6 @@ def method_result(call: ast.Call) -> list[At | Origin] | None:
 def pick(container: ast.AST, path: Path) -> Iterator[At | Origin]:
     """The values at `path` in a container, given the node that makes it."""
     head, rest = path[0], path[1:]
-    if isinstance(container, ast.Constant | ast.JoinedStr):
-        return
     if isinstance(container, ast.Call) and (viewed := _through_view(container, rest)) is not None:
         yield from viewed
         return
@@ -121,6 +119,8 @@ def _through_view(call: ast.Call, rest: Path) -> list[At | Origin] | None:
 @query(lambda container: Contents(unseen=[unknown(container, "too-far")]))
 def contents(container: ast.AST) -> Contents:
     found = Contents()
+    if isinstance(container, ast.Constant | ast.JoinedStr):
+        return found
     _made_with(container, found)
     if not isinstance(container, ast.Tuple | ast.GeneratorExp | Function | ast.AugAssign):
         trail = uses.follow(container)

@@ -23,9 +23,9 @@ def _serves(fixture: Def, path: str) -> bool:
     return home == path or (posixpath.basename(home) == "conftest.py" and path.startswith(home[: -len("conftest.py")]))
 
 
-def _named(anywhere: ast.AST, name: str) -> Iterator[ast.AST]:
+def _named(anywhere: ast.AST, name: str, pattern: str) -> Iterator[ast.AST]:
     program = module_of(anywhere).program
-    for module in program.modules([path for path in program.mentioning(name) if is_test(path)]):
+    for module in program.modules([path for path in program.matching(name, pattern) if is_test(path)]):
         yield from module.names.get(name, ())
 
 
@@ -34,7 +34,9 @@ def supplied(parameter: ast.arg) -> list[At | Origin]:
     function, path = scope_of(parameter).node, module_of(parameter).path
     if not is_test(path) or not _is_run_by_pytest(function):
         return []
-    found = [each for each in _named(parameter, parameter.arg) if isinstance(each, Def) and each is not function]
+    found = [
+        each for each in _named(parameter, parameter.arg, r"def @\(") if isinstance(each, Def) and each is not function
+    ]
     return [step for each in found if is_fixture(each) and _serves(each, path) for step in origins.returned(each)]
 
 
@@ -42,7 +44,7 @@ def requests(fixture: Def) -> list[ast.arg]:
     """The parameters that ask for a fixture."""
     return [
         each
-        for each in _named(fixture, fixture.name)
+        for each in _named(fixture, fixture.name, r"[(,]\s*@\s*[,:)]")
         if isinstance(each, ast.arg)
         and _is_run_by_pytest(scope_of(each).node)
         and _serves(fixture, module_of(each).path)

@@ -49,7 +49,7 @@ def _keys_by_name(program: Program) -> dict[str, list[str]]:
 
 def submodule(program: Program, key: str, name: str) -> str | None:
     child = posixpath.join(key, name)
-    return child if child in _keys_by_name(program).get(name, ()) else None
+    return child if child in _keys_by_name(program.whole).get(name, ()) else None
 
 
 @remembered
@@ -60,7 +60,7 @@ def resolve(program: Program, importer: str, dotted: str, level: int) -> list[st
     if level:
         return [posixpath.join(above[level - 1], tail).rstrip("/")] if level <= len(above) else []
     top, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
-    keys = [key for key in _keys_by_name(program).get(name, ()) if f"/{key}".endswith(f"/{tail}")]
+    keys = [key for key in _keys_by_name(program.whole).get(name, ()) if f"/{key}".endswith(f"/{tail}")]
     roots = {key[: -len(tail)].rstrip("/"): key for key in keys if f"{key}.py" != importer}
     if top in sys.stdlib_module_names or top == "openai":
         return [key for root, key in roots.items() if not root and file_of(program, key) and top == "openai"]
@@ -70,8 +70,13 @@ def resolve(program: Program, importer: str, dotted: str, level: int) -> list[st
         # A folder with no __init__.py yields to a real module of the same name.
         return [roots[min(outside_packages or near, key=lambda root: file_of(program, roots[root]) is None)]]
     # Anything else is on the path by other means: an editable install, or sys.path.
+    roots = {
+        root: key
+        for root, key in roots.items()
+        if file_of(program, key) in program.contents or b"sys.path" in program.whole.contents[importer]
+    }
     elsewhere = [key for root, key in roots.items() if file_of(program, key) and not is_package(program, root)]
-    if not elsewhere and b"sys.path" in program.contents[importer]:
+    if not elsewhere and b"sys.path" in program.whole.contents[importer]:
         elsewhere = [key for key in roots.values() if file_of(program, key)]
     shared = {key: len(set(folders_above(key)) & set(above)) for key in elsewhere}
     return [key for key in elsewhere if shared[key] == max(shared.values())]
@@ -81,9 +86,13 @@ def imported_from(module: Module, node: ast.ImportFrom) -> list[str]:
     return resolve(module.program, module.path, node.module or "", node.level)
 
 
-@remembered
 def import_lines(program: Program, path: str) -> bytes:
     """The text of a file's import statements, found without parsing."""
+    return _import_lines(program.whole, path)
+
+
+@remembered
+def _import_lines(program: Program, path: str) -> bytes:
     data = program.contents[path]
     return b"\n".join(data[data.rfind(b"\n", 0, match.start()) + 1 : match.end()] for match in _IMPORT.finditer(data))
 

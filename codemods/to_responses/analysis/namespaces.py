@@ -6,10 +6,14 @@ import re
 from collections.abc import Iterator
 
 from to_responses.analysis import classes, imports, origins
-from to_responses.analysis.memo import query
+from to_responses.analysis.memo import query, remembered
 from to_responses.analysis.module import Module, module_of, parent
 from to_responses.analysis.values import At, Escape, Origin, unknown
 from to_responses.analysis.variables import bindings_in, variables
+
+_MAX_USERS = 200
+_MAX_CLASS_USERS = 15
+"""With more importers than this, a global counts as out of view."""
 
 
 def imported(alias: ast.alias) -> list[At | Origin]:
@@ -83,36 +87,64 @@ def readers(module: Module, name: str) -> list[At | Escape]:
     """The places in other files that take a module's global."""
     program, key = module.program, imports.module_key(module.path)
     found: list[At | Escape] = [Escape("exported", module.tree, name)] if imports.offers(module, name) else []
-    taken = re.compile(rb"\*|\b%b\b" % re.escape(name.encode()) if name.isascii() else b"")
+    star = rb"%b +import +\*" % re.escape(key.rpartition("/")[2].encode())
+    taken = re.compile(rb"\b%b\b" % re.escape(name.encode()) if name.isascii() else b"")
+    if not imports.possible_importers(module):
+        return [*found, *classes.dynamic_lookups(module.tree, name)]
     named = set(program.mentioning(name))
-    dotted = set(program.matching(name, classes.AS_MEMBER))
+    dotted = set(program.matching(name, _after_module(module)))
     paths = [
         path
         for path in imports.possible_importers(module)
         if (lines := imports.import_lines(program, path)) is not None
-        if path in dotted or (path in named and taken.search(lines)) or b"*" in lines
+        if path in dotted or (path in named and taken.search(lines)) or re.search(star, lines)
     ]
+    is_class = any(isinstance(each, ast.ClassDef) for each in bindings_in(module.scope, name))
+    if len(paths) > (_MAX_CLASS_USERS if is_class else _MAX_USERS):
+        return [*found, Escape("too-far", module.tree, name)]
     if path := program.unseen([path for path in paths if path in named], name):
         found.append(Escape("unparsable", module.tree, path))
     for other in program.modules(paths):
         for statement in other.imports:
             if isinstance(statement, ast.ImportFrom) and key in imports.imported_from(other, statement):
                 found += _taken_by(other, statement, name)
-    # A module object can itself be passed around, so `x.name` anywhere may be this global.
-    for other in program.modules([path for path in _module_users(module) if path in dotted]):
+    for other in program.modules(sorted(dotted)):
         loads = [each for each in other.attributes.get(name, ()) if isinstance(each.ctx, ast.Load)]
         found += [At(load) for load in loads if _is_on(load, module)]
-    return [*found, *classes.dynamic_lookups(module.tree, name)]
+    return [*found, *_handed_on(module, name), *classes.dynamic_lookups(module.tree, name)]
 
 
-def _module_users(module: Module) -> list[str]:
+def _handed_on(module: Module, name: str) -> Iterator[At]:
+    """`x.name` in an importer that passes the module itself around, as in `backend = llm`."""
+    program, stem = module.program, imports.module_key(module.path).rpartition("/")[2]
+    as_value = program.matching(stem, r"[=(\[{:,] *@ *[,)\]}\r\n]|return +@ *\r?\n") if stem else []
+    binds = rb"import[^\n]*\b%b\b" % re.escape(stem.encode())
+    passing = [
+        path
+        for path in imports.possible_importers(module)
+        if path in as_value and re.search(binds, imports.import_lines(program, path))
+    ]
+    paths = program.matching(name, classes.AS_MEMBER) if passing else []
+    for other in program.modules(
+        paths if len(paths) <= _MAX_CLASS_USERS else [path for path in passing if path in paths]
+    ):
+        for load in other.attributes.get(name, ()):
+            if isinstance(load.ctx, ast.Load) and any(
+                each.name == imports.module_key(module.path) for each in origins.objects(load.value)
+            ):
+                yield At(load)
+
+
+@remembered
+def _after_module(module: Module) -> str:
+    """A pattern for `x.@`, where `x` is a name under which some file has imported the module."""
+    program = module.program
     stem = imports.module_key(module.path).rpartition("/")[2]
-    if not stem:
-        return []
-    lines = b"\n".join(imports.import_lines(module.program, path) for path in imports.possible_importers(module))
+    if not stem.isascii() or not stem:
+        return classes.AS_MEMBER
+    lines = b"\n".join(imports.import_lines(program, path) for path in imports.possible_importers(module))
     aliases = re.findall(rb"\b%b +as +(\w+)" % re.escape(stem.encode()), lines)
-    users = [path for word in {stem, *map(bytes.decode, aliases)} for path in module.program.matching(word, r"@\s*\.")]
-    return sorted({*users, *imports.possible_importers(module)})
+    return rf"\b(?:{'|'.join(sorted({re.escape(stem), *map(bytes.decode, aliases)}))})[\s\\]*{classes.AS_MEMBER}"
 
 
 def _taken_by(importer: Module, statement: ast.ImportFrom, name: str) -> Iterator[At | Escape]:

@@ -1,24 +1,28 @@
 """Looking back: where the value of an expression can have been made."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from enum import Enum
+from itertools import count
 
 from to_responses.analysis import calls, classes, containers, library, namespaces, sessions, settings
 from to_responses.analysis.memo import query
-from to_responses.analysis.module import Comprehension, Function, body_scope, parent
+from to_responses.analysis.module import Comprehension, Function, body_scope, module_of, parent
 from to_responses.analysis.narrowing import is_guarded
 from to_responses.analysis.shapes import integer, string
-from to_responses.analysis.values import EACH, MAX_PATH, SOME, At, Origin, Path, Selector, unknown
+from to_responses.analysis.values import EACH, MAX_PATH, MAX_SHAPES, SOME, At, Origin, Path, Selector, unknown
 from to_responses.analysis.variables import variable
 
 Step = At | Origin
 _MAX_CHAIN = 12
-_MAX_OBJECT_STEPS = 400
+_MAX_OBJECT_STEPS = 150
+_MAX_FILES = 12
+"""A value with sources in more files than this counts as out of view."""
 
 
 class Reach(Enum):
-    """How hard to look. Most questions only sort out receivers, and asking them in full would visit the whole project."""
+    """How hard to look. Most questions only sort out receivers, and full answers would visit the whole project."""
 
     NEAR = "through names, imports, annotations, returns and a class's own attributes"
     OBJECTS = "also through callers and containers, for a bounded number of steps"
@@ -52,14 +56,16 @@ def trace(
 ) -> tuple[Origin, ...]:
     """Every origin of the value at `path` in `start`, going no further back than the nodes in `stop`."""
     found: dict[Origin, None] = {}
-    seen = set()
+    seen, files = set(), set()
+    visits: dict[ast.AST, Iterator[int]] = defaultdict(count)
     work: list[tuple[Step, Path, bool]] = [(At(start), path, False)]
     while work:
         state = step, rest, present = work.pop()
         if state in seen:
             continue
         seen.add(state)
-        if reach is not Reach.ALL and len(seen) > _MAX_OBJECT_STEPS:
+        files.add(module_of(step.node))
+        if (reach is not Reach.ALL and len(seen) > _MAX_OBJECT_STEPS) or (len(files) > _MAX_FILES and not stop):
             return (*found, unknown(start, "too-far"))
         if isinstance(step, Origin):
             if rest and reach is Reach.NEAR:
@@ -70,7 +76,7 @@ def trace(
                 found[step] = None
             continue
         node, rest = step.node, step.path + rest
-        if node in stop or len(rest) > MAX_PATH:
+        if node in stop or len(rest) > MAX_PATH or (rest and next(visits[node]) > MAX_SHAPES):
             found[Origin("stop", node) if node in stop else unknown(node, "too-far")] = None
             continue
         steps = list(_back(node, reach))

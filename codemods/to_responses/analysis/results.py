@@ -15,6 +15,7 @@ from to_responses.analysis.sites import WRAPPERS, Site
 from to_responses.analysis.values import EACH, At, Escape, Origin, Path, Use
 
 Loop = ast.For | ast.AsyncFor | ast.comprehension
+_MAX_FILES = 60
 
 
 class Access(NamedTuple):
@@ -103,6 +104,10 @@ class Results:
         self._fields = fields
         self._ends = ends
 
+    def register(self, site: Site) -> None:
+        """Note a call, so that a reader it shares is seen to be shared even if its result is not followed."""
+        self.makers[site.node][site] = None
+
     def trace(self, site: Site) -> None:
         if not site.invocation:
             return
@@ -116,7 +121,7 @@ class Results:
         seen = set(work)
         for start, path, kind, loop in work:
             self.makers[start][site] = None
-            trail = uses.walk(start, path, partial(self._stops, kind))
+            trail = uses.walk(start, path, partial(self._stops, kind), _MAX_FILES)
             self.escapes[site] += trail.escapes
             for station in trail.stations:
                 self.stations[station][site] = None

@@ -17,7 +17,7 @@ _SIGNS = {
     ),
     "litellm": (
         "litellm",
-        r"(?:import|from) @\b",
+        r"(?:import|from) litellm\b",
         r"\blitellm\.a?completion\(|from litellm import [^\n]*\ba?completion\b",
     ),
     "langchain": ("ChatOpenAI", r"from langchain", r"\b(?:Azure)?ChatOpenAI\("),
@@ -27,8 +27,8 @@ _SERVES = re.compile(r"\s*(?:#|@|>>>)")
 
 def find_sightings(program: Program) -> Iterator[Sighting]:
     for kind, (word, condition, pattern) in _SIGNS.items():
-        for path in program.matching(word, condition):
-            if not is_test(path) and re.search(pattern.encode(), program.contents[path]):
+        for path in program.matching(word, pattern):
+            if not is_test(path) and re.search(condition.encode(), program.contents[path]):
                 yield from _in_file(program, path, kind, pattern)
 
 

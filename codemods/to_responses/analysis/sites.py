@@ -13,7 +13,7 @@ from to_responses.analysis.requests import Request, request_of
 from to_responses.analysis.shapes import called, last_name
 from to_responses.analysis.values import Escape, Invocation
 
-CANDIDATE = r"(?:\.[\s\\]*c@s\b|\bChatC@\b[\s\\]*\.[\s\\]*a?create|\bChatC@ +as )"
+CANDIDATE = r"\.[\s\\]*c@s\b|\bChatC@\b[\s\\]*\.[\s\\]*a?create|\bChatC@ +as |openai\.ChatC@\b"
 METHODS = ("create", "parse", "stream")
 WRAPPERS = ("with_raw_response", "with_streaming_response")
 STORED_COMPLETIONS = ("retrieve", "list", "update", "delete", "messages")
@@ -96,11 +96,13 @@ def resources(module: Module) -> Iterator[ast.expr]:
     for node in module.attributes.get("completions", ()):
         if last_name(node.value) == "chat" or _is_chat_alias(node.value):
             yield node
-    for method in (*module.attributes.get("create", ()), *module.attributes.get("acreate", ())):
-        if last_name(method.value) == "ChatCompletion" or (
-            "ChatCompletion as" in module.text.code and origins.external_name(method.value) == "openai.ChatCompletion"
+    aliases = [each.asname for statement in module.imports for each in statement.names if each.name == "ChatCompletion"]
+    names = [each for name in {"ChatCompletion", *filter(None, aliases)} for each in module.names.get(name, ())]
+    for node in (*module.attributes.get("ChatCompletion", ()), *names):
+        if isinstance(node, ast.Name | ast.Attribute) and (
+            last_name(parent(node)) in ("create", "acreate") or origins.external_name(node) == "openai.ChatCompletion"
         ):
-            yield method.value
+            yield node
 
 
 def _is_chat_alias(node: ast.expr) -> bool:

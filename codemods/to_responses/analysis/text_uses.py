@@ -3,7 +3,7 @@
 import ast
 
 from to_responses.analysis import uses
-from to_responses.analysis.module import ancestors, parent, scope_of
+from to_responses.analysis.module import ancestors, module_of, parent, scope_of
 from to_responses.analysis.narrowing import is_guarded
 from to_responses.analysis.shapes import (
     dict_items,
@@ -16,6 +16,7 @@ from to_responses.analysis.shapes import (
 )
 from to_responses.analysis.values import At
 
+_MAX_FILES = 25
 _PARSERS = (
     "loads",
     "literal_eval",
@@ -36,8 +37,12 @@ DUMPS = {"model_dump", "model_dump_json", "to_dict", "to_json", "dict", "json"}
 
 def none_matters(value: ast.expr) -> bool:
     """Whether the program tells None from an empty value."""
-    trail = uses.walk(value, (), _cannot_be_none)
+    trail = uses.walk(value, (), _cannot_be_none, _MAX_FILES)
     stored_with_calls = any("tool_calls" in (dict_items(parent(each)) or ()) for each in trail.stations[:8])
+    lost = [each for each in trail.escapes if each.why == "too-far"]
+    program = module_of(value).program
+    if any(not each.detail or program.matching(each.detail, r"\.@ +is +(not +)?None") for each in lost):
+        return True
     return stored_with_calls or any(not path and _tells_none(node) for node, path in trail.uses)
 
 
@@ -89,7 +94,7 @@ def is_parsed(text: ast.AST) -> bool:
 
 
 def is_only_shown(node: ast.AST, dumped: bool = False) -> bool:
-    """Whether a value only ends up in a print, a log line or an error's message. Printed JSON may be read by programs."""
+    """Whether a value only ends up in a print, a log line or an error. Printed JSON may be read by programs."""
     above = parent(node)
     if isinstance(above, ast.FormattedValue | ast.JoinedStr | ast.Tuple | ast.Dict) or (
         isinstance(above, ast.BinOp) and isinstance(above.op, ast.Mod | ast.Add)

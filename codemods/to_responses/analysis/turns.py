@@ -71,7 +71,7 @@ def is_text(content: Origin) -> bool:
         return not re.search(r"(?i)list|sequence|iterable|dict|part", ast.unparse(annotation)) and not (
             content.name == "exported" and re.search(r"Any|object", ast.unparse(annotation))
         )
-    return content.kind != "unknown" or content.name not in ("exported", "unparsable")
+    return content.kind != "unknown" or content.name not in ("exported", "unparsable", "too-far")
 
 
 @query(lambda node: False)

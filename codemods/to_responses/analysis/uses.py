@@ -1,7 +1,9 @@
 """Looking forward: everywhere a value goes, through names, attributes, containers, calls and files."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import count
 
 from to_responses.analysis import (
     calls,
@@ -18,15 +20,28 @@ from to_responses.analysis import (
 from to_responses.analysis.memo import query
 from to_responses.analysis.module import Def, Function, bound_name, module_of, parent, scope_of
 from to_responses.analysis.shapes import is_tested, last_name, method_call, none_test, passed_to
-from to_responses.analysis.values import EACH, MAX_PATH, SOME, At, Escape, Origin, Path, Selector, Trail, Use, overlaps
+from to_responses.analysis.values import (
+    EACH,
+    MAX_PATH,
+    MAX_SHAPES,
+    SOME,
+    At,
+    Escape,
+    Origin,
+    Path,
+    Selector,
+    Trail,
+    Use,
+    overlaps,
+)
 from to_responses.analysis.variables import variable
 
 Step = At | Use | Escape
 _MAX_STEPS = 100_000
-_MAX_ESCAPED_STEPS = 300
+_MAX_FILES = 6
+"""A list or dict that reaches more files than this is converted at the call, which is always right."""
+_MAX_FILES_ONCE_LOST = 4
 """Once a value has left our view, following it much further changes nothing."""
-_MAX_DATA_STEPS = 1_000
-"""A list or dict that goes further than this is converted at the call, which is always right."""
 
 
 @query(lambda node: Trail(escapes=(Escape("too-far", node),)))
@@ -34,7 +49,9 @@ def follow(node: ast.AST, path: Path = ()) -> Trail:
     return walk(node, path)
 
 
-def walk(start: ast.AST, path: Path = (), stop: Callable[[At], bool] | None = None) -> Trail:
+def walk(
+    start: ast.AST, path: Path = (), stop: Callable[[At], bool] | None = None, max_files: int = _MAX_FILES
+) -> Trail:
     """Follow the value at `path` in `start`. A place for which `stop` is true counts as a use and ends that branch."""
     uses: list[Use] = []
     escapes: list[Escape] = []
@@ -42,20 +59,23 @@ def walk(start: ast.AST, path: Path = (), stop: Callable[[At], bool] | None = No
     seen: set[tuple[type, Step]] = set()
     work: list[Step] = [At(start, path)]
     is_data = isinstance(start, ast.expr | ast.arg)
-    limit = _MAX_DATA_STEPS if is_data and not stop else _MAX_STEPS
+    files = set()
+    visits: dict[ast.AST, Iterator[int]] = defaultdict(count)
     for step in work:
         if (type(step), step) in seen:
             continue
         seen.add((type(step), step))
-        if len(seen) > (min(limit, _MAX_ESCAPED_STEPS) if escapes and is_data else limit):
+        files.add(module_of(step.node))
+        if len(seen) > _MAX_STEPS or (is_data and len(files) > (_MAX_FILES_ONCE_LOST if escapes else max_files)):
             escapes.append(Escape("too-far", start))
             break
         if isinstance(step, Use):
             uses.append(step)
         elif isinstance(step, Escape):
             escapes.append(step)
-        elif len(step.path) > MAX_PATH:
+        elif len(step.path) > MAX_PATH or (step.path and next(visits[step.node]) > MAX_SHAPES):
             escapes.append(Escape("too-far", step.node))
+            break
         elif stop and stop(step):
             work.append(Use(*step))
         else:

@@ -18,6 +18,8 @@ Path = tuple[Selector, ...]
 """The way from a container to a value inside it: `(EACH, "content")` is the content of any message in a list."""
 
 MAX_PATH = 7
+MAX_SHAPES = 12
+"""A container that holds itself has no end of paths, so only this many are followed through one node."""
 
 
 def overlaps(one: Selector, other: Selector) -> bool:

@@ -37,16 +37,17 @@ def start(
     paths = candidate_files(program)
     traced: dict[Site, list[clients.Client]] = {}
     foreign: list[Site] = []
+    faults: dict[Site, Exception] = {}
     for done, path in enumerate(paths):
         progress("Finding calls", done, len(paths))
         try:
             module = program.module(path)
-            found = {site: clients.clients_of(site.client) for site in find_sites(module)} if module else {}
+            found = {site: _clients(site, faults) for site in find_sites(module)} if module else {}
         except Exception as error:
             pipeline.report_fault(program, Position(path), error)
             continue
         for site, each in found.items():
-            if any(client.kind != "foreign" for client in each):
+            if site in faults or any(client.kind != "foreign" for client in each):
                 traced[site] = each
             elif each:
                 foreign.append(site)
@@ -59,14 +60,36 @@ def start(
     sites = list(traced)
     sites_at = by_node(sites)
     results = Results(GIVES, lambda kind, at: history.joins_history(kind, at, sites_at))
-    run = Run(program, accept, endpoints, sites, sites_at, traced, results, {site for site in sites if not site.kept})
+    run = Run(
+        program,
+        accept,
+        endpoints,
+        sites,
+        sites_at,
+        traced,
+        results,
+        {site for site in sites if not site.kept},
+        faults=faults,
+    )
     for done, site in enumerate(sites):
         progress("Following results", done, len(sites))
+        results.register(site)
         try:
-            results.trace(site)
+            if not (site.kept or site in faults or pipeline.has_no_way_to_move(run, site)):
+                with program.memo.step():
+                    results.trace(site)
         except Exception as error:
             run.faults[site] = error
     return run, foreign
+
+
+def _clients(site: Site, faults: dict[Site, Exception]) -> list[clients.Client]:
+    try:
+        with site.module.program.memo.step():
+            return clients.clients_of(site.client)
+    except Exception as error:
+        faults[site] = error
+        return []
 
 
 def decide(run: Run) -> list[Group]:
@@ -98,7 +121,7 @@ def _groups(run: Run, neighbours: Callable[[Draft], Iterable[Site]]) -> list[Gro
 
 
 def _holds(drafts: list[Draft]) -> dict[Site, tuple[Hold, ...]]:
-    """Each call's own holds, and a pointer to another call for each decision, or manual fix, that only that one needs."""
+    """Each call's own holds, and a pointer to another call for each decision or manual fix that only it needs."""
     kept = next((each.site for each in drafts if each.site.kept), None)
     own = {draft.site: _one_per_reason(draft.holds) for draft in drafts if not draft.site.kept}
     causes: dict[str | None, tuple[Site, Hold]] = {}

@@ -78,6 +78,11 @@ class Draft(Changes):
         if reason.decision not in self.run.accept:
             self.holds[self.describe(reason, at, **fields)] = None
 
+    @property
+    def is_stuck(self) -> bool:
+        """Whether no decision can move the call, so that looking further would only cost time."""
+        return self.site.kept or any(hold.decision is None for hold in self.holds)
+
     def describe(self, reason: Reason, at: ast.AST | None = None, **fields: str) -> Hold:
         return Hold(reason.name, reason.marker.format(where=self.where(at), **fields), reason.decision)
 

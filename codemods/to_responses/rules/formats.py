@@ -85,8 +85,6 @@ def _flatten_format(changes: Changes, display: ast.Dict, items: literals.Items) 
 def check_errors(draft: Draft) -> None:
     """`parse` and `stream` report a cut answer with other errors, so no handler may tell the two apart."""
     site = draft.site
-    if asks_for_json(draft):
-        draft.reach("structured")
     if site.name not in _NEW_ERRORS:
         return
     draft.differences.add("cut-answer")

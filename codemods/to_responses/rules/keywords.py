@@ -9,7 +9,7 @@ from to_responses.analysis.requests import given
 from to_responses.analysis.shapes import last_name
 from to_responses.editing.changes import code
 from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS, RENAMED_OPTIONS
-from to_responses.rules import formats, limits, messages, tools
+from to_responses.rules import formats, limits, messages, old_sdk, tools
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.slots import Slot
 
@@ -96,9 +96,10 @@ def convert(slot: Slot) -> None:
         CONVERSIONS[slot.name](slot)
 
 
-def check(draft: Draft, also_known: set[str]) -> None:
+def check(draft: Draft) -> None:
     """Hold the call for each keyword, or value, that has no equivalent."""
     request = draft.site.request
+    also_known = old_sdk.KEYWORDS if draft.site.old else {}
     for name, entries in request.entries.items():
         draft.floor = max(draft.floor, FIRST_SDK_WITH.get(name, ()))
         if name in CHAT_ONLY_DEFAULTS and name != "web_search_options":

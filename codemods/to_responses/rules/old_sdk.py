@@ -1,10 +1,13 @@
 """Code from before SDK 1.0. Responses needs the whole project on the new SDK, so all of it moves or none."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterator
 
 from to_responses.analysis.module import Module, ancestors, module_of, parent
+from to_responses.analysis.program import Program
 from to_responses.analysis.shapes import last_name, string
+from to_responses.analysis.sites import Site
 from to_responses.analysis.variables import variable
 from to_responses.editing.changes import Retire, code
 from to_responses.rules.base import Draft, Reason, Run
@@ -28,6 +31,8 @@ _ERROR_FIELDS = ("http_status", "json_body", "http_body", "user_message", "error
 
 def rewrite_call(draft: Draft) -> None:
     site = draft.site
+    if not site.old:
+        return
     draft.differences.add("old-sdk")
     sdk = site.resource.value if isinstance(site.resource, ast.Attribute) else None
     if not sdk or not isinstance(site.method, ast.Attribute):
@@ -35,7 +40,9 @@ def rewrite_call(draft: Draft) -> None:
         return
     if site.name == "acreate":
         settings = [
-            name for name in ("api_key", "organization", "api_base") if name == "api_key" or _is_set(draft.run, name)
+            name
+            for name in ("api_key", "organization", "api_base")
+            if name == "api_key" or _is_set(site.module.program, name)
         ]
         arguments = ", ".join(f"{name}=@.{name}".replace("api_base", "base_url") for name in settings)
         draft.replace(site.resource, code(f"@.AsyncOpenAI({arguments}).responses", *[sdk] * (len(settings) + 1)))
@@ -55,12 +62,8 @@ def rewrite_call(draft: Draft) -> None:
                 slot.rename(KEYWORDS[name])
 
 
-def _is_set(run: Run, name: str) -> bool:
-    return any(last_name(each) == name for module in _modules(run) for each in _sdk_attributes(module))
-
-
-def _modules(run: Run) -> Iterator[Module]:
-    return run.program.modules(run.program.matching("openai", r"(?:import|from) [^\n]*\b@\b"))
+def _is_set(program: Program, name: str) -> bool:
+    return bool(program.matching(name, r"\.@ *=[^=]"))
 
 
 def _sdk_attributes(module: Module) -> Iterator[ast.Attribute]:
@@ -73,26 +76,32 @@ def _sdk_attributes(module: Module) -> Iterator[ast.Attribute]:
 
 def upgrade_project(run: Run) -> None:
     """Everything else in the project that the new SDK would break."""
-    old = [site for site in run.sites if site.old]
-    if not old:
-        return
+    by_program = defaultdict(list)
+    for site in run.sites:
+        if site.old:
+            by_program[site.module.program].append(site)
+    for program, old in by_program.items():
+        _upgrade(run, program, old)
+
+
+def _upgrade(run: Run, program: Program, old: list[Site]) -> None:
     draft = run.drafts[old[0]]
-    draft.join(old)
     for site in run.sites:
         # A file with both forms picks one by the installed version, so the requirement must not be raised.
         if not site.old and any(each.module is site.module for each in old):
             draft.hold(BOTH_SDKS, site.node)
             draft.join([site])
-    program = run.program
-    if path := program.unseen(program.matching("openai", r"(?:import|from) [^\n]*\b@\b"), "openai"):
+    draft.join(site for site in run.sites if site.old and site.module.path in program.contents)
+    users = program.matching("openai", r"(?:import|from) [^\n]*\b@\b")
+    if path := program.unseen(users, "openai"):
         draft.hold(OLD_SDK, name=f"Code that cannot be parsed in {path}")
     for path in (
         *program.mentioning("OPENAI_API_BASE"),
         *program.mentioning("OPENAI_API_TYPE"),
-        *_env_files_with_base(run),
+        *_env_files_with_base(program),
     ):
         draft.hold(OLD_SDK, name=f"OPENAI_API_BASE or OPENAI_API_TYPE in {path}")
-    for module in _modules(run):
+    for module in program.modules(users):
         for attribute in _sdk_attributes(module):
             _upgrade_attribute(draft, attribute)
         for statement in module.imports:
@@ -105,12 +114,14 @@ def upgrade_project(run: Run) -> None:
             draft.hold(OLD_SDK, module.tree, name="LangChain")
 
 
-def _env_files_with_base(run: Run) -> list[str]:
-    project = run.program.project
+def _env_files_with_base(program: Program) -> list[str]:
+    project = program.project
     return [
         path
         for path in project.others
-        if "env" in path.rpartition("/")[2] and b"\nOPENAI_API_BASE" in b"\n" + project.read(path)
+        if "env" in path.rpartition("/")[2]
+        and program.is_above(path)
+        and b"\nOPENAI_API_BASE" in b"\n" + project.read(path)
     ]
 
 

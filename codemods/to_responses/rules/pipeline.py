@@ -3,8 +3,10 @@
 import os
 from collections.abc import Callable
 
+from to_responses.analysis.memo import TooFar
 from to_responses.analysis.module import position
 from to_responses.analysis.program import Program
+from to_responses.analysis.sites import Site
 from to_responses.model import Position, Problem, ToResponsesError
 from to_responses.rules import (
     doubles,
@@ -24,6 +26,9 @@ from to_responses.rules.base import Draft, Reason, Run
 EXCLUDED = Reason(
     "excluded", "Moving this call would change {path}, which is excluded or outside the project. Move it by hand."
 )
+TOO_FAR = Reason(
+    "too-far", "What this call sends or returns passes through more code than is followed. Move it by hand."
+)
 INTERNAL_ERROR = Reason(
     "internal-error", "to-responses failed on this call ({error}). Move it by hand, and report the fault."
 )
@@ -31,30 +36,32 @@ INTERNAL_ERROR = Reason(
 
 def _stage(draft: Draft) -> None:
     site = draft.site
+    if formats.asks_for_json(draft):
+        draft.reach("structured")
     if tools.is_used(site):
         draft.reach("tools")
     if site.name == "stream" or site.request.may_be_true("stream"):
         draft.reach("stream")
 
 
-def _request(draft: Draft) -> None:
-    if draft.site.old:
-        old_sdk.rewrite_call(draft)
-    if draft.site.invocation:
-        keywords.check(draft, set(old_sdk.KEYWORDS) if draft.site.old else set())
-        search.rewrite(draft)
-        options.rewrite(draft)
-
-
-PER_CALL: tuple[Callable[[Draft], None], ...] = (
-    _stage,
+Rule = Callable[[Draft], None]
+EVERY_CALL: tuple[Rule, ...] = (
     hosts.check,
+    _stage,
     method.rewrite,
-    _request,
-    messages.check,
-    formats.check_errors,
+    old_sdk.rewrite_call,
+    keywords.check,
     reads.check_escapes,
 )
+UNLESS_STUCK: tuple[Rule, ...] = (search.rewrite, formats.check_errors, messages.check, options.rewrite)
+"""These follow request data through the project, which is wasted on a call that no decision can move."""
+
+
+def has_no_way_to_move(run: Run, site: Site) -> bool:
+    """Whether the client alone holds a call for good."""
+    draft = Draft(run, site)
+    guarded(draft, hosts.check)
+    return draft.is_stuck
 
 
 def draft_all(run: Run) -> None:
@@ -63,9 +70,14 @@ def draft_all(run: Run) -> None:
     for site, error in run.faults.items():
         fail(run.drafts[site], error)
     for draft in run.drafts.values():
-        for rule in PER_CALL:
-            guarded(draft, lambda: rule(draft))  # noqa: B023
+        for rule in EVERY_CALL:
+            if not draft.holds.keys() & {draft.describe(TOO_FAR)}:
+                guarded(draft, rule)
     reads.rewrite_all(run, guarded)
+    for draft in run.drafts.values():
+        for rule in UNLESS_STUCK:
+            if not draft.is_stuck:
+                guarded(draft, rule)
     for whole_project in (old_sdk.upgrade_project, doubles.rewrite_all):
         try:
             whole_project(run)
@@ -78,15 +90,19 @@ def draft_all(run: Run) -> None:
                 draft.hold(EXCLUDED, path=path)
 
 
-def guarded(draft: Draft, rule: Callable[[], None]) -> None:
+def guarded(draft: Draft, rule: Rule) -> None:
     """A fault of ours holds one call and names its file; the rest of the run goes on."""
     try:
-        rule()
+        with draft.run.program.memo.step():
+            rule(draft)
     except Exception as error:
         fail(draft, error)
 
 
 def fail(draft: Draft, error: Exception) -> None:
+    if isinstance(error, TooFar):
+        draft.hold(TOO_FAR)
+        return
     draft.hold(INTERNAL_ERROR, error=type(error).__name__)
     report_fault(draft.run.program, position(draft.site.node), error)
 

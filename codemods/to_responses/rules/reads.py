@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from functools import partial
 
 from to_responses.analysis import sharing
 from to_responses.analysis.module import module_of, parent
@@ -63,14 +64,19 @@ _CALLER_GAPS = {
 }
 
 
-def rewrite_all(run: Run, guarded: Callable[[Draft, Callable[[], None]], None]) -> None:
+def rewrite_all(run: Run, guarded: Callable[[Draft, Callable[[Draft], None]], None]) -> None:
     for read in run.results.reads.values():
         draft = run.drafts[read.site]
         draft.join(read.sites)
-        guarded(draft, lambda: _rewrite(draft, read))  # noqa: B023
+        if not draft.is_stuck:
+            guarded(draft, partial(_rewrite, read=read))
     for station, sites in run.results.stations.items():
         draft = run.drafts[next(iter(sites))]
-        if (annotation := sharing.annotation_at(station)) and annotations.retype(draft, annotation):
+        if (
+            not draft.is_stuck
+            and (annotation := sharing.annotation_at(station))
+            and annotations.retype(draft, annotation)
+        ):
             draft.join(sites)
             _check_sources(draft, station, any_path=True)
 

@@ -1,0 +1,77 @@
+"""The separate programs in one repository. A value cannot pass between two that never import from each other."""
+
+import posixpath
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cache, cached_property
+
+_MARKS = re.compile(r"(^|/)(pyproject\.toml|setup\.py|setup\.cfg|Pipfile|requirements\.txt|\.gitignore)$")
+_IMPORTED = re.compile(rb"\n[ \t]*(?:from|import) +(\w+)")
+
+
+class Units:
+    """A unit is a folder with a package or requirements file, or an ignore file, and the sources nearest to it."""
+
+    def __init__(self, contents: Mapping[str, bytes], others: Iterable[str]) -> None:
+        self._contents = contents
+        marked = {posixpath.dirname(path) for path in (*contents, *others) if _MARKS.search(path)}
+        self._roots = {folder for folder in marked if f"{folder}/__init__.py" not in contents}
+        self._nearest = cache(self._find_nearest)
+
+    def of(self, path: str) -> str:
+        return self._nearest(posixpath.dirname(path))
+
+    def _find_nearest(self, folder: str) -> str:
+        return folder if not folder or folder in self._roots else self._nearest(posixpath.dirname(folder))
+
+    @cached_property
+    def _members(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self._contents:
+            found[self.of(path)].append(path)
+        return found
+
+    @cached_property
+    def _links(self) -> dict[str, set[str]]:
+        """For each unit, those that it imports from or that import from it."""
+        owners = defaultdict(set)
+        for unit, paths in self._members.items():
+            for name in _top_names(unit, paths) - sys.stdlib_module_names if unit else ():
+                owners[name].add(unit)
+        links: dict[str, set[str]] = defaultdict(set)
+        for unit, paths in self._members.items():
+            local = {part.removesuffix(".py") for path in paths for part in path.removeprefix(unit).split("/")}
+            texts = [self._contents[path] for path in paths]
+            imported = {name.decode() for text in texts for name in _IMPORTED.findall(b"\n" + text)} - local
+            for name, other in ((name, other) for name in imported for other in owners.get(name, ())):
+                # A folder beside this one is importable only if it is installed, or a file puts it on the path.
+                named = re.compile(rb"sys\.path[^\n]*%b" % re.escape(posixpath.basename(other).encode()))
+                if _nested(unit, other) or self._is_package(other, name) or any(map(named.search, texts)):
+                    links[unit].add(other)
+                    links[other].add(unit)
+        return links
+
+    def _is_package(self, unit: str, name: str) -> bool:
+        return any(f"{unit}/{folder}{name}/__init__.py" in self._contents for folder in ("", "src/"))
+
+    def around(self, unit: str) -> list[str]:
+        """The sources that may run with a unit's: those above and below it, and those linked by imports."""
+        if not unit:
+            return list(self._contents)
+        linked = [unit]
+        for each in linked:
+            linked += [other for other in sorted(self._links[each]) if other not in linked]
+        related = [other for other in self._members if any(_nested(other, each) for each in linked if each)]
+        return sorted(path for other in related for path in self._members[other])
+
+
+def _top_names(unit: str, paths: list[str]) -> set[str]:
+    """What can follow `import` when a unit, or its parent folder, is on the path."""
+    inner = (path.removeprefix(f"{unit}/").removeprefix("src/") for path in paths)
+    return {posixpath.basename(unit), *(path.partition("/")[0].removesuffix(".py") for path in inner)}
+
+
+def _nested(one: str, other: str) -> bool:
+    return not one or f"{one}/".startswith(f"{other}/") or other.startswith(f"{one}/")
