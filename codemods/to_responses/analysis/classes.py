@@ -61,7 +61,7 @@ def descendants(cls: ast.ClassDef) -> list[ast.ClassDef]:
     found = [cls]
     for each in found:
         program = module_of(each).program
-        for module in program.modules(program.matching(each.name, _AS_BASE)):
+        for module in program.modules(program.using(each.name, _AS_BASE)):
             candidates = (other for other in module.classes if other not in found and _may_name(other, each.name))
             found += [other for other in candidates if any(base is each for _, base in _base_origins(other))]
     return found
@@ -119,12 +119,12 @@ def outside_stores(anywhere: ast.AST, name: str) -> list[ast.Attribute]:
 @remembered
 def _outside_stores(program: Program, name: str) -> list[ast.Attribute]:
     """Every `x.name = ...` in the project in which `x` is not a method's own `self`."""
-    modules = program.modules([] if is_set_everywhere(program, name) else program.matching(name, _OUTSIDE + _ASSIGNED))
+    modules = program.modules([] if is_set_everywhere(program, name) else program.using(name, _OUTSIDE + _ASSIGNED))
     return [each for module in modules for each in _stores(module.tree, name) if not own_class(each.value)]
 
 
 def is_set_everywhere(program: Program, name: str) -> bool:
-    paths = program.matching(name, _OUTSIDE + _ASSIGNED)
+    paths = program.using(name, _OUTSIDE + _ASSIGNED)
     return name != "base_url" and sum(not is_test(path) for path in paths) > _MAX_WRITER_FILES
 
 
@@ -148,7 +148,7 @@ def by_name(anywhere: ast.AST, name: str) -> list[ast.AST]:
     program = module_of(anywhere).program
     if name in library.BUILTIN_METHODS:
         return []
-    paths = program.matching(name, rf"(?:def +@\b|[. \t]@{_ASSIGNED})")
+    paths = program.using(name, rf"(?:def +@\b|[. \t]@{_ASSIGNED})")
     paths = [path for path in paths if not is_test(path)]
     modules = [module_of(anywhere)] if len(paths) > _MAX_GUESSED_FILES else program.modules(paths)
     found: list[ast.AST] = []
@@ -164,7 +164,7 @@ def loads(binding: ast.AST, name: str) -> list[At | Escape]:
     program = module_of(binding).program
     owners = _owners(binding)
     family = {each for owner in owners for concrete in descendants(owner) for each in lineage(concrete)}
-    paths = program.matching(name, _OUTSIDE if owners else AS_MEMBER)
+    paths = program.using(name, _OUTSIDE if owners else AS_MEMBER)
     found: list[At | Escape] = []
     if name == "__init__":
         paths = []
@@ -198,11 +198,11 @@ def _is_exported(cls: ast.ClassDef) -> bool:
         return False
     packages = [posixpath.join(folder, "__init__.py") for folder in imports.folders_above(module.path)]
     naming = [
-        *program.matching(cls.name, r"\b@\b"),
+        *program.using(cls.name, r"\b@\b"),
         *(path for path in imports.possible_importers(module) if b"*" in imports.import_lines(program, path)),
     ]
     return any(path in packages for path in naming) or any(
-        b"__all__" in program.contents[path] for path in program.matching(cls.name, """["']@["']""")
+        b"__all__" in program.contents[path] for path in program.using(cls.name, """["']@["']""")
     )
 
 
@@ -228,7 +228,7 @@ def dynamic_lookups(owner: ast.AST, name: str) -> Iterator[Escape]:
     """Where a member of a class or module may be fetched or patched through a string."""
     program, home = module_of(owner).program, module_of(owner)
     call = r"(?:getattr|setattr|patch|patch\.object|methodcaller|attrgetter|spy)\("
-    for module in program.modules(program.matching(name, rf"""{call}[^)]*["'.]@["']""")):
+    for module in program.modules(program.using(name, rf"""{call}[^)]*["'.]@["']""")):
         for text in module.strings:
             if (string(text) or "").rpartition(".")[2] != name or not (lookup := passed_to(text)):
                 continue
@@ -259,7 +259,7 @@ def _computed_lookups(home: Module, on_module: bool) -> list[str]:
     """The files near a module that may call `getattr` with a name that is computed."""
     program = home.program
     subject = re.escape(posixpath.basename(imports.module_key(home.path))) if on_module else r"[^,\n]+"
-    paths = program.matching("getattr", rf"""@\({subject},\s*(?:[^\s"']|["'][^"']*["'] *[+%])""")
+    paths = program.using("getattr", rf"""@\({subject},\s*(?:[^\s"']|["'][^"']*["'] *[+%])""")
     importers = [path for path in imports.possible_importers(home) if path in paths]
     return [*(path for path in paths if path == home.path), *importers[:_MAX_GUESSED_FILES]]
 

@@ -106,7 +106,7 @@ def has_look_alikes(program: Program) -> bool:
     names = "|".join(sorted(LOOK_ALIKES - _NO_CHAT_RESOURCE)).encode()
     imported = re.compile(rb"(?:from|import) (?:%b)\b" % names)
     paths = [path for path in program.contents if not is_test(path)]
-    imitations = program.matching("completions", r"self\.@ *[=:]|def @\(self\)")
+    imitations = program.using("completions", r"self\.@ *[=:]|def @\(self\)")
     return any(
         not is_test(path) and re.search(rb"self\.chat\b|def chat\(self\)", program.contents[path])
         for path in imitations
@@ -191,7 +191,7 @@ def visible_text(node: ast.AST) -> str:
 @remembered
 def _hosts_in_environment(program: Program) -> list[Host]:
     found = []
-    for module in program.modules([path for path in program.mentioning(_BASE_URL) if not is_test(path)]):
+    for module in program.modules([path for path in program.naming(_BASE_URL) if not is_test(path)]):
         for name in (each for each in module.strings if each.value == _BASE_URL):
             values = [each for each in _assigned_to_variable(name) if each.name != _BASE_URL and not each.is_none]
             found += [Host(visible_text(each.node), place(name)) for each in values]

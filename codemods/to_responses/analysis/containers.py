@@ -220,7 +220,7 @@ def _may_keep(call: ast.Call) -> bool:
         return False
     name, program = last_name(call.func), module_of(call).program
     return not isinstance(call.func, ast.Attribute) or (
-        name not in _ONLY_READ and bool(program.matching(name, r"def +@\("))
+        name not in _ONLY_READ and bool(program.using(name, r"def +@\("))
     )
 
 

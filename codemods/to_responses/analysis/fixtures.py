@@ -25,7 +25,7 @@ def _serves(fixture: Def, path: str) -> bool:
 
 def _named(anywhere: ast.AST, name: str, pattern: str) -> Iterator[ast.AST]:
     program = module_of(anywhere).program
-    for module in program.modules([path for path in program.matching(name, pattern) if is_test(path)]):
+    for module in program.modules([path for path in program.using(name, pattern) if is_test(path)]):
         yield from module.names.get(name, ())
 
 

@@ -104,7 +104,7 @@ def possible_importers(module: Module) -> list[str]:
         return []
     stem = posixpath.basename(key) or program.project.root.name
     word = re.compile(rb"\b%b\b" % re.escape(stem.encode()) if stem.isascii() else b"")
-    found = [path for path in program.mentioning(stem) if word.search(import_lines(program, path))]
+    found = [path for path in program.naming(stem) if word.search(import_lines(program, path))]
     if module.path.endswith("__init__.py"):
         found += [path for path in program.contents if path.startswith(f"{key}/" if key else "")]
     return [path for path in dict.fromkeys(found) if path != module.path]

@@ -36,7 +36,11 @@ def _external(node: ast.AST, name: str) -> Origin:
 
 
 def member(namespace: Origin, name: str) -> list[At | Origin]:
-    return _lookup(namespace, name, set()) or [unknown(namespace.node)]
+    found = _lookup(namespace, name, set())
+    if found or imports.file_of(module_of(namespace.node).program, namespace.name):
+        return found or [unknown(namespace.node)]
+    # The folder only shares its name with an installed package.
+    return [_external(namespace.node, f"{namespace.name.rpartition('/')[2]}.{name}")]
 
 
 def _lookup(namespace: Origin, name: str, seen: set[str]) -> list[At | Origin]:
@@ -91,8 +95,8 @@ def readers(module: Module, name: str) -> list[At | Escape]:
     taken = re.compile(rb"\b%b\b" % re.escape(name.encode()) if name.isascii() else b"")
     if not imports.possible_importers(module):
         return [*found, *classes.dynamic_lookups(module.tree, name)]
-    named = set(program.mentioning(name))
-    dotted = set(program.matching(name, _after_module(module)))
+    named = set(program.naming(name))
+    dotted = set(program.using(name, _after_module(module)))
     paths = [
         path
         for path in imports.possible_importers(module)
@@ -117,14 +121,14 @@ def readers(module: Module, name: str) -> list[At | Escape]:
 def _handed_on(module: Module, name: str) -> Iterator[At]:
     """`x.name` in an importer that passes the module itself around, as in `backend = llm`."""
     program, stem = module.program, imports.module_key(module.path).rpartition("/")[2]
-    as_value = program.matching(stem, r"[=(\[{:,] *@ *[,)\]}\r\n]|return +@ *\r?\n") if stem else []
+    as_value = program.using(stem, r"[=(\[{:,] *@ *[,)\]}\r\n]|return +@ *\r?\n") if stem else []
     binds = rb"import[^\n]*\b%b\b" % re.escape(stem.encode())
     passing = [
         path
         for path in imports.possible_importers(module)
         if path in as_value and re.search(binds, imports.import_lines(program, path))
     ]
-    paths = program.matching(name, classes.AS_MEMBER) if passing else []
+    paths = program.using(name, classes.AS_MEMBER) if passing else []
     for other in program.modules(
         paths if len(paths) <= _MAX_CLASS_USERS else [path for path in passing if path in paths]
     ):

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 from to_responses.analysis.memo import Memo, remembered
 from to_responses.analysis.module import Module
-from to_responses.analysis.search import Search, excerpts
+from to_responses.analysis.search import Search, containing, excerpts
 from to_responses.analysis.units import Units
 from to_responses.model import Position, Problem
 from to_responses.project.document import read_document, searchable
@@ -64,21 +64,35 @@ class Program:
         return self is self.whole or any(each.startswith(path.rpartition("/")[0]) for each in self.contents)
 
     @remembered
-    def mentioning(self, word: str) -> list[str]:
-        """The files in which `word` may appear."""
-        return self._search.files_with(word, self.contents)
+    def mentioning(self, text: str) -> list[str]:
+        """The files that have `text` anywhere."""
+        return containing(text, self.contents)
 
     @remembered
-    def matching(self, word: str, pattern: str) -> list[str]:
-        """The files that match `pattern` within a line or so of `word`. In the pattern, `@` stands for the word."""
-        if not word.isascii():
-            return self.mentioning(word)
-        search = re.compile(pattern.replace("@", re.escape(word)).encode()).search
-        return [path for path, text in self._excerpts(word) if search(text)]
+    def naming(self, name: str) -> list[str]:
+        """The files that have `name` as a whole word."""
+        return self._search.naming(name, self.contents)
+
+    def matching(self, text: str, pattern: str) -> list[str]:
+        """The files that match `pattern` within a line or so of `text`, for which the pattern has `@`."""
+        return self._matching(text, pattern, False)
+
+    def using(self, name: str, pattern: str) -> list[str]:
+        """Like `matching`, for a whole word."""
+        return self._matching(name, pattern, True)
 
     @remembered
-    def _excerpts(self, word: str) -> list[tuple[str, bytes]]:
-        return [(path, excerpts(self.contents[path], word)) for path in self.mentioning(word)]
+    def _matching(self, text: str, pattern: str, whole_word: bool) -> list[str]:
+        if not text.isascii() or not text:
+            return self.mentioning(text)
+        found = self._excerpts(text, whole_word)
+        search = re.compile(pattern.replace("@", re.escape(text)).encode()).search if found else bool
+        return [path for path, lines in found if search(lines)]
+
+    @remembered
+    def _excerpts(self, text: str, whole_word: bool) -> list[tuple[str, bytes]]:
+        paths = self.naming(text) if whole_word else self.mentioning(text)
+        return [(path, b"\n".join(excerpts(self.contents[path], text, whole_word))) for path in paths]
 
     def modules(self, paths: list[str]) -> Iterator[Module]:
         return filter(None, map(self.module, paths))

@@ -1,11 +1,9 @@
-"""Finding the files that have a word, without parsing any."""
+"""Finding the files that have a name, without parsing any."""
 
 import re
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import accumulate
 
 _ONLY_WORDS = bytes(byte if re.match(rb"\w", bytes([byte])) else ord(" ") for byte in range(256))
 _MARGIN = 60
@@ -18,40 +16,43 @@ class Search:
         self._contents = contents
         self._allowance = _SEARCHES_PER_INDEX * len(contents)
 
-    def files_with(self, word: str, among: Mapping[str, bytes]) -> list[str]:
-        needle = _needle(word)
-        if self._allowance > 0 or len(needle) < 3 or not word.isidentifier():
+    def naming(self, name: str, among: Mapping[str, bytes]) -> list[str]:
+        """The files that have `name` as a whole word."""
+        if not (name.isascii() and name.isidentifier()):
+            return containing(name, among)
+        word = name.encode()
+        if self._allowance > 0:
             self._allowance -= len(among)
-            return [path for path, data in among.items() if needle in data]
-        vocabulary, starts, files = self._index
-        found = {
-            path for match in re.finditer(needle, vocabulary) for path in files[bisect_right(starts, match.start())]
-        }
-        return sorted(found.intersection(among) if len(among) < len(self._contents) else found)
+            return [path for path, data in among.items() if word in data and _find_word(data, word, 0) >= 0]
+        return [path for path in self._index.get(word, ()) if path in among]
 
     @cached_property
-    def _index(self) -> tuple[bytes, list[int], list[list[str]]]:
-        """All distinct words as one text, where each one ends in it, and the files that have each."""
+    def _index(self) -> dict[bytes, list[str]]:
         files = defaultdict(list)
         for path, data in self._contents.items():
             for word in set(data.translate(_ONLY_WORDS).split()):
                 files[word].append(path)
-        return b" ".join(files), list(accumulate(len(word) + 1 for word in files)), list(files.values())
+        return files
 
 
-def excerpts(data: bytes, word: str) -> bytes:
-    """The lines around each mention of a word. A pattern is far slower than a plain search, so it sees only these."""
-    return b"\n".join(_around(data, _needle(word)))
+def containing(text: str, among: Mapping[str, bytes]) -> list[str]:
+    """Text outside ASCII has other bytes in other encodings, so its longest ASCII run stands for it."""
+    needle = max(re.findall(rb"[\0-\x7f]*", text.encode()), key=len)
+    return [path for path, data in among.items() if needle in data]
 
 
-def _around(data: bytes, needle: bytes) -> Iterator[bytes]:
-    end = 0
-    while (found := data.find(needle, end)) >= 0:
+def _find_word(data: bytes, word: bytes, start: int) -> int:
+    while (found := data.find(word, start)) >= 0:
+        start = found + len(word)
+        if not (data[found - 1 : found] + data[start : start + 1]).translate(_ONLY_WORDS).strip():
+            break
+    return found
+
+
+def excerpts(data: bytes, text: str, whole_word: bool) -> Iterator[bytes]:
+    """The lines around each mention. A pattern is far slower than a plain search, so it sees only these."""
+    needle, end = text.encode(), 0
+    while (found := _find_word(data, needle, end) if whole_word else data.find(needle, end)) >= 0:
         start = data.rfind(b"\n", 0, max(found - _MARGIN, 0)) + 1
         end = data.find(b"\n", found) + 1 or len(data)
         yield data[start : end + _MARGIN]
-
-
-def _needle(word: str) -> bytes:
-    """A name outside ASCII has other bytes in other encodings, so its longest ASCII run stands for it."""
-    return word.encode() if word.isascii() else max(re.findall(rb"[\0-\x7f]*", word.encode()), key=len)

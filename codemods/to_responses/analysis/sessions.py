@@ -34,7 +34,7 @@ def _store(program: Program) -> Store:
     entries: dict[str, Entry] = defaultdict(lambda: Entry([], []))
     is_open = False
     for word, dotted in _STORES.items():
-        for module in program.modules(program.mentioning(word)):
+        for module in program.modules(program.naming(word)):
             for mention in (*module.attributes.get(word, ()), *module.names.get(word, ())):
                 if not isinstance(mention, ast.alias) and origins.external_name(mention) == dotted:
                     is_open |= not _note(mention, entries)
@@ -75,7 +75,7 @@ def values(read: ast.AST) -> list[At | Origin] | None:
         return None
     program = module_of(read).program
     key = _store(program).by_node[read]
-    set_by_widget = program.matching(key, r"""\bkey *= *["']@["']""")
+    set_by_widget = program.using(key, r"""\bkey *= *["']@["']""")
     return [*map(At, entry.writes), *([unknown(read)] if set_by_widget or not entry.writes else [])]
 
 

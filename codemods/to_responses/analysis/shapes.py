@@ -88,6 +88,14 @@ def none_test(node: ast.AST) -> tuple[ast.Compare, bool] | None:
     return None
 
 
+def or_empty_text(node: ast.AST) -> ast.BoolOp | None:
+    """`node or ""`."""
+    above = parent(node)
+    if isinstance(above, ast.BoolOp) and isinstance(above.op, ast.Or) and above.values[0] is node:
+        return above if [string(each) for each in above.values[1:]] == [""] else None
+    return None
+
+
 def presence_test(node: ast.AST) -> tuple[ast.AST, bool] | None:
     """The expression that tests whether `node` is present or non-empty, and whether it is true when so."""
     if is_tested(node):

@@ -41,7 +41,7 @@ def none_matters(value: ast.expr) -> bool:
     stored_with_calls = any("tool_calls" in (dict_items(parent(each)) or ()) for each in trail.stations[:8])
     lost = [each for each in trail.escapes if each.why == "too-far"]
     program = module_of(value).program
-    if any(not each.detail or program.matching(each.detail, r"\.@ +is +(not +)?None") for each in lost):
+    if any(not each.detail or program.using(each.detail, r"\.@ +is +(not +)?None") for each in lost):
         return True
     return stored_with_calls or any(not path and _tells_none(node) for node, path in trail.uses)
 

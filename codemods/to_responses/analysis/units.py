@@ -45,7 +45,7 @@ class Units:
             local = {part.removesuffix(".py") for path in paths for part in path.removeprefix(unit).split("/")}
             texts = [self._contents[path] for path in paths]
             imported = {name.decode() for text in texts for name in _IMPORTED.findall(b"\n" + text)} - local
-            for name, other in ((name, other) for name in imported for other in owners.get(name, ())):
+            for name, other in [(each, owner) for each in imported for owner in owners.get(each, ())]:
                 # A folder beside this one is importable only if it is installed, or a file puts it on the path.
                 named = re.compile(rb"sys\.path[^\n]*%b" % re.escape(posixpath.basename(other).encode()))
                 if _nested(unit, other) or self._is_package(other, name) or any(map(named.search, texts)):

@@ -34,6 +34,13 @@ class Remove:
 
 
 @dataclass(frozen=True)
+class Retain:
+    """The statement's place has a new use, so it stays although another rule removes it."""
+
+    statement: ast.stmt
+
+
+@dataclass(frozen=True)
 class Fold:
     """A condition is now always `value`; simplify the code around it."""
 
@@ -49,7 +56,7 @@ class Retire:
     mention: ast.AST
 
 
-Change = Edit | Drop | Add | Remove | Fold | Retire
+Change = Edit | Drop | Add | Remove | Retain | Fold | Retire
 
 
 def span(node: ast.AST) -> Span:

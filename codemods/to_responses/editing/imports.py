@@ -45,9 +45,10 @@ class Imports:
 
     def _existing(self, source: str) -> Iterator[ast.alias]:
         for statement in self.module.tree.body if self.module else ():
-            if isinstance(statement, ast.ImportFrom) and span(statement).end <= self.before:
-                if "." * statement.level + (statement.module or "") == source:
-                    yield from (each for each in statement.names if each not in self.leaving)
+            if not isinstance(statement, ast.ImportFrom) or span(statement).end > self.before:
+                continue
+            if "." * statement.level + (statement.module or "") == source:
+                yield from (each for each in statement.names if each not in self.leaving)
 
     def _everywhere(self, alias: ast.alias) -> list[ast.AST]:
         """Everything in the file that binds the alias's name, other than the same import again."""
@@ -75,11 +76,16 @@ class Imports:
                 continue
             text = self.module.text
             for name in self._names(source):
-                later = next((each for each in aliases if each.name > name), None)
+                later = next((each for each in aliases if _sorted_as(each.name) > _sorted_as(name)), None)
                 start, end = span(later or aliases[-1])
                 gap = f",\n{text.indent(start)}" if text.starts_line(start) else ", "
                 yield Edit(Span(start, start), (name + gap,)) if later else Edit(Span(end, end), (gap + name,))
             del self.wanted[source]
+
+
+def _sorted_as(name: str) -> tuple[bool, bool, str]:
+    """Constants, then classes, then functions, as isort and ruff have them."""
+    return not name.isupper(), not name[0].isupper(), name.lower()
 
 
 def leading_imports(module: Module, before: int) -> list[ast.stmt]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from to_responses.analysis.module import Module, parent
 from to_responses.editing import imports, statements
-from to_responses.editing.changes import Add, Change, Drop, Fold, Remove, Retire, span
+from to_responses.editing.changes import Add, Change, Drop, Fold, Remove, Retain, Retire, span
 from to_responses.editing.folding import Folding
 from to_responses.planning import markers, placement
 from to_responses.planning.placement import Definitions, Home
@@ -85,9 +85,11 @@ class FileRewrite:
             if not peers and ordinary and text.starts_line(start := span(ordinary[0]).start):
                 return insertion(start, Verbatim(f"{line}\n"), layer=2)
         else:
-            peers = [each for each in leading if top == "openai" == _top_name(each)]
+            peers = [each for each in leading if top == _top_name(each)]
         earlier = [
-            each for each in peers if isinstance(each, ast.Import) or (getattr(each, "module", "") or "") < source
+            each
+            for each in peers
+            if isinstance(each, ast.Import) or (getattr(each, "module", "") or "") < source.lstrip(".")
         ]
         if peers and not earlier and text.starts_line(start := span(peers[0]).start):
             return insertion(start, Verbatim(f"{line}\n"), layer=2)
@@ -126,9 +128,9 @@ def _top_name(statement: ast.stmt) -> str:
 def _edits(module: Module, changes: list[Change]) -> Iterator[Edit]:
     folding = Folding({each.test: each.value for each in changes if isinstance(each, Fold)})
     yield from folding.edits
-    yield from statements.removals(
-        [*folding.removed, *(each.statement for each in changes if isinstance(each, Remove))]
-    )
+    retained = {each.statement for each in changes if isinstance(each, Retain)}
+    removed = [each.statement for each in changes if isinstance(each, Remove) and each.statement not in retained]
+    yield from statements.removals([*folding.removed, *removed])
     items: dict[Bracketed, list[Drop | Add]] = defaultdict(list)
     for change in changes:
         if isinstance(change, Edit):

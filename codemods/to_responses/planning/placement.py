@@ -46,7 +46,8 @@ def _reached_by(module: Module, statement: ast.stmt) -> Iterable[Home]:
     ):
         top = dotted.partition(".")[0]
         keys = imports.resolve(module.program, module.path, dotted, 0)
-        if len(keys) != 1:
+        # A folder with no __init__.py may only share its name with an installed package.
+        if len(keys) != 1 or not imports.file_of(module.program, keys[0]):
             continue
         root = keys[0][: -len(dotted)].rstrip("/")
         key = posixpath.join(root, top)

@@ -1,6 +1,7 @@
 """Names for a choice, a message or a delta. Each is now the Response or the event, so its reads use that directly."""
 
 import ast
+import re
 
 from to_responses.analysis import namespaces
 from to_responses.analysis.memo import query
@@ -43,6 +44,15 @@ def root(node: ast.AST, results: Results) -> ast.AST:
     return node
 
 
+def alias_behind(node: ast.AST, results: Results) -> ast.Assign | None:
+    """The first assignment to an alias on the way from the Response to `node`."""
+    found = None
+    while earlier := _step_back(node, results) or _aliased(node, results):
+        statement = parent(earlier)
+        found, node = statement if isinstance(statement, ast.Assign) and isinstance(node, ast.Name) else found, earlier
+    return found
+
+
 def _aliased(read: ast.AST, results: Results) -> ast.expr | None:
     bindings = variable(read).reaching(read) if isinstance(read, ast.Name) else []
     statement = parent(bindings[0]) if len(bindings) == 1 else None
@@ -58,6 +68,12 @@ def can_go(statement: ast.Assign, results: Results) -> bool:
     source, alias = root(statement.value, results), variable(target)
     reads = alias.reached(target)
     if not isinstance(source, ast.Name) or not owns_lines(statement) or source.id == target.id:
+        return False
+    text = module_of(statement).text
+    if re.search(
+        r"#.*\b(type|noqa|pragma|pyright|pylint)\b",
+        text.code[text.span(statement).end : text.line_end(text.span(statement).end)],
+    ):
         return False
     if any(alias.reaching(read) != [target] or _is_hidden(read, source) for read in reads):
         return False

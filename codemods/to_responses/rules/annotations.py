@@ -46,7 +46,8 @@ def of_request(changes: Changes, made: ast.AST) -> bool:
     """Retype the names that request data passes through, and say whether any had a Chat type."""
     if not module_of(made).program.mentioning("openai.types"):
         return False
-    return any([retype(changes, each, REQUEST_TYPES) for each in sharing.annotations(made)])
+    retyped = [each for each in sharing.annotations(made) if retype(changes, each, REQUEST_TYPES)]
+    return bool(retyped)
 
 
 def retype(changes: Changes, annotation: ast.expr, types: Mapping[str, Symbol] = RESULT_TYPES) -> bool:

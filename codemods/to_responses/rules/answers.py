@@ -4,7 +4,7 @@ import ast
 
 from to_responses.analysis.module import body_scope, inside, parent, scope_of
 from to_responses.analysis.results import Access, Read, access, loop_over
-from to_responses.analysis.shapes import is_argument_of, presence_test, same
+from to_responses.analysis.shapes import is_argument_of, or_empty_text, presence_test, same
 from to_responses.analysis.text_uses import is_parsed, none_matters
 from to_responses.analysis.values import Use
 from to_responses.analysis.variables import variable
@@ -23,6 +23,8 @@ def text(draft: Draft, read: Read, found: Access) -> None:
     else:
         draft.differences.add("empty-text")
         rewrite_access(draft, found, template)
+        if (fallback := or_empty_text(found.node)) and found.style == "attribute":
+            draft.replace(fallback, code("@", found.node))
     if not wants_answer:
         draft.differences.add("commentary")
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from to_responses.analysis import chunks
 from to_responses.analysis.chunks import Chunk, Pass
-from to_responses.analysis.module import inside, module_of, parent
+from to_responses.analysis.module import inside, module_of, parent, statement_of
 from to_responses.analysis.results import Access, Loop, Read, access
-from to_responses.analysis.shapes import is_tested, none_test, presence_test, string
+from to_responses.analysis.shapes import is_tested, none_test, or_empty_text, presence_test, string
 from to_responses.analysis.variables import variable
 from to_responses.editing.changes import code
 from to_responses.editing.statements import lines_above
@@ -124,42 +124,37 @@ def _choices(draft: Draft, found: Access, seen: list[Chunk]) -> None:
 
 def _text(draft: Draft, loop: Loop, found: Access, read_once: bool) -> None:
     """The loop is given the text itself, which is never None."""
-    node: ast.AST = found.node
-    if found.is_probe:
-        draft.fold(node, True)
-        return
-    if test := none_test(node):
+    if test := (found.node, True) if found.is_probe else none_test(found.node):
         draft.fold(*test)
         return
-    above = parent(node)
-    if (
-        isinstance(above, ast.BoolOp)
-        and isinstance(above.op, ast.Or)
-        and [string(each) for each in above.values[1:]] == [""]
-    ):
-        node = above
+    node = or_empty_text(found.node) or found.node
     draft.replace(node, receiver(found))
-    statement = parent(node)
-    if read_once and isinstance(statement, ast.Assign) and _can_be_the_target(draft, loop, statement):
-        draft.replace(loop.target, code("@", statement.targets[0]))
-        draft.remove(statement)
+    match assignment := parent(node):
+        case ast.Assign(targets=[ast.Name() as target]) | ast.NamedExpr(target=target) if (
+            read_once and _can_be_the_target(draft, loop, target, assignment)
+        ):
+            draft.replace(loop.target, target.id)
+            if isinstance(assignment, ast.Assign):
+                draft.remove(assignment)
+            else:
+                draft.replace(assignment, target.id)
 
 
-def _can_be_the_target(draft: Draft, loop: Loop, statement: ast.Assign) -> bool:
+def _can_be_the_target(draft: Draft, loop: Loop, target: ast.Name, assignment: ast.stmt | ast.expr) -> bool:
     """Whether `for chunk in ...: text = chunk` can be `for text in ...`."""
-    target, body = statement.targets[0], getattr(loop, "body", [])
-    if len(statement.targets) > 1 or not isinstance(target, ast.Name) or statement not in body:
+    if statement_of(assignment) not in getattr(loop, "body", ()):
         return False
-    later = body[body.index(statement) + 1 :]
-    mentions = variable(loop.target).reached(loop.target)
-    own = all(any(inside(read, each) for each in later) for read in variable(target).reached(target))
-    earlier = [read for read in variable(target).reads if inside(read, loop) and read.lineno < statement.lineno]
-    kept = [
-        each
-        for each in draft.run.results.by_site[draft.site]
-        if loop in each.loops and not access(each.node) and not presence_test(each.node)
-    ]
-    return own and not earlier and not kept and all(read.lineno <= (statement.end_lineno or 0) for read in mentions)
+    end = assignment.end_lineno or 0
+    own = all(inside(read, loop) and read.lineno > end for read in variable(target).reached(target))
+    earlier = any(inside(read, loop) and read.lineno <= end for read in variable(target).reads)
+    reads = [each.node for each in draft.run.results.by_site[draft.site] if loop in each.loops]
+    only_fields = all(access(each) or presence_test(each) for each in reads)
+    return (
+        own
+        and not earlier
+        and only_fields
+        and all(inside(each, loop) and getattr(each, "lineno", 0) <= end for each in reads)
+    )
 
 
 def _by_type(draft: Draft, found: Access, seen: list[Chunk]) -> None:
@@ -178,11 +173,14 @@ def _by_type(draft: Draft, found: Access, seen: list[Chunk]) -> None:
         template = f"{condition} and {value}"
         draft.replace(whole, code(f"({template})" if tight else template, subject, subject), layer=1)
     elif (
-        isinstance(above, ast.BoolOp)
-        and isinstance(above.op, ast.Or)
-        and [string(each) for each in above.values[1:]] == [""]
+        isinstance(above, ast.Compare)
+        and isinstance(above.ops[0], ast.Eq)
+        and string(above.comparators[0])
+        and isinstance(parent(above), ast.If)
     ):
-        draft.replace_loosely(above, code(f'{value} if {condition} else ""', subject, subject))
+        rewrite_access(draft, found, f"{condition} and {value}")
+    elif fallback := or_empty_text(node):
+        draft.replace_loosely(fallback, code(f'{value} if {condition} else ""', subject, subject))
     else:
         default = found.default if found.style == "get" and found.default else code("None")
         draft.replace_loosely(node, code(f"{value} if {condition} else @", subject, subject, default))

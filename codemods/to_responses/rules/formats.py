@@ -6,7 +6,7 @@ from to_responses.analysis import calls, containers, origins
 from to_responses.analysis.module import Function, scope_of
 from to_responses.analysis.requests import given
 from to_responses.analysis.results import access
-from to_responses.analysis.shapes import string
+from to_responses.analysis.shapes import dict_items, is_none, string
 from to_responses.analysis.text_uses import handled_errors
 from to_responses.editing.changes import Changes, code
 from to_responses.rules import literals
@@ -34,12 +34,21 @@ def asks_for_json(draft: Draft) -> bool:
     return any([string(each) for each in origins.constants(origin.node, ("type",))] != ["text"] for origin in formats)
 
 
+def _is_class(slot: Slot) -> bool:
+    return slot.draft.site.name != "create" and not all(each.kind == "literal" for each in given(slot.value))
+
+
+def _says_nothing(value: ast.expr) -> bool:
+    items = dict_items(value) or {}
+    return is_none(value) or (items.keys() == {"type"} and string(items["type"]) == "text")
+
+
 def convert_format(slot: Slot) -> None:
     draft, values = slot.draft, given(slot.value)
-    if not values and isinstance(slot.value, ast.Constant):
+    if _says_nothing(slot.value):
         slot.drop()
         return
-    if draft.site.name != "create" and not all(each.kind == "literal" for each in values):
+    if _is_class(slot):
         reads = (access(read.node) for read in draft.run.results.by_site[draft.site])
         is_model = all(each.kind == "class" for each in values) or any(each and each.name == "parsed" for each in reads)
         if not is_model or any(each.kind == "literal" for each in values):
@@ -63,12 +72,7 @@ def convert_format(slot: Slot) -> None:
 
 def convert_verbosity(slot: Slot) -> None:
     beside = slot.beside("response_format")
-    merged = (
-        beside
-        and given(beside.value)
-        and (slot.draft.site.name == "create" or given(beside.value)[0].kind == "literal")
-    )
-    if merged or not given(slot.value):
+    if (beside and not _says_nothing(beside.value) and not _is_class(beside)) or not given(slot.value):
         slot.drop()
     else:
         slot.rename("text")

@@ -53,7 +53,7 @@ def _can_rename(draft: Draft) -> bool:
         if name in keywords.CONVERSIONS
     ]
     away = [slot for slot in slots if request.written.get(slot.name) != slot.entry]
-    if not away:
+    if not away or not request.splats:
         return True
     keys = {slot.name for slot in away} | _NEW_NAMES
     if not all(slot.editable for slot in away) or "store" in keys or _would_collide(slots, away):

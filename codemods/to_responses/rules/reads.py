@@ -4,14 +4,14 @@ import ast
 from collections.abc import Callable
 from functools import partial
 
-from to_responses.analysis import sharing
+from to_responses.analysis import origins, sharing
 from to_responses.analysis.module import module_of, parent
 from to_responses.analysis.narrowing import NEVER_ON_A_RESULT
 from to_responses.analysis.program import is_test
 from to_responses.analysis.results import Access, Read, access, loop_over
 from to_responses.analysis.shapes import called, is_argument_of, last_name, passed_to, presence_test
 from to_responses.analysis.text_uses import DUMPS, is_only_shown
-from to_responses.analysis.values import At, Escape
+from to_responses.analysis.values import At, Escape, Use
 from to_responses.rules import aliases, annotations, answers, history, hosts, streams, tool_calls
 from to_responses.rules.accesses import rewrite_access
 from to_responses.rules.base import Draft, Reason, Run
@@ -182,7 +182,7 @@ def _hold_use(draft: Draft, node: ast.AST) -> None:
         "jsonable_encoder",
     ) or isinstance(parent(node), ast.FormattedValue):
         draft.hold(SERIALISED, node)
-    elif name:
+    elif name and call and not origins.external_name(call.func).startswith("builtins."):
         draft.hold(ESCAPES, node, how=f"it is given to {name}()")
     else:
         draft.hold(UNKNOWN_USE, node)
@@ -193,7 +193,7 @@ def _check_sources(draft: Draft, node: ast.AST, read: Read | None = None, any_pa
     sites, others = draft.run.results.sources(node, read.use.path if read else ())
     draft.join(sites)
     for other in others:
-        if other.is_none or (any_path and other.kind in ("literal", "unknown")) or _is_placeholder(other.node):
+        if other.is_none or (any_path and other.kind in ("literal", "unknown")) or _is_plain(draft, other.node):
             continue
         path = module_of(other.node).path
         if is_test(path) and path != draft.site.module.path:
@@ -204,9 +204,12 @@ def _check_sources(draft: Draft, node: ast.AST, read: Read | None = None, any_pa
             draft.hold(MIXED_RESULTS, node, other=_describe(draft, other.node, other.kind == "unknown"))
 
 
-def _is_placeholder(node: ast.AST) -> bool:
-    """A constant or a text, such as an error message, has none of the fields before or after."""
-    return isinstance(node, ast.Constant | ast.JoinedStr)
+def _is_plain(draft: Draft, node: ast.AST) -> bool:
+    """A constant, an error message or an answer's text has none of the fields, before or after."""
+    while isinstance(node, ast.Call) and last_name(node.func) == "strip" and isinstance(node.func, ast.Attribute):
+        node = node.func.value
+    is_text = isinstance(node, ast.Attribute) and node.attr == "content" and Use(node.value) in draft.run.results.reads
+    return is_text or isinstance(node, ast.Constant | ast.JoinedStr)
 
 
 def _describe(draft: Draft, node: ast.AST, lost: bool) -> str:

@@ -3,13 +3,13 @@
 import ast
 
 from to_responses.analysis import uses
-from to_responses.analysis.module import module_of, parent, scope_of
+from to_responses.analysis.module import Scope, parent, scope_of
 from to_responses.analysis.narrowing import is_guarded
 from to_responses.analysis.results import Access, Read, access
-from to_responses.analysis.shapes import called, is_tested, none_test, string
+from to_responses.analysis.shapes import called, is_tested, last_name, none_test, string
 from to_responses.analysis.text_uses import none_matters
-from to_responses.analysis.variables import variable
-from to_responses.editing.changes import Code, code
+from to_responses.analysis.variables import variable, variables
+from to_responses.editing.changes import Retain, code
 from to_responses.editing.statements import line_below, owns_lines
 from to_responses.rules import aliases, tools
 from to_responses.rules.accesses import rewrite_access
@@ -62,52 +62,53 @@ def _none_shows(node: ast.expr) -> bool:
 
 
 def _hoisted(draft: Draft, found: Access, template: str) -> str | None:
-    """Name the list once, below the call, if it is read more than once."""
+    """Name the list once if it is read more than once: where the message had its name, or else below the call."""
     results = draft.run.results
     source = aliases.root(found.receiver, results)
-    if not isinstance(source, ast.Name) or len(bindings := variable(source).reaching(source)) != 1:
+    if not isinstance(source, ast.Name):
         return None
-    statement = parent(bindings[0])
-    if not isinstance(statement, ast.Assign | ast.AnnAssign) or not owns_lines(statement) or results.sources(source)[1]:
-        return None
+    bindings = variable(source).reaching(source)
     siblings = [
-        each
+        each.receiver
         for read in results.by_site[draft.site]
         if (each := access(read.node)) and each.name == "tool_calls" and not each.is_probe
         if isinstance(other := aliases.root(read.node, results), ast.Name)
         and variable(other).reaching(other) == bindings
     ]
-    if len(siblings) < 2 or any(scope_of(each.node).frame is not scope_of(statement) for each in siblings):
+    anchors = {aliases.alias_behind(each, results) for each in siblings}
+    alias = anchors.pop() if len(anchors) == 1 else None
+    statement = alias or (parent(bindings[0]) if len(bindings) == 1 and not results.sources(source)[1] else None)
+    if len(siblings) < 2 or not isinstance(statement, ast.Assign | ast.AnnAssign) or not owns_lines(statement):
         return None
-    scope = scope_of(statement)
-    taken = {
-        name
-        for name, nodes in module_of(source).names.items()
-        if name.endswith("calls") and any(variable(each).scope in (scope, scope.module.scope) for each in nodes)
-    }
-    several = (
-        len(variable(source).bindings) > 1
-        or sum(
-            site.module is scope.module and scope_of(site.node) is scope
-            for site in draft.run.sites
-            if tools.is_used(site)
-        )
-        > 1
-    )
-    name = next(
-        each
-        for each in (
-            *(() if several else ("tool_calls", "function_calls")),
-            f"{source.id}_calls",
-            f"{source.id}_tool_calls",
-            "",
-        )
-        if each not in taken
-    )
-    if name:
-        line: Code = code(f"{name} = {template}", code(source.id))
+    if any(scope_of(each).frame is not scope_of(statement) for each in siblings):
+        return None
+    name = _free_name(draft, source, scope_of(statement))
+    line = code(f"{name} = {template}", code(source.id))
+    if name and alias:
+        draft.replace(alias, line)
+        draft.change(alias, Retain(alias))
+    elif name:
         draft.change(statement, line_below(statement, line))
-    return name or None
+    return name
+
+
+def _free_name(draft: Draft, response: ast.Name, scope: Scope) -> str | None:
+    """A name for a response's calls. Two responses that can be in use at once get different ones."""
+    others = {
+        last_name(aliases.root(read.node, draft.run.results))
+        for read in draft.run.results.reads.values()
+        if scope_of(read.node).frame is scope and (found := access(read.node)) and found.name == "tool_calls"
+    }
+    names = [f"{response.id}_calls", f"{response.id}_tool_calls"]
+    for name in ["tool_calls", "function_calls", *names] if others == {response.id} else names:
+        owners = variables(scope.module, name)
+        if (
+            scope not in owners
+            and scope.module.scope not in owners
+            and not any(scope_of(read).frame is scope for each in owners.values() for read in each.reads)
+        ):
+            return name
+    return None
 
 
 def legacy_call(draft: Draft, read: Read, found: Access) -> None:
