@@ -1,7 +1,9 @@
 """Test doubles. A stale one lets a test reach the real service, so each moves with its calls or holds them."""
 
 import re
+from collections.abc import Iterable
 
+from to_responses.analysis.memo import TooFar
 from to_responses.analysis.module import Module, module_of
 from to_responses.analysis.sites import Site
 from to_responses.editing.statements import line_leader
@@ -19,35 +21,47 @@ MOCKED = Reason(
     "Rerun with --accept mocked, and update it by hand.",
     "mocked",
 )
+_TOO_FAR = "how much code it passes through"
 _LEFT_BEHIND = "This double imitates Chat, and the code now calls Responses. Update it before you run the tests."
 # A marker lasts as long as its file mentions Chat Completions, so in any other file it must do so itself.
 _LEFT_UNTIL_DELETED = "The code has left Chat Completions for Responses. Update this double, and delete this comment."
 
 
 def rewrite_all(run: Run) -> None:
-    if not run.sites:
+    if all(draft.is_stuck for draft in run.drafts.values()):
         return
     program = run.program
     files: dict[Module, Caught] = {}
     for path in finding.suspects(program):
-        module = program.module(path)
-        if module:
+        if module := program.module(path):
             files[module] = _intercepted(run, module)
         elif b"ompletion" in program.contents[path]:
-            _hold_unmarked(run, reach.sites_in(run, [path]), [path], "code that does not parse")
+            _hold_unmarked(run, reach.sites_in(run, program, [path]), [path], "code that does not parse")
     done: set[Module] = set()
     for module, caught in files.items():
-        if caught and module not in done:
+        if module not in done and any(_may_move(run, sites) for sites in caught.values()):
             done.update(_settle(run, module, files))
     if recorded := finding.cassettes(program):
         players = [path for word in ("vcr", "cassette") for path in program.mentioning(word)]
-        _hold_unmarked(run, reach.sites_in(run, players) if players else run.sites, recorded, "a recording")
+        _hold_unmarked(run, reach.sites_in(run, program, players) if players else run.sites, recorded, "a recording")
+
+
+def _may_move(run: Run, sites: Iterable[Site]) -> bool:
+    return not all(run.drafts[site].is_stuck for site in sites)
 
 
 def _intercepted(run: Run, module: Module) -> Caught:
-    real = {site.resource for site in run.sites}
-    found = [each for each in finding.doubles_in(module) if each.node not in real]
-    reached = reach.sites_in(run, [module.path]) if found else []
+    program = module.program
+    if not _may_move(run, (site for site in run.sites if site.module.path in program.contents)):
+        return {}
+    real = {site.resource for site in run.sites if site.module is module}
+    try:
+        with program.memo.step():
+            found = [each for each in finding.doubles_in(module) if each.node not in real]
+    except TooFar:
+        _hold_unmarked(run, reach.sites_in(run, program, [module.path]), [module.path], _TOO_FAR)
+        return {}
+    reached = reach.sites_in(run, program, [module.path]) if found else []
     caught = {each: [site for site in reached if reach.intercepts(run, each, site)] for each in found}
     return {double: sites for double, sites in caught.items() if sites}
 
@@ -59,8 +73,12 @@ def _settle(run: Run, first: Module, files: dict[Module, Caught]) -> list[Module
         caught = {double: sites for module in together for double, sites in files[module].items()}
         sites = list(dict.fromkeys(site for each in caught.values() for site in each))
         try:
-            rewrite = rewriting.attempt(run, together, list(caught), sites)
+            with run.program.memo.step():
+                rewrite = rewriting.attempt(run, together, list(caught), sites)
             break
+        except TooFar:
+            _hold(run, first, files[first], _TOO_FAR)
+            return [first]
         except Unsupported as refusal:
             other = module_of(refusal.node)
             if other in together or not files.get(other):

@@ -66,10 +66,8 @@ class Rewrite(Changes):
 
     def uses(self, start: ast.AST, part: str, path: Path = ()) -> list[Use]:
         trail = uses.walk(start, path, lambda at: at.node in self.installed)
-        for escape in trail.escapes:
-            # `self.create` looks as if the patch of the SDK's `create` might replace it.
-            if escape.why != "patched" or escape.node not in self.understood:
-                raise Unsupported(escape.node, part)
+        if trail.escapes:
+            raise Unsupported(trail.escapes[0].node, part)
         return [each for each in trail.uses if each.node not in self.installed]
 
     @cached_property

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from to_responses.analysis import imports
 from to_responses.analysis.memo import remembered
+from to_responses.analysis.module import module_of
 from to_responses.analysis.program import Program, is_test
 from to_responses.analysis.sites import Site, candidate_files
 from to_responses.rules.base import Run
@@ -13,10 +14,13 @@ from to_responses.rules.doubles.finding import Double
 
 _IMPORT = re.compile(r"(?:\bfrom[ \t]+(\.*)([\w.]*)[ \t\\\r\n]+)?\bimport\b[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n;#])+)")
 _QUOTED = re.compile(r"""["']([\w/-]+(?:\.\w+)+|\w+(?=:\w+["']))["':]""")
-_LOADS_BY_NAME = re.compile(
-    rb"import_module\(\s*(?![\"'][\w.]+[\"']\s*\))|__import__\(|spec_from_file_location|SourceFileLoader|runpy|pkgutil"
-    rb"|load_extension|entry_points\(|(?:from|import) +(?:django|rest_framework|homeassistant|testbook|nbclient)\b"
-)
+# Separate patterns, since one that starts with fixed text is searched far faster than an alternation.
+_LOADERS = (
+    rb"""import_module\(\s*(?!["'][\w.]+["']\s*\))""", rb"__import__\(", b"spec_from_file_location",
+    b"SourceFileLoader", b"runpy", b"pkgutil", b"load_extension", rb"entry_points\(",
+)  # fmt: skip
+_FRAMEWORKS = re.compile(rb"(?:from|import) +(?:django|rest_framework|homeassistant|testbook|nbclient)\b")
+_NOTEBOOK_RUNNERS = ("ipynb", "testbook", "nbclient", "nbformat", "nbconvert", "papermill", "importnb")
 _NOT_FIXTURES = {"import", "from", "as", "pytest", "unittest", "mock", "Mock", "MagicMock", "AsyncMock", "patch"}
 _OTHER_CALLERS = re.compile(
     rb"(?:from|import) +(?:langchain\w*|litellm|instructor|llama_index|pydantic_ai|autogen\w*|crewai|dspy|haystack)\b"
@@ -29,26 +33,36 @@ def _text(program: Program, path: str) -> str:
 
 
 @remembered
+def _names(program: Program) -> dict[str, list[str]]:
+    """The name of every module and folder, with the files of that name."""
+    found: dict[str, list[str]] = {}
+    for path in program.contents:
+        *folders, name = path.removesuffix(".py").split("/")
+        found.setdefault(name, []).append(path)
+        for folder in folders:
+            found.setdefault(folder, [])
+    return found
+
+
+@remembered
 def _imported(program: Program, path: str) -> set[str]:
     """The files that a file imports or names in a string. Read from its text, since most are never parsed."""
-    text = _text(program, path)
-    wanted: list[tuple[str, int]] = []
+    text, known = _text(program, path), _names(program)
+    quoted = {*_QUOTED.findall(text), *re.findall(r"""import_module\(["'](\w+)""", text)}
+    wanted = {(name, 0) for name in quoted}
     for dots, source, names in _IMPORT.findall(imports.import_lines(program, path).decode(errors="replace")):
-        wanted += [(f"{source}.{name}".strip("."), len(dots)) for name in ("", *re.findall(r"[\w.]+", names))]
-    quoted = set(_QUOTED.findall(text)) | set(re.findall(r"""import_module\(["'](\w+)""", text))
-    files = {each for name in quoted if name.endswith(".py") for each in _ending_in(program, name)}
-    for dotted, level in {*wanted, *((name, 0) for name in quoted)}:
-        parts = dotted.split(".")
-        for length in range(1, len(parts) + 1):
-            for key in imports.resolve(program, path, ".".join(parts[:length]), level):
-                files.update(
-                    filter(None, (imports.file_of(program, each) for each in (key, *imports.folders_above(key))))
-                )
-    return files
-
-
-def _ending_in(program: Program, name: str) -> Iterator[str]:
-    return (path for path in program.contents if posixpath.basename(path) == posixpath.basename(name))
+        wanted.update((f"{source}.{name}".strip("."), len(dots)) for name in ("", *re.findall(r"[\w.]+", names)))
+    prefixes = {
+        (".".join(parts[:length]), level)
+        for dotted, level in wanted
+        for parts in [dotted.split(".")]
+        for length, name in enumerate(parts, 1)
+        if name in known or not name
+    }
+    keys = {key for dotted, level in prefixes for key in imports.resolve(program, path, dotted, level)}
+    keys.update([folder for key in keys for folder in imports.folders_above(key)])
+    scripts = [each for name in quoted if name.endswith(".py") for each in known.get(posixpath.basename(name)[:-3], ())]
+    return {*scripts, *(file for key in keys if (file := imports.file_of(program, key)) and file in program.contents)}
 
 
 @remembered
@@ -65,38 +79,57 @@ def _fixtures(program: Program, conftest: str) -> re.Pattern[str]:
 
 
 @remembered
-def _loaded(program: Program, start: str) -> set[str]:
-    """Every file that running one may load, itself included."""
-    found, work = {start}, [start]
-    for path in work:
-        near = set(_imported(program, path))
-        if is_test(path):
-            above = (posixpath.join(folder, "conftest.py") for folder in imports.folders_above(path))
-            near.update(
-                each
-                for each in above
-                if each in program.contents and _fixtures(program, each).search(_text(program, path))
-            )
-        work += near - found
-        found |= near
+def _loaded(program: Program, path: str) -> set[str]:
+    """The files that running one loads directly."""
+    above = (posixpath.join(folder, "conftest.py") for folder in imports.folders_above(path) if is_test(path))
+    return _imported(program, path) | {
+        each for each in above if each in program.contents and _fixtures(program, each).search(_text(program, path))
+    }
+
+
+@remembered
+def users(program: Program, path: str) -> set[str]:
+    """A file, and those that load it."""
+    found, work = {path}, [path]
+    for each in work:
+        folder, name = posixpath.split(each)
+        maybe = set(program.mentioning(posixpath.basename(imports.module_key(each))))
+        if name in ("conftest.py", "__init__.py"):
+            maybe.update(other for other in program.contents if other.startswith(folder))
+        loaders = [other for other in maybe - found if each in _loaded(program, other)]
+        work += loaders
+        found.update(loaders)
     return found
+
+
+@remembered
+def _loads_by_name(program: Program, path: str) -> bool:
+    in_framework = _FRAMEWORKS.search(imports.import_lines(program, path))
+    return bool(in_framework) or any(re.search(each, program.contents[path]) for each in _LOADERS)
+
+
+@remembered
+def _loadable(program: Program) -> set[str]:
+    """Every file that may be loaded by a computed name. A notebook takes a tool of its own."""
+    runs_notebooks = any(each.endswith(".py") for word in _NOTEBOOK_RUNNERS for each in program.mentioning(word))
+    return {path for path in program.contents if runs_notebooks or not path.endswith(".ipynb")}
 
 
 @remembered
 def files_reached(program: Program, path: str) -> set[str]:
     """The files whose code may run while the doubles of a file are in place."""
-    users = [path]
-    if (
-        not re.search(r"(^|/)test_[^/]*$|_test\.py$", path)
-        or len(program.mentioning(posixpath.basename(path)[:-3])) > 1
-    ):
-        users += [each for each in program.contents if is_test(each) and path in _loaded(program, each)]
-    found = {each for user in users for each in _loaded(program, user)}
+    work = [path, *filter(is_test, users(program, path))]
+    found = set(work)
+    for each in work:
+        if _loads_by_name(program, each):
+            return _loadable(program) | set(work)
+        work += _loaded(program, each) - found
+        found |= _loaded(program, each)
     explained = any(each in found and not is_test(each) for each in candidate_files(program))
     # A double was written for some call. If its imports lead to none, the code is loaded in a way not seen here.
-    if not (explained or has_other_callers(program, found) or _calls_itself(program, path)):
-        return set(program.contents)
-    return set(program.contents) if any(_LOADS_BY_NAME.search(program.contents[each]) for each in found) else found
+    if explained or has_other_callers(program, found) or _calls_itself(program, path):
+        return found
+    return set(program.contents)
 
 
 def _calls_itself(program: Program, path: str) -> bool:
@@ -108,8 +141,8 @@ def has_other_callers(program: Program, paths: Iterable[str]) -> bool:
     return any(_OTHER_CALLERS.search(program.contents[path]) for path in paths)
 
 
-def sites_in(run: Run, paths: Iterable[str]) -> list[Site]:
-    reached = {each for path in paths for each in files_reached(run.program, path)}
+def sites_in(run: Run, program: Program, paths: Iterable[str]) -> list[Site]:
+    reached = {each for path in paths for each in files_reached(program, path)}
     return [site for site in run.sites if site.module.path in reached]
 
 
@@ -117,7 +150,9 @@ def intercepts(run: Run, double: Double, site: Site) -> bool:
     """Whether a double may intercept a call that its tests can reach."""
     if double.kind in ("old", "requests"):
         return site.old
-    # The instances of a patched class are all one mock, wherever they are built.
-    if not double.clients or any(map(is_test, run.program.matching("OpenAI", r"""@["']"""))):
+    # A test can patch its own client in anywhere, and the instances of a patched class are all one mock.
+    if not double.clients or any(is_test(module_of(each).path) for each in double.clients):
+        return True
+    if any(map(is_test, module_of(double.node).program.matching("OpenAI", r"""@["']"""))):
         return True
     return any(each.kind == "unknown" or double.clients.intersection(each.calls) for each in run.clients[site])

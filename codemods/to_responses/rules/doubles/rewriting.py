@@ -56,7 +56,7 @@ def _check_file(module: Module, sites: list[Site]) -> None:
 
 def _check_callers(run: Run, module: Module, doubles: list[Double]) -> None:
     """Whatever else calls Chat through the mock would find it gone."""
-    program, moving = run.program, {site.resource for site in run.sites}
+    program, moving = module.program, {site.resource for site in run.sites}
     if any(finding.is_call(each) and each not in moving for each in resources(module)):
         raise Unsupported(module.tree, _OTHER_CALLERS)
     reached = reach.files_reached(program, module.path)
