@@ -2,16 +2,17 @@
 
 import ast
 
-from to_responses.analysis.module import block_of, parent, statement_of
+from to_responses.analysis.module import block_of, parent, scope_of, statement_of
 from to_responses.analysis.shapes import integer
 from to_responses.analysis.variables import variable
 from to_responses.editing.statements import owns_lines
-from to_responses.rules.doubles.base import RESULT, Unsupported, built
+from to_responses.rules.doubles import fakes
+from to_responses.rules.doubles.base import RESULT, Unsupported
 
 Route = tuple[str | int, ...]
 """The way from `choices` to a part of it, such as `(0, "message", "content")`."""
 
-_CONTAINERS: tuple[Route, ...] = ((), (0,), (0, "message"))
+_CONTAINERS: tuple[Route, ...] = ((), (0,), (0, "message"), (0, "delta"))
 
 
 def descend(node: ast.AST, route: Route = ()) -> tuple[ast.AST, Route]:
@@ -38,25 +39,31 @@ class Answer:
         self.fields: dict[Route, ast.expr] = {}
         self.spent: list[ast.stmt] = []
         self.dropped: list[ast.expr] = []
+        self.has_defaults = False
         self.is_empty = not route and isinstance(value, ast.List) and not value.elts
+        self._given: dict[ast.AST, ast.expr] = {}
         self._home = statement_of(value)
         if not self.is_empty:
             self._read(value, route)
         self._check_moves()
 
     def _read(self, value: ast.expr, route: Route) -> None:
+        value = self._given.get(value, value)
         if route not in _CONTAINERS:
-            if route in self.fields:
+            # Only a constant or an argument can be taken out of a hand-written class.
+            foreign = scope_of(value) is not scope_of(self._home) and not isinstance(value, ast.Constant)
+            if route in self.fields or foreign:
                 raise Unsupported(value, RESULT)
             self.fields[route] = value
         elif isinstance(value, ast.Name):
             self._read_local(value, route)
         elif not route and isinstance(value, ast.List) and len(value.elts) == 1:
             self._read(value.elts[0], (0,))
-        elif route and isinstance(value, ast.Call) and (fields := built(value)) is not None:
-            self.dropped.append(value.func)
+        elif route and isinstance(value, ast.Call) and (fields := fakes.values(value, self._given)) is not None:
+            self.dropped += [value.func] if scope_of(value) is scope_of(self._home) else []
+            self.has_defaults |= fakes.model(value) is not None
             for name, field in fields.items():
-                self._read(field.value, (*route, name))
+                self._read(field, (*route, name))
         else:
             raise Unsupported(value, RESULT)
 
@@ -83,7 +90,7 @@ class Answer:
     def _check_moves(self) -> None:
         """A field's value moves to the fake's own statement, so nothing on the way may change it or look at it."""
         block = block_of(self._home)
-        for value in self.fields.values():
+        for value in (each for each in self.fields.values() if not isinstance(each, ast.Constant)):
             names = {each.id for each in ast.walk(value) if isinstance(each, ast.Name)}
             first, last = sorted((block.index(statement_of(value)), block.index(self._home)))
             for between in block[first + 1 : last]:

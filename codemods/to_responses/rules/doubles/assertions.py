@@ -3,17 +3,20 @@
 import ast
 
 from to_responses.analysis import origins
-from to_responses.analysis.module import parent
+from to_responses.analysis.module import Function, parent
 from to_responses.analysis.results import access
 from to_responses.analysis.shapes import called, dict_items, is_tested, last_name, none_test, passed_to, string
 from to_responses.analysis.turns import conversation, is_text
 from to_responses.analysis.values import EACH, Path
-from to_responses.editing.changes import code
+from to_responses.analysis.variables import variable
+from to_responses.editing.changes import code, span
 from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS
 from to_responses.rules import limits
 from to_responses.rules.base import Draft
 from to_responses.rules.doubles.base import ASSERTION, SET_UP, Rewrite, Unsupported
 from to_responses.rules.keywords import SAME
+from to_responses.syntax.edits import Edit, insertion
+from to_responses.syntax.text import Span
 
 _EXACT = {
     "assert_called_with", "assert_called_once_with", "assert_any_call",
@@ -49,6 +52,41 @@ def _exact(rewrite: Rewrite, call: ast.Call) -> None:
             rewrite.rename(each, name)
     if stores == {False}:
         rewrite.add(call, "store=False")
+
+
+def parameters(rewrite: Rewrite, function: Function) -> None:
+    """A function that takes the request, by name or as `**kwargs`."""
+    arguments = function.args
+    named = [each for each in (*arguments.args, *arguments.kwonlyargs) if each.arg not in ("self", "_self", "_")]
+    if arguments.kwarg:
+        keywords(rewrite, arguments.kwarg)
+    else:
+        # A test may rely on the TypeError for a keyword that the function does not take.
+        requests, names = [each.site.request for each in rewrite.drafts], {each.arg for each in named}
+        if not named or "_" in map(last_name, ast.walk(function)):
+            raise Unsupported(function, SET_UP)
+        if any(each.unseen or each.entries.keys() - names for each in requests):
+            raise Unsupported(function, SET_UP)
+        ends = [*named, *arguments.defaults, *filter(None, arguments.kw_defaults), *filter(None, [arguments.vararg])]
+        last = max(ends, key=lambda each: span(each).end)
+        if not isinstance(last, ast.arg | ast.Constant):
+            raise Unsupported(function, SET_UP)
+        rewrite.change(function, insertion(span(last).end, ", **_"))
+    for parameter in named:
+        _parameter(rewrite, function, parameter)
+
+
+def _parameter(rewrite: Rewrite, function: Function, parameter: ast.arg) -> None:
+    local, old = variable(parameter), parameter.arg
+    name = "input" if old == "messages" and not local.reads else _new_name(rewrite, old, parameter)
+    if name == old:
+        return
+    taken = any(name in (getattr(each, "id", ""), getattr(each, "arg", "")) for each in ast.walk(function))
+    if taken or len(local.bindings) > 1 or (name == "text" and local.reads):
+        raise Unsupported(parameter, SET_UP)
+    for mention in (parameter, *local.reads):
+        start = span(mention).start
+        rewrite.change(mention, Edit(Span(start, start + len(old)), (name,)))
 
 
 def keywords(rewrite: Rewrite, start: ast.AST, path: Path = ()) -> None:

@@ -6,14 +6,19 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from to_responses.analysis import origins, uses
+from to_responses.analysis.module import ancestors, inside, parent, statement_of
 from to_responses.analysis.results import access
 from to_responses.analysis.shapes import last_name, presence_test
 from to_responses.analysis.text_uses import is_only_shown
-from to_responses.analysis.values import Path, Use
-from to_responses.editing.changes import Changes
+from to_responses.analysis.values import EACH, Path, Use
+from to_responses.analysis.variables import variable
+from to_responses.editing.changes import Changes, Code, Retire
 from to_responses.rules.base import Draft
 from to_responses.rules.doubles.targets import MOCKS
 from to_responses.syntax.edits import Part, Symbol
+
+METHODS = ("create", "parse")
+NAMESPACE: Code = (Symbol("SimpleNamespace", "types"),)
 
 SET_UP = "how it is set up"
 RESULT = "its fake result"
@@ -41,13 +46,30 @@ def makers(value: ast.AST) -> list[ast.AST]:
     return [each.node for each in origins.origins(value) if not each.is_none]
 
 
+def items(value: ast.expr, display: ast.AST) -> list[ast.AST]:
+    """What a list can have. Handing it to the mock counts as unknown code adding to it, which none does."""
+    return [
+        each.node
+        for each in origins.origins(value, (EACH,))
+        if not each.is_none
+        and (each.kind != "unknown" or not inside(each.node, statement_of(value)) or display in ancestors(each.node))
+    ]
+
+
+def assigned(target: ast.AST) -> ast.expr:
+    statement = parent(target)
+    if not isinstance(statement, ast.Assign) or len(statement.targets) > 1:
+        raise Unsupported(target, SET_UP)
+    return statement.value
+
+
 def parts_of(draft: Draft) -> Iterator[Part]:
     for _, change in draft.changes:
         yield from getattr(change, "parts", ()) or getattr(change, "item", ())
 
 
 class Rewrite(Changes):
-    """Methods come first, then their results, then the usage in those.
+    """Resources come first, then their methods, then the results of those, then the usage in the results.
 
     Each list has the expressions that make one kind of object. `installed` has the places where such an object is
     put into a double that is being rewritten. If it goes anywhere else, other code relies on its Chat shape.
@@ -58,6 +80,15 @@ class Rewrite(Changes):
         self.drafts = drafts
         self.understood: set[ast.AST] = set()
         self.installed: set[ast.AST] = set()
+        self.chains: list[ast.expr] = []
+        """The clients on which a test spells out `chat.completions`."""
+        self.classes: set[ast.ClassDef] = set()
+        self.attributes_read: list[ast.Attribute] = []
+        self.resources: list[ast.expr] = []
+        self.outcomes: list[ast.AST] = []
+        """The streams and errors that a method is given."""
+        self.generators: list[ast.AST] = []
+        self.chunks: list[ast.AST] = []
         self.methods: list[ast.AST] = []
         self.results: list[ast.AST] = []
         self.attributes: set[ast.AST] = set()
@@ -68,7 +99,14 @@ class Rewrite(Changes):
         trail = uses.walk(start, path, lambda at: at.node in self.installed)
         if trail.escapes:
             raise Unsupported(trail.escapes[0].node, part)
+        self.attributes_read += [each for each in trail.stations[1:] if isinstance(each, ast.Attribute)]
         return [each for each in trail.uses if each.node not in self.installed]
+
+    def retire(self, mention: ast.AST) -> None:
+        """A name is no longer written here, so its import may go."""
+        for alias in variable(mention).bindings if isinstance(mention, ast.Name) else ():
+            if isinstance(alias, ast.alias):
+                self.change(mention, Retire(alias, mention))
 
     @cached_property
     def helpers(self) -> set[str]:

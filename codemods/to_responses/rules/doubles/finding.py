@@ -14,7 +14,7 @@ from to_responses.analysis.sites import METHODS, WRAPPERS
 from to_responses.analysis.values import Origin
 from to_responses.rules.doubles import targets
 
-_SIGNS = re.compile(rb"""ompletion|choices|["'.]chat["']|\.chat *=|http_client|api\.openai\.com|sys\.modules""")
+_NAMES_CHAT = re.compile(r"""ompletions|ChatCompletion|["'.]chat["']|\.chat *=""")
 _MOCK_IMPORT = r"(?m)^\s*(?:from|import) +(?:unittest\.@|@|unittest +import +@)\b"
 _DOTTED = re.compile(
     r"[\w.]*?(?:^|\.)(?P<chain>(?:beta\.)?chat\.completions|(?:Async)?Completions|ChatCompletion)\b[\w.]*"
@@ -23,6 +23,7 @@ _HTTP_MOCK = re.compile(
     r"respx|httpx_mock|Transport\b|httpretty|\bpook\b|mocket|(?i:httpserver)|http\.server|_base_client"
     r"|httpx[\w.]*(?:\.|, *.)(?:send|request|handle_\w*request)\b|@\w+\.(?:post|route)\("
 )
+_TRAFFIC = ("choices", "http_client", "api.openai.com")
 _REQUESTS_MOCK = re.compile(r"(?:import|from) (?:aio)?responses\b|requests_mock")
 _CASSETTE = re.compile(r"(?i).*(?:cassette|vcr|record|test|fixture).*\.(?:ya?ml|json)")
 
@@ -50,9 +51,18 @@ class Double(NamedTuple):
 def suspects(program: Program) -> list[str]:
     """The files that may have a double."""
     mocking = set(program.matching("mock", _MOCK_IMPORT))
-    return [
-        path for path, data in program.contents.items() if (is_test(path) or path in mocking) and _SIGNS.search(data)
-    ]
+    return [path for path, data in program.contents.items() if (is_test(path) or path in mocking) and _has_sign(data)]
+
+
+def _has_sign(data: bytes) -> bool:
+    """Plain searches come first, since the patterns are far slower."""
+    text = data.decode(errors="replace")
+    if ("ompletion" in text or "chat" in text) and _NAMES_CHAT.search(text):
+        return True
+    has_traffic = any(word in text for word in _TRAFFIC)
+    if has_traffic and (_HTTP_MOCK.search(text) or _REQUESTS_MOCK.search(text)):
+        return True
+    return "sys.modules" in text and "openai" in text
 
 
 @remembered
@@ -196,6 +206,8 @@ def _definitions(module: Module) -> Iterator[Double]:
 
 def _http_mocks(module: Module) -> Iterator[Double]:
     code = module.text.code
+    if not any(word in code for word in ("chat/completions", *_TRAFFIC)):
+        return
     below_httpx = _HTTP_MOCK.search(code)
     if not below_httpx and not _REQUESTS_MOCK.search(code):
         return

@@ -6,25 +6,18 @@ import re
 from to_responses.analysis import origins
 from to_responses.analysis.module import (
     Def,
-    Function,
-    ancestors,
-    body_scope,
-    inside,
     module_of,
     parent,
     scope_of,
-    statement_of,
 )
 from to_responses.analysis.shapes import called, is_argument_of, keyword, last_name, passed_to, same, string
-from to_responses.analysis.values import EACH
 from to_responses.editing.changes import code, span
-from to_responses.rules.doubles import assertions, targets
-from to_responses.rules.doubles.base import RESULT, SET_UP, Rewrite, Unsupported, built, makers
-from to_responses.rules.doubles.finding import Double, client_of
+from to_responses.rules.doubles import assertions, classes, fakes, outcomes, targets
+from to_responses.rules.doubles.base import METHODS, SET_UP, Rewrite, Unsupported, assigned, built, makers
+from to_responses.rules.doubles.finding import Double, client_of, doubles_in
 from to_responses.syntax.edits import Edit
 from to_responses.syntax.text import Span
 
-_METHODS = ("create", "parse")
 _UNAFFECTED = {
     "called", "call_count", "await_count", "reset_mock", "assert_called", "assert_called_once", "assert_not_called",
     "assert_awaited", "assert_awaited_once", "assert_not_awaited", "stop", "__name__",
@@ -45,10 +38,14 @@ def install(rewrite: Rewrite, double: Double) -> None:
             _chain(rewrite, node, chat)
         case ast.keyword(arg="completions"):
             _nested(rewrite, node)
+        case ast.Attribute(ctx=ast.Store(), attr="completions"):
+            classes.install_holder(rewrite, node)
+        case ast.Assign(targets=[target]) if double.kind == "chain":
+            classes.install_holder(rewrite, target)
 
 
 def _module_stub(rewrite: Rewrite, key: ast.Constant) -> None:
-    """A mock answers to any name, but a helper cannot import the SDK's types from it."""
+    """The clients in a stub are doubles of their own. New code cannot import the SDK's types from it."""
     match above := parent(key):
         case ast.Dict() if key in above.keys:
             stub = above.values[above.keys.index(key)]
@@ -58,7 +55,11 @@ def _module_stub(rewrite: Rewrite, key: ast.Constant) -> None:
             pass
         case _:
             return
-    if not rewrite.helpers and all(_is_blank_mock(each) for each in makers(stub) or [stub]):
+    made = makers(stub) or [stub]
+    # A stub with contents must have a client that is seen, or it may hide one that answers to any name.
+    filled = all(built(each) is not None or last_name(getattr(each, "func", None)) == "ModuleType" for each in made)
+    seen = any(each.kind == "chain" for each in doubles_in(module_of(key)))
+    if not rewrite.helpers and (all(map(_is_blank_mock, made)) or (filled and seen)):
         rewrite.understood.add(key)
 
 
@@ -68,27 +69,32 @@ def _is_blank_mock(node: ast.AST) -> bool:
 
 def _chain(rewrite: Rewrite, node: ast.Attribute, chat: ast.Attribute) -> None:
     client = client_of(chat)
+    rewrite.chains.append(client)
     for each in origins.origins(client):
         fields = built(each.node) or {}
         if "chat" in fields:
-            nested = built(fields["chat"].value)
-            if not nested or "completions" not in nested:
+            if "completions" not in (built(fields["chat"].value) or {}):
                 raise Unsupported(node, SET_UP)
-        elif each.kind in ("instance", "class") or last_name(getattr(each.node, "func", None)) == "SimpleNamespace":
+        elif last_name(getattr(each.node, "func", None)) == "SimpleNamespace":
             raise Unsupported(node, SET_UP)
     head = chat if client is chat.value else chat.value
     rewrite.change(node, Edit(Span(span(head).end - len(last_name(head)), span(node).end), ("responses",)))
     rewrite.understood.add(node)
     for store in module_of(node).attributes[last_name(head)]:
-        if isinstance(store.ctx, ast.Store) and _may_be_one(store.value, client):
-            if not _is_blank_mock(_assigned(store)):
+        if isinstance(store.ctx, ast.Store) and _may_be_one(store.value, client) and not _is_on_fake(store):
+            if not _is_blank_mock(assigned(store)):
                 raise Unsupported(store, SET_UP)
             if head is chat:
                 _blank_chat(rewrite, store)
     if isinstance(node.ctx, ast.Store):
-        _resource_object(rewrite, _assigned(node))
+        rewrite.resources.append(assigned(node))
     else:
         _resource(rewrite, node)
+
+
+def _is_on_fake(store: ast.Attribute) -> bool:
+    """`self.chat = ...` in a hand-written client, which is a double of its own."""
+    return last_name(store.value) == "self"
 
 
 def _may_be_one(one: ast.expr, other: ast.expr) -> bool:
@@ -107,47 +113,63 @@ def _blank_chat(rewrite: Rewrite, store: ast.Attribute) -> None:
         rewrite.rename(store, "responses")
 
 
-def _assigned(target: ast.AST) -> ast.expr:
-    statement = parent(target)
-    if not isinstance(statement, ast.Assign) or len(statement.targets) > 1:
-        raise Unsupported(target, SET_UP)
-    return statement.value
-
-
 def _nested(rewrite: Rewrite, inner: ast.keyword) -> None:
-    """`Mock(chat=Mock(completions=...))`."""
-    outer = parent(parent(inner))
-    if not isinstance(outer, ast.keyword) or outer.arg != "chat":
+    """`Mock(chat=Mock(completions=...))`, or `self.chat = Mock(completions=...)`."""
+    holder = parent(inner)
+    outer = parent(holder)
+    if len(built(holder) or ()) != 1 or classes.has_beta(module_of(inner)):
         return
-    if len(built(outer.value) or ()) == 1 and built(parent(outer)):
+    if not isinstance(outer, ast.keyword):
+        classes.install_chat(rewrite, holder)
+        rewrite.replace(holder, code("@", inner.value))
+    elif outer.arg == "chat" and "responses" not in (built(parent(outer)) or ["responses"]):
         rewrite.replace(outer, code("responses=@", inner.value))
-        rewrite.understood.add(inner)
-        _resource_object(rewrite, inner.value)
+    else:
+        return
+    rewrite.retire(getattr(holder, "func", holder))
+    rewrite.understood.add(inner)
+    rewrite.resources.append(inner.value)
 
 
-def _resource_object(rewrite: Rewrite, value: ast.expr) -> None:
-    rewrite.installed.add(value)
-    for maker in makers(value):
-        if (fields := built(maker)) is None or fields.keys() - _METHODS:
+def follow_resources(rewrite: Rewrite) -> None:
+    """The objects that stand for `completions`."""
+    rewrite.installed.update(rewrite.resources)
+    for maker in dict.fromkeys(maker for value in rewrite.resources for maker in makers(value)):
+        if isinstance(maker, ast.ClassDef):
+            rewrite.classes.add(maker)
+            for method in classes.methods(maker):
+                outcomes.function(rewrite, method)
+            for construction in classes.constructions(rewrite, maker):
+                _resource(rewrite, construction)
+            continue
+        if (fields := built(maker)) is None or fields.keys() - METHODS:
             raise Unsupported(maker, SET_UP)
         for field in fields.values():
-            _method_object(rewrite, field.value)
+            outcomes.method(rewrite, field.value)
         _resource(rewrite, maker)
 
 
 def _resource(rewrite: Rewrite, start: ast.AST) -> None:
     for node, path in rewrite.uses(start, SET_UP):
         above, call = parent(node), passed_to(node)
-        if not path and isinstance(above, ast.Attribute) and above.attr in _METHODS:
+        if not path and isinstance(above, ast.Attribute) and above.attr in METHODS:
             if isinstance(above.ctx, ast.Store):
-                _method_object(rewrite, _assigned(above))
+                outcomes.method(rewrite, assigned(above))
             else:
                 rewrite.methods.append(above)
-        elif not path and call and targets.patch_of(node) and call.args[1:] and string(call.args[1]) in _METHODS:
+        elif not path and call and targets.patch_of(node) and call.args[1:] and string(call.args[1]) in METHODS:
             rewrite.understood.add(call.args[1])
             _patch(rewrite, call)
+        elif not path and isinstance(above, ast.Attribute) and _is_own_member(node, above.attr):
+            continue
         elif not _ends_patch(node):
             raise Unsupported(node, SET_UP)
+
+
+def _is_own_member(resource: ast.AST, name: str) -> bool:
+    """Whether a name is something that a hand-written class adds, such as its record of calls."""
+    owners = [*module_of(resource).classes, *(each for each in makers(resource) if isinstance(each, ast.ClassDef))]
+    return any(fakes.has_member(each, name) and any(fakes.has_member(each, m) for m in METHODS) for each in owners)
 
 
 def _ends_patch(node: ast.AST) -> bool:
@@ -162,11 +184,11 @@ def _patch_string(rewrite: Rewrite, patch: ast.Call, target: ast.Constant) -> No
     else:
         new = _CHAIN.sub("responses", old)
     last = new.rpartition(".")[2]
-    if new == old or last not in (*_METHODS, "responses"):
+    if new == old or last not in (*METHODS, "responses"):
         return
     rewrite.rename(target, new)
     rewrite.understood.add(target)
-    if last in _METHODS:
+    if last in METHODS:
         _patch(rewrite, patch)
     elif patch.args[1:] or patch.keywords:
         raise Unsupported(patch, SET_UP)
@@ -183,11 +205,11 @@ def _replacement(patch: ast.Call) -> ast.expr | None:
 def _patch(rewrite: Rewrite, patch: ast.Call) -> None:
     for each in patch.keywords:
         if each.arg in ("return_value", "side_effect"):
-            _outcome(rewrite, each.arg, each.value)
+            outcomes.outcome(rewrite, each.arg, each.value)
         elif each.arg not in ("new", "value", "autospec", "raising") and last_name(each.value) not in targets.MOCKS:
             raise Unsupported(each, SET_UP)
     if new := _replacement(patch):
-        _method_object(rewrite, new)
+        outcomes.method(rewrite, new)
     rewrite.methods += _handles(patch)
 
 
@@ -206,63 +228,6 @@ def _handles(patch: ast.Call) -> list[ast.AST]:
     return [parameters[index]]
 
 
-def _method_object(rewrite: Rewrite, value: ast.expr) -> None:
-    rewrite.installed.add(value)
-    for maker in makers(value):
-        if isinstance(maker, Function):
-            _function(rewrite, maker)
-            continue
-        if (fields := built(maker)) is None or fields.keys() - {"return_value", "side_effect", "name"}:
-            raise Unsupported(maker, SET_UP)
-        for name in ("return_value", "side_effect"):
-            if name in fields:
-                _outcome(rewrite, name, fields[name].value)
-        rewrite.methods.append(maker)
-
-
-def _function(rewrite: Rewrite, function: Function) -> None:
-    """A function in the method's place, which takes the request as `**kwargs`."""
-    arguments = function.args
-    named = {each.arg for each in (*arguments.args, *arguments.kwonlyargs)}
-    exits = body_scope(function).exits
-    if not arguments.kwarg or named - {"self", "_self", "_", "model"} or isinstance(parent(function), ast.ClassDef):
-        raise Unsupported(function, SET_UP)
-    if getattr(function, "decorator_list", ()) or not all(isinstance(each, ast.Return) for each in exits):
-        raise Unsupported(function, RESULT)
-    assertions.keywords(rewrite, arguments.kwarg)
-    for value in [function.body] if isinstance(function, ast.Lambda) else [each.value for each in exits if each.value]:
-        _outcome(rewrite, "return_value", value)
-    rewrite.methods.append(function)
-
-
-def _outcome(rewrite: Rewrite, name: str, value: ast.expr) -> None:
-    rewrite.installed.add(value)
-    for maker in makers(value):
-        if name == "return_value":
-            rewrite.results.append(maker)
-        elif isinstance(maker, Function):
-            _function(rewrite, maker)
-        elif isinstance(maker, ast.List | ast.Tuple | ast.ListComp):
-            rewrite.results += [each for each in _items(value, maker) if not _is_error(each)]
-        elif not _is_error(maker):
-            raise Unsupported(maker, RESULT)
-
-
-def _items(value: ast.expr, display: ast.AST) -> list[ast.AST]:
-    """What a list of outcomes can have. Handing it to the mock counts as unknown code adding to it, which none does."""
-    return [
-        each.node
-        for each in origins.origins(value, (EACH,))
-        if not each.is_none
-        and (each.kind != "unknown" or not inside(each.node, statement_of(value)) or display in ancestors(each.node))
-    ]
-
-
-def _is_error(node: ast.AST) -> bool:
-    name = getattr(node, "name", None) or last_name(getattr(node, "func", node))
-    return not isinstance(node, Function) and name.endswith(("Error", "Exception", "Timeout", "Interrupt"))
-
-
 def follow_methods(rewrite: Rewrite) -> None:
     seen: set[ast.AST] = set()
     for start in rewrite.methods:
@@ -279,7 +244,7 @@ def _method_use(rewrite: Rewrite, node: ast.AST) -> None:
     name = above.attr if isinstance(above, ast.Attribute) else ""
     stored = isinstance(getattr(above, "ctx", None), ast.Store)
     if name in ("return_value", "side_effect") and stored:
-        _outcome(rewrite, name, _assigned(above))
+        outcomes.outcome(rewrite, name, assigned(above))
     elif name == "return_value":
         rewrite.attributes.add(above)
         rewrite.results.append(above)

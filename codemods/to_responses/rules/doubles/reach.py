@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from to_responses.analysis import imports
 from to_responses.analysis.memo import remembered

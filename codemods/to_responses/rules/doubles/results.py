@@ -5,14 +5,14 @@ from collections import defaultdict
 
 from to_responses.analysis import origins
 from to_responses.analysis.module import Scope, module_of, parent, scope_of
-from to_responses.analysis.shapes import is_argument_of, is_none
-from to_responses.analysis.variables import variable
-from to_responses.editing.changes import Code, Retire, code
+from to_responses.analysis.shapes import is_argument_of, is_none, last_name, passed_to, string
+from to_responses.editing.changes import Code, code
 from to_responses.editing.statements import is_pure, owns_lines
+from to_responses.rules.doubles import classes, fakes
 from to_responses.rules.doubles.answers import Answer, descend
-from to_responses.rules.doubles.base import RESULT, Rewrite, Unsupported, built, makers
+from to_responses.rules.doubles.base import NAMESPACE, RESULT, Rewrite, Unsupported, built, makers
+from to_responses.rules.doubles.streams import STREAM
 from to_responses.rules.fields import FIELDS
-from to_responses.syntax.edits import Symbol
 
 _UNCHANGED = {"id", "model", "service_tier", "_request_id"}
 _UNREAD = {"object", "created", "system_fingerprint"}
@@ -21,7 +21,6 @@ _MUST_BE_SET = {"finish_reason", "refusal", "tool_calls", "function_call"}
 _SUPPLIED = {"choices", "usage", "message", "content", "parsed", "role", "index", *_MUST_BE_SET, *_UNCHANGED}
 _RENAMED = {"content": "output_text", "parsed": "output_parsed"}
 _CUT = {"length": "max_output_tokens", "content_filter": "content_filter"}
-_NAMESPACE: Code = (Symbol("SimpleNamespace", "types"),)
 
 
 def rewrite_results(rewrite: Rewrite) -> None:
@@ -35,11 +34,15 @@ def rewrite_results(rewrite: Rewrite) -> None:
                 given[scope_of(field)] |= _choices(rewrite, field)
             elif name == "usage":
                 _queue_usage(rewrite, field, "usage")
+            elif name == "object" and fakes.model(start) and isinstance(field, ast.keyword):
+                rewrite.drop(field)
             elif name not in _UNCHANGED | _UNREAD:
                 raise Unsupported(field, RESULT)
     for scope, names in given.items():
         if names & _RENAMED.keys() and rewrite.reads & _MUST_BE_SET - names:
             raise Unsupported(scope.node, RESULT)
+    for start in dict.fromkeys(rewrite.chunks):
+        _chunk(rewrite, start)
     seen = set()
     for start, kind in rewrite.usages:
         if start not in seen:
@@ -47,19 +50,61 @@ def rewrite_results(rewrite: Rewrite) -> None:
             _usage(rewrite, start, kind)
 
 
+def _chunk(rewrite: Rewrite, start: ast.AST) -> None:
+    given: set[str] = set()
+    for field in _fields(rewrite, start):
+        if (field.arg if isinstance(field, ast.keyword) else field.attr) != "choices":
+            raise Unsupported(field, STREAM)
+        given |= _choices(rewrite, field, of_chunk=True)
+    if "content" not in given:
+        raise Unsupported(start, STREAM)
+
+
 def _fields(rewrite: Rewrite, start: ast.AST) -> list[ast.keyword | ast.Attribute]:
-    """Every mention of a field of a fake, which is made by a constructor or by a mock's own attribute."""
-    keywords = built(start)
-    if keywords is None and start not in rewrite.attributes:
+    """Every mention of a field of a fake, which is made by a constructor, a class or a mock's own attribute."""
+    found: list[ast.keyword | ast.Attribute] = []
+    instances = [start]
+    if isinstance(start, ast.ClassDef):
+        targets = [each.targets[0] for each in fakes.assignments(start) or ()]
+        found += [each for each in targets if isinstance(each, ast.Attribute)]
+        if not found or found != targets:
+            raise Unsupported(start, RESULT)
+        instances = [*classes.constructions(rewrite, start)]
+    elif (keywords := built(start)) is not None:
+        found += keywords.values()
+    elif isinstance(start, ast.Call) and (keywords := fakes.model(start)):
+        found += keywords.values()
+        _replace_model(rewrite, start)
+    elif start not in rewrite.attributes:
         raise Unsupported(start, RESULT)
-    found: list[ast.keyword | ast.Attribute] = [*(keywords or {}).values()]
-    for node, path in rewrite.uses(start, RESULT):
+    for node, path in (use for each in instances for use in rewrite.uses(each, RESULT)):
         above = parent(node)
         if not path and isinstance(above, ast.Attribute):
             found.append(above)
+        elif isinstance(above, ast.Raise) or _is_error_test(node):
+            continue
         elif not isinstance(above, ast.Compare) and not is_argument_of(node, "assertIs", "assertEqual"):
             raise Unsupported(node, RESULT)
     return found
+
+
+def _is_error_test(node: ast.AST) -> bool:
+    """How a fake tells its canned errors from its canned answers."""
+    call = passed_to(node)
+    return call is not None and last_name(call.func) == "isinstance" and last_name(call.args[-1]).endswith("Exception")
+
+
+def _replace_model(rewrite: Rewrite, call: ast.Call) -> None:
+    """A namespace takes the place of the SDK's model, in the annotation of its factory too."""
+    name, given = fakes.model_name(call.func), {each.arg for each in call.keywords}
+    mentions = [each for each in module_of(call).names.get(last_name(call.func), ()) if isinstance(each, ast.Name)]
+    for mention in (call.func, *filter(classes.is_annotation, mentions)):
+        rewrite.replace(mention, NAMESPACE)
+        rewrite.retire(mention)
+    if name == "CompletionUsage" and rewrite.writes("_tokens_details"):
+        raise Unsupported(call, RESULT)
+    for field in sorted(rewrite.reads & {"usage", "service_tier"} - given) if name == "ChatCompletion" else ():
+        rewrite.add(call, f"{field}=None")
 
 
 def _value(field: ast.AST) -> ast.expr | None:
@@ -93,7 +138,7 @@ def _usage(rewrite: Rewrite, start: ast.AST, kind: str) -> None:
             _queue_usage(rewrite, field, rule.gives.kind)
 
 
-def _choices(rewrite: Rewrite, field: ast.keyword | ast.Attribute) -> set[str]:
+def _choices(rewrite: Rewrite, field: ast.keyword | ast.Attribute, of_chunk: bool = False) -> set[str]:
     """Rewrite one mention of `choices`, and give the names of the fields that it sets."""
     target, route = (field, ()) if isinstance(field, ast.keyword) else descend(field)
     value = _value(target)
@@ -103,18 +148,30 @@ def _choices(rewrite: Rewrite, field: ast.keyword | ast.Attribute) -> set[str]:
         rewrite.replace(target, code(f"@.{_RENAMED[str(route[-1])]}", field.value))
         return set()
     answer = Answer(value, route)
-    new = _response_fields(rewrite, answer, field)
+    new = _event_fields(answer, field) if of_chunk else _response_fields(rewrite, answer, field)
     for statement in answer.spent:
         rewrite.remove(statement)
     for name in answer.dropped:
-        for alias in variable(name).bindings if isinstance(name, ast.Name) else ():
-            if isinstance(alias, ast.alias):
-                rewrite.change(name, Retire(alias, name))
+        rewrite.retire(name)
     if isinstance(field, ast.keyword):
         _write_keywords(rewrite, field, new)
     else:
         _write_statements(rewrite, field, target, new)
-    return {str(each[-1]) for each in answer.fields}
+    unset = _MUST_BE_SET - {"finish_reason"} if answer.has_defaults else set()
+    return {str(each[-1]) for each in answer.fields} | unset
+
+
+def _event_fields(answer: Answer, at: ast.AST) -> dict[str, ast.expr | Code]:
+    """A chunk with no text has no event, and a test may count on what the old loop did with it."""
+    text = answer.fields.get((0, "delta", "content"))
+    others = [value for value in answer.fields.values() if value is not text]
+    if (
+        answer.is_empty
+        or not all(map(is_none, others))
+        or (text and not all(string(each.node) for each in origins.origins(text)))
+    ):
+        raise Unsupported(at, STREAM)
+    return {"type": code('"response.output_text.delta"'), "delta": text} if text else {}
 
 
 def _response_fields(rewrite: Rewrite, answer: Answer, at: ast.AST) -> dict[str, ast.expr | Code]:
@@ -142,7 +199,7 @@ def _response_fields(rewrite: Rewrite, answer: Answer, at: ast.AST) -> dict[str,
     reads_output = rewrite.helpers & {"final_text", "finish_reason", "refusal_text"} or rewrite.writes(r"\.output\b")
     if reads_output and new.keys() & _RENAMED.values():
         parts = ", content=[]" if "refusal_text" in rewrite.helpers else ""
-        new["output"] = code(f'[@(type="message"{parts})]', _NAMESPACE)
+        new["output"] = code(f'[@(type="message"{parts})]', NAMESPACE)
     return new
 
 
@@ -152,7 +209,7 @@ def _status(finish_reason: ast.expr) -> dict[str, Code]:
         return {"status": code('"completed"')}
     if len(reasons) != 1 or not reasons <= _CUT.keys():
         raise Unsupported(finish_reason, RESULT)
-    details = code(f'@(reason="{_CUT[reasons.pop()]}")', _NAMESPACE)
+    details = code(f'@(reason="{_CUT[reasons.pop()]}")', NAMESPACE)
     return {"status": code('"incomplete"'), "incomplete_details": details}
 
 

@@ -8,7 +8,7 @@ from to_responses.analysis.program import is_test
 from to_responses.analysis.shapes import passed_to
 from to_responses.analysis.sites import Site, candidate_files, resources
 from to_responses.rules.base import Run
-from to_responses.rules.doubles import finding, methods, reach, results
+from to_responses.rules.doubles import classes, finding, methods, reach, results, streams
 from to_responses.rules.doubles.base import ASSERTION, SET_UP, Rewrite, Unsupported
 from to_responses.rules.doubles.finding import Double
 
@@ -24,19 +24,26 @@ def attempt(run: Run, modules: list[Module], doubles: list[Double], sites: list[
     for double in doubles:
         if double.node not in rewrite.understood:
             raise Unsupported(double.node, _PARTS.get(double.kind, SET_UP))
+    methods.follow_resources(rewrite)
     methods.follow_methods(rewrite)
+    streams.check_generators(rewrite)
     results.rewrite_results(rewrite)
+    classes.check_clients(rewrite)
     for module in modules:
-        _check_file(module, sites)
+        _check_file(rewrite, module, sites)
         if any(each.kind != "module" for each in doubles):
             _check_callers(run, module, doubles)
-    for module, _ in rewrite.changes:
+    reached = {path for each in modules for path in reach.files_reached(each.program, each.path)}
+    for module in dict.fromkeys(module for module, _ in rewrite.changes):
+        # An attribute of an object that is not traced can lead to code that never sees the double.
+        if module not in modules and rewrite.classes and not (is_test(module.path) and module.path in reached):
+            raise Unsupported(modules[0].tree, SET_UP)
         if not run.program.project.writable(module.path):
             raise Unsupported(modules[0].tree, "an excluded file")
     return rewrite
 
 
-def _check_file(module: Module, sites: list[Site]) -> None:
+def _check_file(rewrite: Rewrite, module: Module, sites: list[Site]) -> None:
     """The ways to depend on a mock's shape without going through its method."""
     for node in (*module.attributes.get("mock_calls", ()), *module.attributes.get("method_calls", ())):
         raise Unsupported(node, ASSERTION)
@@ -47,11 +54,11 @@ def _check_file(module: Module, sites: list[Site]) -> None:
     for site in sites:
         if site.old:
             raise Unsupported(module.tree, _PARTS["old"])
-        # A mock iterates as an empty stream, on which the migrated code raises.
+        if site.name == "stream" or site.request.may_be_true("stream"):
+            streams.check_tests(rewrite, module, site)
         function = qualified_name(site.node).rpartition(".")[2]
-        streams = site.name == "stream" or site.request.may_be_true("stream")
-        if (streams or site.wrapper) and re.search(rf"\b{re.escape(function)}\b", module.text.code):
-            raise Unsupported(module.tree, "a stream" if streams else "a raw response")
+        if site.wrapper and re.search(rf"\b{re.escape(function)}\b", module.text.code):
+            raise Unsupported(module.tree, "a raw response")
 
 
 def _check_callers(run: Run, module: Module, doubles: list[Double]) -> None:

@@ -1,0 +1,57 @@
+"""What stands in the method's place, and what it returns or raises."""
+
+import ast
+
+from to_responses.analysis.module import Function, body_scope
+from to_responses.analysis.shapes import last_name
+from to_responses.rules.doubles import assertions, streams
+from to_responses.rules.doubles.base import RESULT, SET_UP, Rewrite, Unsupported, built, items, makers
+
+
+def method(rewrite: Rewrite, value: ast.expr) -> None:
+    rewrite.installed.add(value)
+    for maker in makers(value):
+        if isinstance(maker, Function):
+            function(rewrite, maker)
+            rewrite.methods.append(maker)
+            continue
+        if (fields := built(maker)) is None or fields.keys() - {"return_value", "side_effect", "name"}:
+            raise Unsupported(maker, SET_UP)
+        for name in ("return_value", "side_effect"):
+            if name in fields:
+                outcome(rewrite, name, fields[name].value)
+        rewrite.methods.append(maker)
+
+
+def function(rewrite: Rewrite, node: Function) -> None:
+    """A function or a class's method in the method's place."""
+    exits = body_scope(node).exits
+    decorators = set(map(last_name, getattr(node, "decorator_list", ())))
+    if decorators - {"staticmethod"} or not all(isinstance(each, ast.Return) for each in exits):
+        raise Unsupported(node, RESULT)
+    assertions.parameters(rewrite, node)
+    for value in [node.body] if isinstance(node, ast.Lambda) else [each.value for each in exits if each.value]:
+        outcome(rewrite, "return_value", value)
+
+
+def outcome(rewrite: Rewrite, name: str, value: ast.expr) -> None:
+    rewrite.installed.add(value)
+    if name == "return_value" and streams.install(rewrite, value):
+        return
+    for maker in makers(value):
+        if _is_error(maker):
+            rewrite.outcomes.append(value)
+        elif name == "return_value":
+            rewrite.results.append(maker)
+        elif isinstance(maker, Function):
+            function(rewrite, maker)
+            rewrite.methods.append(maker)
+        elif isinstance(maker, ast.List | ast.Tuple | ast.ListComp):
+            rewrite.results += [each for each in items(value, maker) if not _is_error(each)]
+        else:
+            raise Unsupported(maker, RESULT)
+
+
+def _is_error(node: ast.AST) -> bool:
+    name = getattr(node, "name", None) or last_name(getattr(node, "func", node))
+    return not isinstance(node, Function) and name.endswith(("Error", "Exception", "Timeout", "Interrupt"))
