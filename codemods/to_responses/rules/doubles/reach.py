@@ -21,6 +21,7 @@ _LOADERS = (
 )  # fmt: skip
 _FRAMEWORKS = re.compile(rb"(?:from|import) +(?:django|rest_framework|homeassistant|testbook|nbclient)\b")
 _NOTEBOOK_RUNNERS = ("ipynb", "testbook", "nbclient", "nbformat", "nbconvert", "papermill", "importnb")
+_IMPORTED_OR_QUOTED = r"""(?:import|from) .*@|["'].*@"""
 _NOT_FIXTURES = {"import", "from", "as", "pytest", "unittest", "mock", "Mock", "MagicMock", "AsyncMock", "patch"}
 _OTHER_CALLERS = re.compile(
     rb"(?:from|import) +(?:langchain\w*|litellm|instructor|llama_index|pydantic_ai|autogen\w*|crewai|dspy|haystack)\b"
@@ -111,7 +112,8 @@ def _loads_by_name(program: Program, path: str) -> bool:
 @remembered
 def _loadable(program: Program) -> set[str]:
     """Every file that may be loaded by a computed name. A notebook takes a tool of its own."""
-    runs_notebooks = any(each.endswith(".py") for word in _NOTEBOOK_RUNNERS for each in program.mentioning(word))
+    mentions = (path for word in _NOTEBOOK_RUNNERS for path in program.matching(word, _IMPORTED_OR_QUOTED))
+    runs_notebooks = any(path.endswith(".py") for path in mentions)
     return {path for path in program.contents if runs_notebooks or not path.endswith(".ipynb")}
 
 
