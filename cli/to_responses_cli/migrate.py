@@ -37,9 +37,8 @@ def migrate(
     stages = options.chosen_stages(only)
     with progress_bar(console) as progress:
         plan = options.load_plan(paths, accept, endpoints, progress)
-        flows = options.flows_in(plan, stages)
-        patch = plan.patch(flows if only else None)
-        summary = summarize(plan, flows, patch, written=write)
+        patch = plan.patch(options.flows_in(plan, stages) if only else None)
+        summary = summarize(plan, options.flows_in(plan, stages), patch, written=write)
     if output or not write:
         _deliver(unified_diff(patch.changes, plan.project.patch_prefix), output)
     if write:

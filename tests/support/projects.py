@@ -61,5 +61,7 @@ def assert_sound(migration):
     broken = {name for name, content in migration.original.items() if not parses(name, content)}
     problems = [*migration.plan.problems, *migration.rerun.problems]
     assert [problem for problem in problems if problem.position.path not in broken] == []
-    assert [name for name, content in migration.changed.items() if not parses(name, content)] == []
+    assert [
+        name for name, content in migration.changed.items() if name not in broken and not parses(name, content)
+    ] == []
     assert list(migration.rerun.patch().changes) == []

@@ -38,6 +38,8 @@ class Pass:
     effects: dict[ast.AST, bool] = field(default_factory=dict)
     evaluated: set[ast.AST] = field(default_factory=set)
     uses_none: bool = False
+    tests_none: bool = False
+    may_skip: bool = False
 
     @property
     def counts(self) -> bool:
@@ -68,6 +70,7 @@ class _Machine:
         self.names: dict[str, Value] = {}
         self.result = Pass()
         self.may_have_left = False
+        self.absent: list[Value] = []
 
     def comprehension(self, loop: ast.comprehension) -> None:
         outcomes = []
@@ -90,11 +93,12 @@ class _Machine:
                 return self.branch(node, surely)
             case ast.Continue():
                 self.may_have_left = True
+                self.result.may_skip |= not surely and bool(self.result.effects)
                 return True
             case ast.Pass():
                 return False
             case ast.Assign(targets=[ast.Name() as target]) if self.is_local(target) and self.is_plain(node.value):
-                self.names[target.id] = self.value(node.value)
+                self.names[target.id] = self.substitute(node.value)
                 return False
             case ast.AugAssign(op=ast.Add()) if self.value(node.value) is Value.EMPTY:
                 return False
@@ -115,6 +119,9 @@ class _Machine:
                     self.block(handler.body, False)
                 return leaves and not node.handlers
         self.result.effects[node] = surely and not self.may_have_left
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and last_name(node.value.func) == "print":
+            # An empty piece still prints a line.
+            self.result.uses_none |= any(self.value(each) is Value.EMPTY for each in node.value.args)
         for child in ast.iter_child_nodes(node):
             if isinstance(child, ast.stmt):
                 self.statement(child, False)
@@ -155,10 +162,28 @@ class _Machine:
         """Evaluate something whose value is used, not merely tested."""
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             self.names.pop(node.id, None)
-        elif self.value(node) is Value.NONE and not isinstance(node, ast.Constant):
+        elif self.substitute(node) is Value.NONE and not isinstance(node, ast.Constant):
             self.result.uses_none = True
 
+    def substitute(self, node: ast.AST) -> Value:
+        """Evaluate a value, noting if it is made from there being no text, as `text or "[DONE]"` is."""
+        start = len(self.absent)
+        value = self.value(node)
+        missing = self.absent[start:]
+        if isinstance(node, ast.Compare | ast.UnaryOp) and Value.NONE in missing:
+            self.result.uses_none = self.result.tests_none = True
+        elif isinstance(node, ast.IfExp | ast.BoolOp) and missing and value not in (Value.EMPTY, Value.NONE):
+            self.result.uses_none = True
+            self.result.tests_none |= isinstance(node, ast.IfExp)
+        return value
+
     def value(self, node: ast.AST) -> Value:
+        value = self.evaluate(node)
+        if value in (Value.NONE, Value.EMPTY) and (node in self.fields or isinstance(node, ast.Name)):
+            self.absent.append(value)
+        return value
+
+    def evaluate(self, node: ast.AST) -> Value:
         if node in self.fields:
             self.result.evaluated.add(node)
             for child in ast.iter_child_nodes(node):

@@ -9,7 +9,7 @@ from to_responses.analysis import calls, imports, library, origins
 from to_responses.analysis.memo import query, remembered
 from to_responses.analysis.module import Def, Module, ancestors, body_scope, module_of, parent
 from to_responses.analysis.program import Program, is_test
-from to_responses.analysis.shapes import called, is_argument_of, last_name, passed_to, string
+from to_responses.analysis.shapes import called, is_argument_of, keyword, last_name, passed_to, string
 from to_responses.analysis.values import At, Escape, Origin, unknown
 from to_responses.analysis.variables import bindings_in, variable
 
@@ -148,7 +148,7 @@ def by_name(anywhere: ast.AST, name: str) -> list[ast.AST]:
     program = module_of(anywhere).program
     if name in library.BUILTIN_METHODS:
         return []
-    paths = program.using(name, rf"(?:def +@\b|[. \t]@{_ASSIGNED})")
+    paths = program.using(name, rf"def +@\b|[. \t]@{_ASSIGNED}|\n[ \t]+@: [^\n,]*\n")
     paths = [path for path in paths if not is_test(path)]
     modules = [module_of(anywhere)] if len(paths) > _MAX_GUESSED_FILES else program.modules(paths)
     found: list[ast.AST] = []
@@ -173,6 +173,8 @@ def loads(binding: ast.AST, name: str) -> list[At | Escape]:
     else:
         found += dynamic_lookups(binding, name)
     paths = sorted({*paths, *(module_of(each).path for each in family)})
+    patterns = [path for each in owners for path in program.using(each.name, r"case [^\n]*@\(\s*[^)\s]")]
+    found += [Escape("referenced", binding, name)] if patterns else []
     if path := program.unseen(paths, name):
         found.append(Escape("unparsable", binding, path))
     if not name.startswith("_") or name == "__init__":
@@ -228,9 +230,12 @@ def dynamic_lookups(owner: ast.AST, name: str) -> Iterator[Escape]:
     """Where a member of a class or module may be fetched or patched through a string."""
     program, home = module_of(owner).program, module_of(owner)
     call = r"(?:getattr|setattr|patch|patch\.object|methodcaller|attrgetter|spy)\("
-    for module in program.modules(program.using(name, rf"""{call}[^)]*["'.]@["']""")):
+    for module in program.modules(program.using(name, rf"""{call}[^)]*["'.]@["'.]""")):
         for text in module.strings:
-            if (string(text) or "").rpartition(".")[2] != name or not (lookup := passed_to(text)):
+            steps = (string(text) or "").split(".")
+            if name not in (steps if is_argument_of(text, "attrgetter") else steps[-1:]) or not (
+                lookup := passed_to(text)
+            ):
                 continue
             subject = lookup.args[0] if lookup.args and lookup.args[0] is not text else None
             if subject and not _may_own(subject, owner):
@@ -241,6 +246,9 @@ def dynamic_lookups(owner: ast.AST, name: str) -> Iterator[Escape]:
                 yield Escape("referenced", text, name)
             elif is_argument_of(text, "setattr", "patch", "object", "spy"):
                 yield Escape("patched", text, name)
+    field = rf"\{{[\w.]*\.{re.escape(name)}\."
+    for module in program.modules(program.using(name, rf"""(?<!f)["'][^\n"']*{field}""")):
+        yield from (Escape("referenced", text, name) for text in module.strings if re.search(field, str(text.value)))
     for module in program.modules(_computed_lookups(home, owner is home.tree)):
         for read in module.names.get("getattr", ()):
             lookup = called(read)
@@ -281,11 +289,27 @@ def is_set_unseen(cls: ast.AST, name: str) -> bool:
     return is_set_everywhere(module_of(cls).program, name) or any(_is_reflective(each) for each in lineage(cls))
 
 
-@remembered
+@query(lambda cls: False)
 def _is_reflective(cls: ast.ClassDef) -> bool:
-    module = module_of(cls)
-    mentions = [*module.attributes.get("__dict__", ()), *module.names.get("setattr", ()), *module.names.get("vars", ())]
-    return any(class_around(mention) is cls for mention in mentions)
+    """Whether code in or near a class gets or sets its attributes wholesale."""
+    home = module_of(cls)
+    program = home.program
+    suspects = {
+        path for word in ("__dict__", "setattr", "vars", "namespace") for path in program.using(word, r"\.@|@[(=]|=@")
+    }
+    near = [path for path in (home.path, *imports.possible_importers(home)) if path in suspects and not is_test(path)]
+    for module in program.modules(near[:_MAX_GUESSED_FILES]):
+        subjects = [each.value for each in module.attributes.get("__dict__", ())]
+        for mention in (*module.names.get("setattr", ()), *module.names.get("vars", ())):
+            call = called(mention)
+            if not call and getattr(parent(mention), "arg", "") == "default":
+                return True
+            subjects += call.args[:1] if call and not any(map(string, call.args[1:2])) else []
+        parses = filter(None, map(called, module.attributes.get("parse_args", ())))
+        subjects += filter(None, (keyword(each, "namespace") for each in parses))
+        if any(_may_be(subject, cls, "") for subject in subjects):
+            return True
+    return False
 
 
 def exposes_attributes(cls: ast.ClassDef) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from to_responses.analysis import classes, imports, library, origins
+from to_responses.analysis import classes, imports, library, origins, uses
 from to_responses.analysis.memo import remembered
 from to_responses.analysis.module import module_of, parent, place
 from to_responses.analysis.program import Program, is_test
@@ -37,6 +37,7 @@ class Client(NamedTuple):
     kind: Literal["openai", "azure", "foreign", "unknown"]
     node: ast.AST
     calls: tuple[ast.Call, ...] = ()
+    built_elsewhere: bool = False
 
 
 class Host(NamedTuple):
@@ -53,10 +54,20 @@ def clients_of(receiver: ast.expr) -> list[Client]:
         return found
     lost = [each for each in found if each.kind == "unknown"]
     traced = [each for each in found if each.kind != "unknown"]
-    if any(_is_third_party_factory(each) for each in origins.origins(receiver)):
+    if any(
+        _is_third_party_factory(each) or isinstance(each.node, ast.ClassDef)
+        for each in origins.origins(receiver)
+        if _client(each) in lost
+    ):
         return traced + lost
     program = module_of(receiver).program
     built = every_client(program) if _promises_sdk(lost) or not has_look_alikes(program) else []
+    if (
+        not built
+        and _promises_sdk(lost)
+        and not any("Azure" in ast.unparse(getattr(each.node, "annotation", each.node)) for each in lost)
+    ):
+        return traced + [Client("openai", each.node, built_elsewhere=True) for each in lost]
     return traced + (built or lost or [Client("unknown", receiver)])
 
 
@@ -106,6 +117,8 @@ def has_look_alikes(program: Program) -> bool:
     names = "|".join(sorted(LOOK_ALIKES - _NO_CHAT_RESOURCE)).encode()
     imported = re.compile(rb"(?:from|import) (?:%b)\b" % names)
     paths = [path for path in program.contents if not is_test(path)]
+    if any(not is_test(path) for path in program.matching("OpenAI", r"class \w+\([\w.]*\b(Async)?(Azure)?@\)")):
+        return True
     imitations = program.using("completions", r"self\.@ *[=:]|def @\(self\)")
     return any(
         not is_test(path) and re.search(rb"self\.chat\b|def chat\(self\)", program.contents[path])
@@ -164,6 +177,8 @@ def _is_same(client: Client, owner: Origin, store: ast.Attribute) -> bool:
 
 def hosts(client: Client) -> list[Host]:
     """The base URLs that a client can have, other than OpenAI's default."""
+    if client.built_elsewhere:
+        return [Host("{}", f"the callers of {place(client.node)}")]
     values = setting(client, "base_url") + ([] if client.calls else setting(client, "api_base"))
     explicit = [each for each in values if not is_absent(each) and not (each.kind == "env" and each.name == _BASE_URL)]
     found = [Host(visible_text(each.node), place(each.node)) for each in explicit]
@@ -193,9 +208,14 @@ def _hosts_in_environment(program: Program) -> list[Host]:
     found = []
     for module in program.modules([path for path in program.naming(_BASE_URL) if not is_test(path)]):
         for name in (each for each in module.strings if each.value == _BASE_URL):
-            values = [each for each in _assigned_to_variable(name) if each.name != _BASE_URL and not each.is_none]
+            values = [
+                each
+                for use in uses.follow(name).uses
+                for each in _assigned_to_variable(use.node)
+                if each.name != _BASE_URL and not each.is_none
+            ]
             found += [Host(visible_text(each.node), place(name)) for each in values]
-        if module.document.is_notebook and re.search(rb"%(set_)?env +OPENAI_BASE_URL", program.contents[module.path]):
+        if re.search(rb"%(set_)?env +OPENAI_BASE_URL|update\([^)]*OPENAI_BASE_URL *=", program.contents[module.path]):
             found.append(Host("{}", module.path))
     for path in _env_files(program.whole):
         if program.is_above(path):
@@ -209,7 +229,7 @@ def _env_files(program: Program) -> list[str]:
     return [path for path in program.project.others if _ENV_FILE.fullmatch(posixpath.basename(path))]
 
 
-def _assigned_to_variable(name: ast.Constant) -> Iterator[Origin]:
+def _assigned_to_variable(name: ast.AST) -> Iterator[Origin]:
     above = parent(name)
     if isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Store):
         yield from origins.origins(above)

@@ -3,13 +3,15 @@
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from to_responses.analysis import calls, classes, library, origins, uses
 from to_responses.analysis.memo import query
-from to_responses.analysis.module import Function, body_scope, module_of, parent, scope_of
+from to_responses.analysis.module import Function, ancestors, body_scope, module_of, parent, scope_of
 from to_responses.analysis.shapes import last_name, method_call, passed_to
 from to_responses.analysis.values import EACH, SOME, At, Origin, Path, Selector, overlaps, unknown
+from to_responses.analysis.variables import variable
 
 _VIEWS = {"builtins.zip", "builtins.enumerate"}
 _ONLY_READ = {"create", "acreate", "parse", "stream", "debug", "info", "warning", "error", "log", "extend", "update"}
@@ -53,6 +55,28 @@ class Contents:
                 self.merged.append(each.value)
 
 
+def filtered(node: ast.AST) -> ast.expr | None:
+    """`source`, for `{key: value for key, value in source.items() if ...}` with tests of the value alone."""
+    match node:
+        case ast.DictComp(
+            key=ast.Name() as key,
+            value=ast.Name() as value,
+            generators=[
+                ast.comprehension(
+                    target=ast.Tuple(elts=[first, second]), iter=ast.Call(func=ast.Attribute(attr="items") as items)
+                )
+            ],
+        ) if (last_name(first), last_name(second)) == (key.id, value.id) and variable(key).reads == [key]:
+            return items.value
+    return None
+
+
+def filtered_into(source: ast.AST) -> ast.AST | None:
+    """The comprehension for which `source` is `filtered`."""
+    above = list(islice(ancestors(source), 4))[-1]
+    return above if filtered(above) is source else None
+
+
 def is_constructor(name: str) -> bool:
     return name in library.COPIES or name in library.GATHERS or name in _VIEWS or library.is_dict_constructor(name)
 
@@ -62,15 +86,11 @@ def container_method(call: ast.Call) -> tuple[str, ast.expr] | None:
     func = call.func
     if not isinstance(func, ast.Attribute) or func.attr not in library.BUILTIN_METHODS:
         return None
-    if func.attr == "copy" and not call.args:
-        return func.attr, func.value
     found = [each for each in origins.near(func.value) if not each.is_none]
-    own = any(each.kind in ("instance", "class", "module") for each in found)
-    return (
-        None
-        if own or all(each.kind == "external" and "[]" not in each.name for each in found)
-        else (func.attr, func.value)
-    )
+    if any(each.kind in ("instance", "class", "module") for each in found):
+        return None
+    third_party = all(each.kind == "external" and "[]" not in each.name for each in found)
+    return None if third_party and (func.attr != "copy" or call.args) else (func.attr, func.value)
 
 
 def method_result(call: ast.Call) -> list[At | Origin] | None:
@@ -146,6 +166,8 @@ def _made_with(node: ast.AST, found: Contents) -> None:
                     found.merged.append(value)
         case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
             found.add_elements([node.elt], node)
+        case ast.DictComp() if source := filtered(node):
+            found.merged.append(source)
         case ast.DictComp():
             found.entries.append(Entry(SOME, node.value, node))
         case ast.BinOp():

@@ -5,7 +5,7 @@ import ast
 from to_responses.analysis import library, origins
 from to_responses.analysis.memo import query
 from to_responses.analysis.module import Def, body_scope, parent
-from to_responses.analysis.shapes import called, is_argument_of, last_name
+from to_responses.analysis.shapes import called, is_argument_of, last_name, method_call, string
 from to_responses.analysis.values import Origin
 from to_responses.analysis.variables import variable
 
@@ -53,15 +53,19 @@ def _forwards_arguments(call: ast.Call) -> bool:
     return all(each.arg is None for each in call.keywords) and all(
         isinstance(value, ast.Name)
         and all(isinstance(binding, ast.arg) for binding in variable(value).bindings)
-        and not any(_changes(read) for read in variable(value).reads)
+        and not any(_looks_inside(read) for read in variable(value).reads)
         for value in values
     )
 
 
-def _changes(read: ast.Name) -> bool:
-    above = parent(read)
-    stored = isinstance(above, ast.Subscript) and not isinstance(above.ctx, ast.Load)
-    return stored or last_name(above) in ("update", "setdefault", "pop")
+def _looks_inside(read: ast.Name) -> bool:
+    """Whether a use of the arguments changes them, or reads one that the migration may rename or reshape."""
+    above, method = parent(read), method_call(read)
+    if isinstance(above, ast.Subscript):
+        return not isinstance(above.ctx, ast.Load) or string(above.slice) != "model"
+    if method and method[0] == "get":
+        return [string(each) for each in method[1].args[:1]] != ["model"]
+    return last_name(above) in ("update", "setdefault", "pop") or isinstance(above, ast.Compare)
 
 
 def _only_returned(node: ast.AST) -> bool:

@@ -47,11 +47,21 @@ class Memo:
     @contextmanager
     def step(self) -> Iterator[None]:
         """Bound the source that the code inside may need."""
-        self.spent = 0
+        outer, self.spent = self.spent, 0
         try:
             yield
         finally:
-            self.spent = None
+            self.spent = outer
+
+    @contextmanager
+    def apart(self) -> Iterator[None]:
+        """A step within a step, with a bound of its own, for a question that can do without an answer."""
+        needed = self.needed
+        try:
+            with self.step():
+                yield
+        finally:
+            self.needed = needed
 
 
 def query(cautious: Callable[..., Any] | None) -> Callable[[FunctionT], FunctionT]:

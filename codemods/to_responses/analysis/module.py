@@ -211,3 +211,11 @@ def position(node: ast.AST) -> Position:
 def place(node: ast.AST) -> str:
     """`path::function`, which stays true when lines move."""
     return "::".join(filter(None, (module_of(node).path, qualified_name(node))))
+
+
+@remembered
+def implicit_none(function: ast.AST) -> ast.Constant:
+    """A node for the None that a function returns without saying so."""
+    node: Any = ast.copy_location(ast.Constant(None), function)
+    node.parent, node.scope = function, body_scope(function)
+    return node  # type: ignore[no-any-return]

@@ -2,12 +2,14 @@
 
 import ast
 import builtins
+import posixpath
 import re
 from collections.abc import Iterator
 
 from to_responses.analysis import classes, imports, origins
 from to_responses.analysis.memo import query, remembered
-from to_responses.analysis.module import Module, module_of, parent
+from to_responses.analysis.module import Module, Scope, module_of, parent
+from to_responses.analysis.shapes import last_name
 from to_responses.analysis.values import At, Escape, Origin, unknown
 from to_responses.analysis.variables import bindings_in, variables
 
@@ -55,12 +57,13 @@ def _lookup(namespace: Origin, name: str, seen: set[str]) -> list[At | Origin]:
         # `from . import name` in a package's own __init__.py names the submodule.
         found = [At(binding) for binding in bindings_in(module.scope, name) if binding is not namespace.node]
         found += [At(store) for store in classes.outside_stores(module.tree, name) if _is_on(store, module)]
-        found = found or _starred(module, name, seen)
+        found = [*found, *overriding(module.scope, name, seen)] if found else _starred(module, name, seen)
     if not found and (child := imports.submodule(program, key, name)):
         return [Origin("module", namespace.node, child)]
     return found
 
 
+@remembered
 def _stars(module: Module) -> list[ast.ImportFrom]:
     return [each for each in module.imports if isinstance(each, ast.ImportFrom) and each.names[0].name == "*"]
 
@@ -73,6 +76,26 @@ def _starred(module: Module, name: str, seen: set[str]) -> list[At | Origin]:
         if star.module == "openai" and "OpenAI" in name:
             found.append(_external(star, f"openai.{name}"))
     return found
+
+
+def overriding(scope: Scope, name: str, seen: set[str] | None = None) -> list[At | Origin]:
+    """What else a global that has a binding can be: by a later `import *`, or through `globals()`."""
+    module = scope.module
+    if scope is not module.scope or not (_stars(module) or "globals" in module.names):
+        return []
+    assigned = [each for each in bindings_in(scope, name) if isinstance(each, ast.Name)]
+    found: list[At | Origin] = []
+    for star in _stars(module) if assigned else ():
+        keys = imports.imported_from(module, star) if star.lineno > assigned[0].lineno else None
+        found += [step for key in keys or () for step in _lookup(Origin("module", star, key), name, seen or set())]
+        # An optional settings file that is not in the repository.
+        found += [unknown(star)] if keys is not None and isinstance(parent(star), ast.Try) else []
+    writes = [parent(parent(each)) for each in module.names.get("globals", ())] if assigned else []
+    return found + [
+        unknown(each)
+        for each in writes
+        if last_name(each) == "update" or isinstance(getattr(each, "ctx", None), ast.Store)
+    ]
 
 
 def unbound(read: ast.Name) -> list[At | Origin]:
@@ -93,6 +116,10 @@ def readers(module: Module, name: str) -> list[At | Escape]:
     found: list[At | Escape] = [Escape("exported", module.tree, name)] if imports.offers(module, name) else []
     star = rb"%b +import +\*" % re.escape(key.rpartition("/")[2].encode())
     taken = re.compile(rb"\b%b\b" % re.escape(name.encode()) if name.isascii() else b"")
+    runners = program.matching(
+        "%run", rf"@ [^\n]*\b{re.escape(posixpath.splitext(posixpath.basename(module.path))[0])}\b"
+    )
+    found += [Escape("unparsable", module.tree, path) for path in runners if path in program.naming(name)]
     if not imports.possible_importers(module):
         return [*found, *classes.dynamic_lookups(module.tree, name)]
     named = set(program.naming(name))

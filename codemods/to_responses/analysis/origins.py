@@ -8,13 +8,15 @@ from itertools import count
 
 from to_responses.analysis import calls, classes, containers, library, namespaces, sessions, settings
 from to_responses.analysis.memo import query
-from to_responses.analysis.module import Comprehension, Function, body_scope, module_of, parent
+from to_responses.analysis.module import Comprehension, Function, body_scope, implicit_none, module_of, parent
 from to_responses.analysis.narrowing import is_guarded
-from to_responses.analysis.shapes import integer, string
+from to_responses.analysis.shapes import can_end, integer, string
 from to_responses.analysis.values import EACH, MAX_PATH, MAX_SHAPES, SOME, At, Origin, Path, Selector, unknown
 from to_responses.analysis.variables import variable
 
 Step = At | Origin
+_IMPLICIT = "implicit"
+"""Marks the None of a function that ends without a value. Only the readers of results need to know of it."""
 _MAX_CHAIN = 12
 _MAX_OBJECT_STEPS = 150
 _MAX_FILES = 12
@@ -52,9 +54,12 @@ def near(node: ast.AST) -> tuple[Origin, ...]:
 
 
 def trace(
-    start: ast.AST, path: Path = (), stop: Container[ast.AST] = (), reach: Reach = Reach.ALL
+    start: ast.AST, path: Path = (), stop: Container[ast.AST] = (), reach: Reach = Reach.ALL, whole: bool = False
 ) -> tuple[Origin, ...]:
-    """Every origin of the value at `path` in `start`, going no further back than the nodes in `stop`."""
+    """Every origin of the value at `path` in `start`, going no further back than the nodes in `stop`.
+
+    With `whole`, only the value itself stops there, and not a container that it is taken from.
+    """
     found: dict[Origin, None] = {}
     seen, files = set(), set()
     visits: dict[ast.AST, Iterator[int]] = defaultdict(count)
@@ -65,19 +70,22 @@ def trace(
             continue
         seen.add(state)
         files.add(module_of(step.node))
-        if (reach is not Reach.ALL and len(seen) > _MAX_OBJECT_STEPS) or (len(files) > _MAX_FILES and not stop):
+        if (reach is not Reach.ALL and len(seen) > _MAX_OBJECT_STEPS) or (
+            len(files) > _MAX_FILES and (whole or not stop)
+        ):
             return (*found, unknown(start, "too-far"))
         if isinstance(step, Origin):
             if rest and reach is Reach.NEAR:
                 found[unknown(step.node)] = None
             elif rest:
                 work += [(each, (), present) for each in _pick(step, rest)]
-            elif not (present and step.is_none):
+            elif not (step.is_none and (present or (step.name == _IMPLICIT and not stop))):
                 found[step] = None
             continue
         node, rest = step.node, step.path + rest
-        if node in stop or len(rest) > MAX_PATH or (rest and next(visits[node]) > MAX_SHAPES):
-            found[Origin("stop", node) if node in stop else unknown(node, "too-far")] = None
+        stops = node in stop and not (whole and rest)
+        if stops or len(rest) > MAX_PATH or (rest and next(visits[node]) > MAX_SHAPES):
+            found[Origin("stop", node) if stops else unknown(node, "too-far")] = None
             continue
         steps = list(_back(node, reach))
         narrowed = reach is Reach.ALL and not (present or rest) and _narrowed(node)
@@ -134,7 +142,10 @@ def _back(node: ast.AST, reach: Reach) -> Iterable[Step]:
         return stored
     match node:
         case ast.Name(ctx=ast.Load()):
-            return [At(binding) for binding in variable(node).reaching(node)] or namespaces.unbound(node)
+            found = [At(binding) for binding in variable(node).reaching(node)]
+            return (
+                [*found, *namespaces.overriding(variable(node).scope, node.id)] if found else namespaces.unbound(node)
+            )
         case ast.Attribute(ctx=ast.Load()):
             return attribute(node.value, node.attr, node, reach)
         case ast.Subscript(ctx=ast.Load()) if not isinstance(node.slice, ast.Slice):
@@ -218,6 +229,8 @@ def returned(function: Function) -> Iterator[Step]:
         yield Origin("literal", function)
         return
     yield from (At(each.value) for each in exits if each.value)
+    if any(not each.value for each in exits) or (exits and can_end(function.body)):
+        yield Origin("literal", implicit_none(function), _IMPLICIT)
     if any(name not in library.CACHES for name in calls.opaque_decorators(function)):
         yield unknown(function, "decorated")
 
@@ -261,7 +274,9 @@ def _callees(callee: ast.expr) -> tuple[Origin, ...]:
 
 def _external_result(callee: Origin, call: ast.Call, reach: Reach) -> Iterator[Step]:
     name, args = callee.name, call.args
-    if containers.is_constructor(name):
+    if name in ("copy.copy", "copy.deepcopy") and args and any(each.kind == "instance" for each in near(args[0])):
+        yield At(args[0])
+    elif containers.is_constructor(name):
         yield Origin("literal", call)
     elif name == "builtins.super" and (owner := classes.class_around(call)):
         yield Origin("instance", owner, "super")
@@ -275,4 +290,5 @@ def _external_result(callee: Origin, call: ast.Call, reach: Reach) -> Iterator[S
     elif name in ("builtins.int", "builtins.float") and len(args) == 1:
         yield At(args[0])
     else:
+        yield from map(At, args[1:2] if name.endswith(".get") and name != "os.environ.get" else ())
         yield from settings.setting_values(name, call) or [_extend(callee, "()", call)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from to_responses.analysis import containers, origins
 from to_responses.analysis.containers import Entry
 from to_responses.analysis.module import block_of, inside, parent, statement_of
-from to_responses.analysis.shapes import method_call, string
+from to_responses.analysis.shapes import is_argument_of, method_call, string
 from to_responses.analysis.values import Invocation, Origin, unknown
 from to_responses.analysis.variables import variable
 
@@ -81,7 +81,9 @@ def _popped(options: ast.expr) -> set[str]:
             plain = isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr) and parent(call) is statement
             later = block_of(statement)[block_of(statement).index(statement) + 1 :]
             popped |= {key} if plain and any(inside(options, each) for each in later) else set()
-        elif name in ("update", "setdefault"):
+        elif name in ("update", "setdefault") or (
+            isinstance(parent(read), ast.Call) and not is_argument_of(read, "print", "len")
+        ):
             popped = set()
         elif isinstance(above := parent(read), ast.Subscript) and isinstance(above.ctx, ast.Store):
             popped -= set(origins.strings(above.slice) or popped)

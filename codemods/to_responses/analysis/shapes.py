@@ -121,3 +121,15 @@ def same(one: ast.AST, other: ast.AST) -> bool:
     if type(one) is not type(other) or last_name(one) != last_name(other):
         return False
     return isinstance(one, ast.Name) or ast.unparse(one) == ast.unparse(other)
+
+
+def can_end(block: list[ast.stmt]) -> bool:
+    """Whether running a block can reach its end."""
+    match last := block[-1] if block else None:
+        case ast.If():
+            return can_end(last.body) or can_end(last.orelse)
+        case ast.With() | ast.AsyncWith():
+            return can_end(last.body)
+        case ast.Try():
+            return can_end(last.orelse or last.body) or any(can_end(each.body) for each in last.handlers)
+    return not isinstance(last, ast.Return | ast.Raise)

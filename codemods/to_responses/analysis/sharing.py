@@ -69,6 +69,10 @@ def _copies(node: ast.AST, keys: Collection[str]) -> list[ast.AST] | None:
     above, call, method = parent(node), passed_to(node), method_call(node)
     if isinstance(above, ast.Dict) or (isinstance(above, ast.BinOp) and isinstance(above.op, ast.BitOr)):
         return [above]
+    if copy := containers.filtered_into(node):
+        return [copy]
+    if isinstance(above, ast.AugAssign) and above.value is node:
+        return [each.node for each in origins.objects(above.target) if each.node is not above]
     if method and method[0] == "copy":
         return [method[1]]
     if not call:
@@ -103,6 +107,8 @@ def _leaves_keys_alone(node: ast.AST, keys: Collection[str]) -> bool:
         key = above.slice
         if isinstance(above.ctx, ast.Store) and isinstance(parent(above), ast.Assign):
             return True
+    elif isinstance(above, ast.AugAssign):
+        return above.target is node
     elif isinstance(above, ast.Compare) and isinstance(above.ops[0], ast.In | ast.NotIn):
         key = above.left
     elif call and (name == "update" or (name == "setdefault" and isinstance(parent(call), ast.Expr))):

@@ -55,7 +55,7 @@ class Site:
         """The first attribute after the client: `beta` or `chat`."""
         node = self.resource
         while isinstance(node, ast.Attribute) and isinstance(node.value, ast.Attribute):
-            if node.value.attr not in ("chat", "beta"):
+            if node.value.attr not in ("chat", "beta") or _is_chat_alias(node.value):
                 break
             node = node.value
         return node
@@ -94,19 +94,23 @@ def candidate_files(program: Program) -> list[str]:
 
 def resources(module: Module) -> Iterator[ast.expr]:
     for node in module.attributes.get("completions", ()):
-        if last_name(node.value) == "chat" or _is_chat_alias(node.value):
+        through_wrapper = last_name(node.value) in WRAPPERS and last_name(getattr(node.value, "value", None)) == "chat"
+        if last_name(node.value) == "chat" or through_wrapper or _is_chat_alias(node.value):
             yield node
     aliases = [each.asname for statement in module.imports for each in statement.names if each.name == "ChatCompletion"]
     names = [each for name in {"ChatCompletion", *filter(None, aliases)} for each in module.names.get(name, ())]
-    for node in (*module.attributes.get("ChatCompletion", ()), *names):
-        if isinstance(node, ast.Name | ast.Attribute) and (
-            last_name(parent(node)) in ("create", "acreate") or origins.external_name(node) == "openai.ChatCompletion"
+    for old in (*module.attributes.get("ChatCompletion", ()), *names):
+        if isinstance(old, ast.Name | ast.Attribute) and (
+            last_name(parent(old)) in ("create", "acreate") or origins.external_name(old) == "openai.ChatCompletion"
         ):
-            yield node
+            yield old
 
 
 def _is_chat_alias(node: ast.expr) -> bool:
-    return isinstance(node, ast.Name) and any(last_name(each.node) == "chat" for each in origins.near(node))
+    """Whether a name or an attribute of the project's own holds an SDK client's `chat`."""
+    if not isinstance(node, ast.Name) and last_name(getattr(node, "value", None)) != "self":
+        return False
+    return any(each.node is not node and last_name(each.node) == "chat" for each in origins.near(node))
 
 
 def find_sites(module: Module) -> list[Site]:

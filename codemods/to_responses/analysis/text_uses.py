@@ -1,18 +1,21 @@
 """What a program does with a value that changes a little: tests it for None, parses it, or only shows it."""
 
 import ast
+import re
 
 from to_responses.analysis import uses
-from to_responses.analysis.module import ancestors, module_of, parent, scope_of
+from to_responses.analysis.module import Scope, ancestors, module_of, parent, scope_of
 from to_responses.analysis.narrowing import is_guarded
 from to_responses.analysis.shapes import (
     dict_items,
     is_argument_of,
+    is_none,
     keyword,
     last_name,
     method_call,
     none_test,
     passed_to,
+    string,
 )
 from to_responses.analysis.values import At
 
@@ -43,7 +46,17 @@ def none_matters(value: ast.expr) -> bool:
     program = module_of(value).program
     if any(not each.detail or program.using(each.detail, r"\.@ +is +(not +)?None") for each in lost):
         return True
-    return stored_with_calls or any(not path and _tells_none(node) for node, path in trail.uses)
+    return stored_with_calls or any(
+        _mentions_none(parent(node)) if path else _tells_none(node) for node, path in trail.uses
+    )
+
+
+def _mentions_none(use: ast.AST) -> bool:
+    """Whether a container is searched for None, as in `None in texts` or `texts.count(None)`."""
+    around = (
+        parent(use) if last_name(use) in ("count", "index", "remove") else use if isinstance(use, ast.Compare) else None
+    )
+    return around is not None and any(map(is_none, ast.walk(around)))
 
 
 def _cannot_be_none(at: At) -> bool:
@@ -56,7 +69,7 @@ def _cannot_be_none(at: At) -> bool:
 
 def _tells_none(node: ast.AST) -> bool:
     above = parent(node)
-    if none_test(node) or is_argument_of(node, "isinstance") or isinstance(above, ast.Match):
+    if none_test(node) or is_argument_of(node, "isinstance", "type") or isinstance(above, ast.Match):
         return True
     if isinstance(above, ast.Compare):
         return any(isinstance(each, ast.Constant) and each.value in (None, "") for each in ast.walk(above))
@@ -93,13 +106,20 @@ def is_parsed(text: ast.AST) -> bool:
     return False
 
 
+def parses_json(scope: Scope) -> bool:
+    """Whether a function parses JSON anywhere, other than a tool call's arguments."""
+    mentions = (each for name in ("loads", "model_validate_json") for each in scope.module.attributes.get(name, ()))
+    return any(scope_of(each).frame is scope and "arg" not in ast.unparse(parent(each)) for each in mentions)
+
+
 def is_only_shown(node: ast.AST, dumped: bool = False) -> bool:
     """Whether a value only ends up in a print, a log line or an error. Printed JSON may be read by programs."""
     above = parent(node)
     if isinstance(above, ast.FormattedValue | ast.JoinedStr | ast.Tuple | ast.Dict) or (
         isinstance(above, ast.BinOp) and isinstance(above.op, ast.Mod | ast.Add)
     ):
-        return is_only_shown(above, dumped)
+        by_key = isinstance(above, ast.BinOp) and "%(" in (string(above.left) or "")
+        return not by_key and is_only_shown(above, dumped)
     if (method := method_call(node)) and method[0] in DUMPS:
         return is_only_shown(method[1], True)
     if isinstance(above, ast.Assign) and isinstance(node, ast.JoinedStr):
@@ -109,6 +129,9 @@ def is_only_shown(node: ast.AST, dumped: bool = False) -> bool:
     if not call:
         return isinstance(above, ast.Expr)
     name = last_name(call.func)
+    template = string(getattr(call.func, "value", None)) if name == "format" else ""
+    if template is None or re.search(r"\{\w*[.\[]", template) or getattr(above, "arg", "") == "extra":
+        return False
     if name in _FORMATTERS or name == "dumps":
         return is_only_shown(call, dumped or name == "dumps")
     if isinstance(parent(call), ast.Raise):

@@ -6,12 +6,24 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from to_responses.analysis import containers, origins
-from to_responses.analysis.memo import query, remembered
+from to_responses.analysis.memo import TooFar, query, remembered
+from to_responses.analysis.module import module_of, parent
 from to_responses.analysis.requests import given
 from to_responses.analysis.results import Results
-from to_responses.analysis.shapes import string
+from to_responses.analysis.shapes import last_name, string
 from to_responses.analysis.sites import Site
-from to_responses.analysis.values import EACH, Origin
+from to_responses.analysis.values import EACH, Origin, unknown
+from to_responses.analysis.variables import variable
+
+_COLLECTIONS = (
+    "collections.",
+    "queue.",
+    "itertools.",
+    "builtins.sum(",
+    "builtins.filter(",
+    "dataclasses.field(",
+    "pydantic.Field(",
+)
 
 
 class Turn(NamedTuple):
@@ -45,10 +57,14 @@ class Conversation(NamedTuple):
 
 @remembered
 def conversation(messages: ast.expr, results: Results) -> Conversation:
-    replies, others = results.sources(messages, (EACH,))
-    dicts = [each for each in others if each.kind == "literal" and not each.is_none]
-    unseen = [each for each in others if each.kind != "literal"]
-    return Conversation(containers.flattened(messages)[0], [_turn(each.node) for each in dicts], replies, unseen)
+    try:
+        with module_of(messages).program.memo.apart():
+            replies, others = results.sources(messages, (EACH,))
+            turns = [_turn(each.node) for each in others if each.kind == "literal" and not each.is_none]
+            unseen = [each for each in others if each.kind != "literal"]
+            return Conversation(containers.flattened(messages)[0], turns, replies, unseen)
+    except TooFar:
+        return Conversation([], [], [], [unknown(messages, "too-far")])
 
 
 @remembered
@@ -63,15 +79,38 @@ def _turn(node: ast.AST) -> Turn:
 
 def is_text(content: Origin) -> bool:
     """Content counts as text unless a list, a part, None or an outsider's untyped value can be it."""
-    node = content.node
     if content.kind == "literal":
-        return not content.is_none and not _is_structured(node)
-    annotation = getattr(node, "annotation", None)
-    if content.kind == "unknown" and annotation:
-        return not re.search(r"(?i)list|sequence|iterable|dict|part", ast.unparse(annotation)) and not (
-            content.name == "exported" and re.search(r"Any|object", ast.unparse(annotation))
-        )
-    return content.kind != "unknown" or content.name not in ("exported", "unparsable", "too-far")
+        return not content.is_none and not _is_structured(content.node)
+    if content.kind == "external":
+        return not content.name.startswith(_COLLECTIONS)
+    annotation = getattr(content.node, "annotation", None)
+    if content.name == "exported":
+        return annotation is not None and not re.search(r"Any|object", ast.unparse(annotation))
+    return (
+        content.kind != "unknown"
+        or content.name not in ("unparsable", "too-far", "decorated")
+        or annotation is not None
+    )
+
+
+class _Lists:
+    """The names that the program declares to be lists, or appends to."""
+
+    def __contains__(self, node: object) -> bool:
+        if not isinstance(node, ast.Name | ast.arg) or isinstance(getattr(node, "ctx", None), ast.Load):
+            return False
+        annotation = getattr(node if isinstance(node, ast.arg) else parent(node), "annotation", None)
+        if annotation and re.search(r"(?i)list|sequence|iterable|part", ast.unparse(annotation)):
+            return True
+        return any(last_name(parent(read)) in ("append", "extend", "insert") for read in variable(node).reached(node))
+
+
+@remembered
+def hides_a_list(content: ast.expr) -> bool:
+    """Whether content that comes from out of view is handled as a list on its way."""
+    if all(each.kind == "literal" for each in origins.origins(content)):
+        return False
+    return any(each.kind == "stop" for each in origins.trace(content, (), _Lists(), whole=True))
 
 
 @query(lambda node: False)

@@ -1,6 +1,7 @@
 """Looking forward: everywhere a value goes, through names, attributes, containers, calls and files."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
@@ -19,7 +20,7 @@ from to_responses.analysis import (
 )
 from to_responses.analysis.memo import query
 from to_responses.analysis.module import Def, Function, bound_name, module_of, parent, scope_of
-from to_responses.analysis.shapes import is_tested, last_name, method_call, none_test, passed_to
+from to_responses.analysis.shapes import is_none, is_tested, last_name, method_call, none_test, passed_to
 from to_responses.analysis.values import (
     EACH,
     MAX_PATH,
@@ -123,7 +124,9 @@ def _next(node: ast.AST, path: Path) -> Iterable[Step]:
         case ast.DictComp() if node is above.value:
             return [At(above, (SOME, *path))]
         case ast.Expr():
-            return []
+            module = module_of(node)
+            as_output = module.document.is_notebook and re.search(r"(?<![\w.])(_\d*\.\w|Out\[)", module.text.code)
+            return [Escape("referenced", node)] if as_output else []
     if (call := passed_to(node)) and (path or _argument(node) is node or getattr(above, "arg", None)):
         return _as_argument(node, call, path)
     return _from_container(node, path) if path else [Use(node)]
@@ -166,6 +169,8 @@ def _named(binding: ast.AST, path: Path) -> Iterator[Step]:
     found, name = variable(binding), bound_name(binding) or ""
     yield from (At(read, path) for read in found.reached(binding))
     module = found.scope.module
+    if "locals" in module.names and any(f"{{{name}." in str(each.value) for each in module.strings):
+        yield Escape("referenced", binding, name)
     if found.scope is module.scope:
         yield from _within(namespaces.readers(module, name), path)
         if module.document.hidden and module.program.unseen([module.path], name):
@@ -254,8 +259,10 @@ def _from_container(node: ast.AST, path: Path) -> Iterable[Step]:
             target = above.target
             aliases = _put_in_target(target, _merged(above, path).path)
             return [_merged(target, path), *aliases]
-        case ast.Compare(ops=[ast.In() | ast.NotIn()]) if above.left is not node:
+        case ast.Compare(ops=[ast.In() | ast.NotIn()]) if above.left is not node and not is_none(above.left):
             return []
+    if copy := containers.filtered_into(node):
+        return [At(copy, path)]
     name, call = method_call(node) or ("", None)
     if call and name in library.TAKES_ONE:
         return _picked(origins.selector(call.args[0]) if call.args else EACH, call, path)

@@ -1,6 +1,7 @@
 """The changes that a rule can ask for. They are plain data, so two flows that ask for the same one get it once."""
 
 import ast
+import builtins
 import re
 from dataclasses import dataclass
 
@@ -64,7 +65,7 @@ def span(node: ast.AST) -> Span:
 
 
 def code(template: str, *fills: ast.AST | Code) -> Code:
-    """New code. Each `@` is the next fill, where a node stands for its own source; `$name` is one of our helpers."""
+    """New code. Each `@` is the next fill, where a node stands for its own source; `$name` is a helper or a builtin."""
     remaining = iter(fills)
     parts: list[Part] = []
     for piece in filter(None, re.split(r"(@|\$\w+)", template)):
@@ -72,7 +73,9 @@ def code(template: str, *fills: ast.AST | Code) -> Code:
             fill = next(remaining)
             parts += (span(fill),) if isinstance(fill, ast.AST) else fill
         else:
-            parts.append(Symbol(piece[1:]) if piece.startswith("$") else piece)
+            parts.append(
+                Symbol(piece[1:], "builtins" * hasattr(builtins, piece[1:])) if piece.startswith("$") else piece
+            )
     return tuple(parts)
 
 

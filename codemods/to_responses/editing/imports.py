@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import takewhile
 
 from to_responses.analysis import namespaces
+from to_responses.analysis.imports import import_lines, possible_importers
 from to_responses.analysis.module import Module, bound_name, module_of, parent
 from to_responses.analysis.shapes import string
-from to_responses.analysis.variables import variable
+from to_responses.analysis.variables import variable, variables
 from to_responses.editing.changes import Retire, span
 from to_responses.editing.statements import start_of
 from to_responses.syntax.edits import Edit
@@ -24,24 +25,38 @@ class Imports:
         self.wanted: dict[str, dict[str, str]] = defaultdict(dict)
         self.taken: set[str] = set(module.names) if module else set()
         self.leaving = leaving
+        self.extended: set[str] = set()
         self.taken -= {bound_name(each) for each in leaving}
 
     def claim(self, name: str) -> str:
         """`name`, or a variant of it if the file already uses it."""
-        while name in self.taken:
+        while not self._is_free(name):
             name += "_"
         self.taken.add(name)
         return name
 
     def name(self, source: str, name: str) -> str:
         """What `name` from `source` is called in the file."""
+        if source == "builtins" and not self._binds(name):
+            return name
         for alias in self._existing(source):
             if alias.name == name and len(self._everywhere(alias)) == 1:
                 return alias.asname or name
         if name not in self.wanted[source]:
-            clash = name in self.taken and source.startswith("openai") and f"OpenAI{name}" not in self.taken
+            clash = not self._is_free(name) and source.startswith("openai") and f"OpenAI{name}" not in self.taken
             self.wanted[source][name] = self.claim(f"OpenAI{name}" if clash else name)
         return self.wanted[source][name]
+
+    def _binds(self, name: str) -> bool:
+        return self.module is not None and any(each.bindings for each in variables(self.module, name).values())
+
+    def _is_free(self, name: str) -> bool:
+        """Whether a new global would hide nothing, here or in a file that imports everything from here."""
+        if name in self.taken or not self.module:
+            return name not in self.taken
+        program = self.module.program
+        importers = [path for path in possible_importers(self.module) if b"*" in import_lines(program, path)]
+        return not importers or not any(path in importers for path in program.naming(name))
 
     def _existing(self, source: str) -> Iterator[ast.alias]:
         for statement in self.module.tree.body if self.module else ():
@@ -61,7 +76,7 @@ class Imports:
         """The import statement that each source still needs."""
         return {
             source: f"from {source} import {', '.join(self._names(source))}"
-            for source in sorted(self.wanted)
+            for source in sorted(self.wanted.keys() - self.extended)
             if self.wanted[source]
         }
 
@@ -80,7 +95,7 @@ class Imports:
                 start, end = span(later or aliases[-1])
                 gap = f",\n{text.indent(start)}" if text.starts_line(start) else ", "
                 yield Edit(Span(start, start), (name + gap,)) if later else Edit(Span(end, end), (gap + name,))
-            del self.wanted[source]
+            self.extended.add(source)
 
 
 def _sorted_as(name: str) -> tuple[bool, bool, str]:

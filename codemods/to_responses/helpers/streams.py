@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, Optional
 
 from openai.types.responses import ResponseStreamEvent
@@ -16,18 +17,21 @@ def _ends_stream(event: Any, stream: Any) -> bool:
     from openai import APIError
 
     error = event.response.error if event is not None and event.type == "response.failed" else event
-    request: Any = getattr(getattr(stream, "response", None), "request", None)
+    http = getattr(stream, "response", None) or getattr(stream, "_response", None)
+    request: Any = getattr(http, "request", None) or SimpleNamespace(headers={})
     message = error.message if error else "The stream ended before the response was complete."
     raise APIError(message, request, body=error.to_dict() if error else None)
 
 
-def checked_events(stream: Any, *types: str) -> Iterator[ResponseStreamEvent]:
+def checked_events(stream: Any, *types: str, commentary: bool = True) -> Iterator[ResponseStreamEvent]:
     """Yield a Responses stream's events, or those of the given types, and raise if it fails or ends early."""
-    ended = False
+    ended = hidden = False
     try:
         for event in stream:
             ended = _ends_stream(event, stream) or ended
-            if not types or event.type in types:
+            if event.type == "response.output_item.added":
+                hidden = not commentary and getattr(event.item, "phase", None) == "commentary"
+            if (not types or event.type in types) and not (hidden and event.type == "response.output_text.delta"):
                 yield event
     finally:
         stream.close()
@@ -35,13 +39,15 @@ def checked_events(stream: Any, *types: str) -> Iterator[ResponseStreamEvent]:
         _ends_stream(None, stream)
 
 
-async def checked_events_async(stream: Any, *types: str) -> AsyncIterator[ResponseStreamEvent]:
+async def checked_events_async(stream: Any, *types: str, commentary: bool = True) -> AsyncIterator[ResponseStreamEvent]:
     """Yield an async Responses stream's events, or those of the given types, and raise if it fails or ends early."""
-    ended = False
+    ended = hidden = False
     try:
         async for event in stream:
             ended = _ends_stream(event, stream) or ended
-            if not types or event.type in types:
+            if event.type == "response.output_item.added":
+                hidden = not commentary and getattr(event.item, "phase", None) == "commentary"
+            if (not types or event.type in types) and not (hidden and event.type == "response.output_text.delta"):
                 yield event
     finally:
         await stream.close()
@@ -51,21 +57,15 @@ async def checked_events_async(stream: Any, *types: str) -> AsyncIterator[Respon
 
 def text_deltas(stream: Any, commentary: bool = True) -> Iterator[str]:
     """Yield the text of a Responses stream piece by piece, with or without the commentary before the answer."""
-    wanted = True
-    for event in checked_events(stream):
-        if event.type == "response.output_item.added":
-            wanted = commentary or getattr(event.item, "phase", None) != "commentary"
-        elif event.type == "response.output_text.delta" and wanted:
+    for event in checked_events(stream, commentary=commentary):
+        if event.type == "response.output_text.delta":
             yield event.delta
 
 
 async def text_deltas_async(stream: Any, commentary: bool = True) -> AsyncIterator[str]:
     """Yield the text of an async Responses stream piece by piece, with or without the commentary before the answer."""
-    wanted = True
-    async for event in checked_events_async(stream):
-        if event.type == "response.output_item.added":
-            wanted = commentary or getattr(event.item, "phase", None) != "commentary"
-        elif event.type == "response.output_text.delta" and wanted:
+    async for event in checked_events_async(stream, commentary=commentary):
+        if event.type == "response.output_text.delta":
             yield event.delta
 
 

@@ -9,13 +9,9 @@ from to_responses.analysis.results import Results
 from to_responses.analysis.sites import Site, candidate_files, find_sites
 from to_responses.model import Hold, Position, Problem, Progress
 from to_responses.rules import history, pipeline
-from to_responses.rules.base import Draft, Reason, Run, by_node
+from to_responses.rules.base import Draft, Run, by_node
 from to_responses.rules.fields import GIVES
 from to_responses.rules.reads import ABOUT_THE_RESULT
-
-KEPT_NEIGHBOUR = Reason(
-    "kept-neighbour", "This call must move with the one {where}, which is kept. Keep both, or neither."
-)
 
 
 @dataclass(eq=False)
@@ -137,7 +133,7 @@ def _holds(drafts: list[Draft]) -> dict[Site, tuple[Hold, ...]]:
                 message = f"This call must move with another {draft.where(site.node)}. {advice}"
                 holds[hold.reason] = Hold(hold.reason, message, decision)
         if kept:
-            holds[KEPT_NEIGHBOUR.name] = draft.describe(KEPT_NEIGHBOUR, kept.node)
+            holds[pipeline.KEPT_NEIGHBOUR.name] = draft.describe(pipeline.KEPT_NEIGHBOUR, kept.node)
         found[draft.site] = () if draft.site.kept else tuple(holds.values())
     return found
 

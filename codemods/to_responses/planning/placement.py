@@ -1,6 +1,7 @@
 """Where helpers go: in one module that the file's own imports show how to reach, or else in the file itself."""
 
 import ast
+import builtins
 import posixpath
 import re
 from collections.abc import Callable, Iterable
@@ -11,6 +12,7 @@ from to_responses.analysis.memo import remembered
 from to_responses.analysis.module import Module
 from to_responses.analysis.own_helpers import MODULE_NAME, defined_name, helper_name, helpers
 from to_responses.analysis.program import Program, is_test
+from to_responses.analysis.variables import bindings_in
 from to_responses.editing.imports import Imports, leading_imports
 from to_responses.syntax.text import STRING_OR_COMMENT
 
@@ -125,6 +127,9 @@ class Definitions:
     def _word(self, word: str, imported: dict[str, str]) -> str:
         if word in helpers():
             return self.name(word)
+        module = self.names.module
+        if module and hasattr(builtins, word) and bindings_in(module.scope, word):
+            return self.names.name("builtins", word)
         if word not in imported:
             return word
         if not self.typed and imported[word].startswith("openai"):

@@ -6,14 +6,22 @@ import re
 from to_responses.analysis.module import module_of
 from to_responses.analysis.narrowing import is_guarded
 from to_responses.analysis.results import Access
-from to_responses.analysis.shapes import is_none
+from to_responses.analysis.shapes import is_none, is_tested
+from to_responses.analysis.text_uses import handled_errors
 from to_responses.editing.changes import Code, code, span
+from to_responses.editing.statements import is_pure
 from to_responses.rules.base import Draft, Reason
 from to_responses.syntax.text import Span
 
 PROBE_ON_NONE = Reason(
     "unknown-use", "The result may be None where its {name} is probed, {where}. Test for None first."
 )
+READ_OFF_THE_CALL = Reason("unknown-use", "{name} is read straight off a call {where}. Give the result a name first.")
+MISSING_KEY = Reason(
+    "old-sdk", "The code {where} relies on {name} being missing, where it is now None. Test for it with get()."
+)
+
+_OPTIONAL_KEYS = ("function_call", "tool_calls", "refusal")
 
 
 def receiver(found: Access) -> Code:
@@ -34,16 +42,32 @@ def rewrite_access(draft: Draft, found: Access, template: str, loose: bool = Fal
             draft.rename(name, renamed[1])
         return
     new = code(template, *[receiver(found)] * template.count("@"))
-    if found.style in ("getattr", "hasattr") and may_be_none(draft, found.receiver):
+    if (found.is_probe or template.count("@") != 1) and not is_pure(found.receiver):
+        draft.hold(READ_OFF_THE_CALL, node, name=found.name)
+    elif draft.site.old and found.name in _OPTIONAL_KEYS and (found.is_probe or _relies_on_absence(found)):
+        _rewrite_optional_key(draft, found, new)
+    elif found.style in ("getattr", "hasattr") and may_be_none(draft, found.receiver):
         _rewrite_probe_of_optional(draft, found, code("(@)", new) if loose else new)
     elif found.is_probe:
         draft.fold(node, True)
     elif loose:
         draft.replace_loosely(node, new)
-    elif "@" in template or isinstance(found.receiver, ast.Name | ast.Attribute | ast.Subscript):
-        draft.replace(node, new)
     else:
-        draft.hold(PROBE_ON_NONE, node, name=found.name)
+        draft.replace(node, new)
+
+
+def _relies_on_absence(found: Access) -> bool:
+    """Before SDK 1.0 a field that was not sent was missing, not None."""
+    if found.default:
+        return not is_none(found.default)
+    return found.style != "get" and bool(handled_errors(found.node) & {"KeyError", "AttributeError"})
+
+
+def _rewrite_optional_key(draft: Draft, found: Access, new: Code) -> None:
+    if found.is_probe:
+        draft.replace(found.node, new if is_tested(found.node) else code("$bool(@)", new))
+    else:
+        draft.hold(MISSING_KEY, found.node, name=found.name)
 
 
 def may_be_none(draft: Draft, node: ast.expr) -> bool:

@@ -80,7 +80,9 @@ def can_go(statement: ast.Assign, results: Results) -> bool:
     if alias.scope is module_of(target).scope and namespaces.readers(module_of(target), target.id):
         return False
     if isinstance(alias.scope.node, ast.ClassDef) or any(
-        isinstance(parent(each), ast.Delete) for each in module_of(target).names[target.id]
+        isinstance(parent(each), ast.Delete)
+        for name in (target.id, source.id)
+        for each in module_of(target).names[name]
     ):
         return False
     return _stays_the_same(source, statement, reads)

@@ -9,7 +9,7 @@ from to_responses.analysis.text_uses import is_parsed, none_matters
 from to_responses.analysis.values import Use
 from to_responses.analysis.variables import variable
 from to_responses.editing.changes import code
-from to_responses.editing.statements import unwrapped
+from to_responses.editing.statements import is_pure, unwrapped
 from to_responses.rules import aliases, formats, tools
 from to_responses.rules.accesses import receiver, rewrite_access
 from to_responses.rules.base import Draft
@@ -52,6 +52,11 @@ def choices(draft: Draft, read: Read, found: Access) -> None:
         aliases.inline(draft, chosen, draft.run.results)
     elif presence_test(node):
         guard(draft, read, node)
+    elif (
+        isinstance(above := parent(node), ast.BoolOp) and isinstance(above.op, ast.And) and node is not above.values[-1]
+    ):
+        draft.differences.add("empty-output")
+        rewrite_access(draft, found, "@.output")
     elif is_argument_of(node, "len") and isinstance(found.receiver, ast.Name):
         draft.replace(parent(node), "1")
     elif not _unroll(draft, found):
@@ -65,7 +70,7 @@ def guard(draft: Draft, read: Read, node: ast.AST) -> None:
         return
     test, when_present = tested
     draft.differences.add("empty-output")
-    if _repeats_a_guard(draft, node):
+    if is_pure(node) and _repeats_a_guard(draft, node):
         draft.fold(test, when_present)
         return
     found = _choices_access(draft, node)
@@ -73,7 +78,7 @@ def guard(draft: Draft, read: Read, node: ast.AST) -> None:
     if test is node or isinstance(parent(node), ast.Call):
         draft.replace(node, code("@.output", subject), layer=1)
     elif when_present:
-        draft.replace(test, code("@.output" if presence_test(test) else "bool(@.output)", subject))
+        draft.replace(test, code("@.output" if presence_test(test) else "$bool(@.output)", subject))
     else:
         draft.replace(test, code("not @.output", subject))
 

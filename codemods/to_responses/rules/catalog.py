@@ -24,8 +24,6 @@ DIFFERENCES = {
 Kind = Literal["reason", "finding"]
 T = TypeVar("T")
 
-# The one reason that is not a rule's: it is given when calls are grouped into flows.
-_OTHER_MODULES = ("to_responses.planning.deciding",)
 _INTRODUCTION = """\
 # Reasons and findings
 
@@ -75,7 +73,7 @@ def _constants(kind: type[T]) -> list[T]:
 
     from to_responses import rules
 
-    names = [*(each.name for each in walk_packages(rules.__path__, f"{rules.__name__}.")), *_OTHER_MODULES]
+    names = [each.name for each in walk_packages(rules.__path__, f"{rules.__name__}.")]
     return list(
         dict.fromkeys(each for name in names for each in vars(import_module(name)).values() if isinstance(each, kind))
     )

@@ -80,6 +80,8 @@ def reads_through(draft: Draft, loop: Loop) -> ChunkReads:
 
 
 def rewrite_reads(draft: Draft, loop: Loop, reads: ChunkReads, delivery: Delivery) -> None:
+    if draft.site.old:
+        _check_old_reads(draft, reads, delivery)
     for node in reads.always_there:
         if (test := presence_test(node)) and not draft.run.results.sources(node)[1]:
             draft.fold(*test)
@@ -101,6 +103,16 @@ def rewrite_reads(draft: Draft, loop: Loop, reads: ChunkReads, delivery: Deliver
             _text(draft, loop, found, sum(each.name == "content" for _, each in reads.accesses) == 1)
         else:
             _by_type(draft, found, seen)
+
+
+def _check_old_reads(draft: Draft, reads: ChunkReads, delivery: Delivery) -> None:
+    """Before SDK 1.0 a delta was a dict, empty in the last chunk, and reading a key that it lacked raised."""
+    for node in reads.always_there:
+        draft.hold(STREAM_LOOP, node, why="tests for an empty delta")
+    for _, found in reads.accesses:
+        lacking = any(found.name not in chunk and found.node in each.evaluated for chunk, each in delivery.passes)
+        if found.name == "content" and found.style in ("key", "attribute") and lacking:
+            draft.hold(STREAM_LOOP, found.node, why="relies on an error for a chunk with no content")
 
 
 def _choices(draft: Draft, found: Access, seen: list[Chunk]) -> None:

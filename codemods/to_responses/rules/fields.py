@@ -27,7 +27,7 @@ def _is(kind: str) -> Field:
 FIELDS: dict[str, dict[str, Field]] = {
     "completion": {
         **_same("id", "model", "service_tier", "metadata", "_request_id", "close", "response"),
-        "created": Field("int(@.created_at)"),
+        "created": Field("$int(@.created_at)"),
         "choices": Field(None, Gives("choice", each=True)),
         "usage": Field("@.usage", Gives("usage")),
     },
@@ -83,7 +83,12 @@ FIELDS: dict[str, dict[str, Field]] = {
         "refusal": Field(None),
         "tool_calls": Field(None, Gives("fragment", each=True)),
     },
-    "fragment": {**_same("index"), "id": Field("@.call_id"), "function": _is("fragment_function")},
+    "fragment": {
+        **_same("index"),
+        "id": Field("@.call_id"),
+        "type": Field('("function" if @.call_id else None)'),
+        "function": _is("fragment_function"),
+    },
     "fragment_function": _same("name", "arguments"),
 }
 
@@ -96,7 +101,6 @@ NO_EQUIVALENT = {
     "chunk": {"id", "created", "model", "object", "moderation", "obfuscation", "service_tier", "system_fingerprint"},
     "chunk_choice": {"logprobs"},
     "delta": {"audio", "function_call", "role"},
-    "fragment": {"type"},
 }
 
 GIVES = {(kind, name): field.gives for kind, fields in FIELDS.items() for name, field in fields.items() if field.gives}

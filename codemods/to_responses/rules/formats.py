@@ -3,7 +3,7 @@
 import ast
 
 from to_responses.analysis import calls, containers, origins
-from to_responses.analysis.module import Function, scope_of
+from to_responses.analysis.module import Function, module_of, scope_of
 from to_responses.analysis.requests import given
 from to_responses.analysis.results import access
 from to_responses.analysis.shapes import dict_items, is_none, string
@@ -15,7 +15,7 @@ from to_responses.rules.slots import Slot
 
 FINISH_ERROR = Reason(
     "finish-error",
-    "A cut answer raises another error in Responses, which changes what `except {error}` {where} catches. "
+    "A cut answer raises another error in Responses, which changes how {error} is handled {where}. "
     "Call create, test the status, and parse the text.",
 )
 UNKNOWN_FORMAT = Reason(
@@ -98,7 +98,10 @@ def check_errors(draft: Draft) -> None:
         return
     work: list[ast.AST] = [site.node, *reads]
     for node in work:
-        caught = handled_errors(node)
+        module = module_of(node)
+        caught = handled_errors(node) | {
+            name for name in _CHANGED_ERRORS[:2] if name in module.names or name in module.attributes
+        }
         for name in (*_CHANGED_ERRORS, *_NEW_ERRORS[site.name]):
             if name in caught:
                 draft.hold(FINISH_ERROR, node, error=name)

@@ -9,11 +9,11 @@ from collections.abc import Mapping
 
 from to_responses.analysis import containers, origins, own_helpers, sharing, uses
 from to_responses.analysis.module import ancestors, parent
-from to_responses.analysis.results import Access, Read, access
-from to_responses.analysis.shapes import called, dict_items, is_argument_of, passed_to, string
+from to_responses.analysis.results import Read, access
+from to_responses.analysis.shapes import dict_items, is_argument_of, passed_to, string
 from to_responses.analysis.sites import Site
 from to_responses.analysis.text_uses import is_only_shown
-from to_responses.analysis.turns import Conversation, Turn, conversation, is_text
+from to_responses.analysis.turns import Conversation, Turn, conversation, hides_a_list, is_text
 from to_responses.analysis.values import EACH, At, Use
 from to_responses.editing.changes import code
 from to_responses.rules import hosts, limits, literals, tools
@@ -28,7 +28,13 @@ SHARED_HISTORY = Reason(
 def joins_history(kind: str, at: At, sites: Mapping[ast.AST, list[Site]]) -> bool:
     """Whether a message or tool call is put, here, into something that is sent as messages."""
     node, above = at.node, parent(at.node)
-    if (kind, at.path) not in (("message", ()), ("tool_call", ()), ("tool_call", (EACH,)), ("legacy_call", ())):
+    if (kind, at.path) not in (
+        ("message", ()),
+        ("tool_call", ()),
+        ("tool_call", (EACH,)),
+        ("legacy_call", ()),
+        ("function", ()),
+    ):
         return False
     if not isinstance(node, ast.expr) or isinstance(getattr(node, "ctx", None), ast.Store):
         return False
@@ -60,14 +66,16 @@ def rewrite_entry(draft: Draft, read: Read) -> None:
         return
     trail = uses.follow(node, path)
     others = [each.node for each in trail.uses if not _takes_a_dict(each, draft)] + [
-        each.node for each in trail.escapes
+        each.node for each in trail.escapes if not draft.site.old
     ]
-    if others and not draft.site.old:
+    if others:
         draft.hold(SHARED_HISTORY, others[0])
     if read.kind == "message":
         draft.wrap(node, f"$assistant_message(@{', legacy=True' * tools.is_legacy(draft)})")
     elif read.kind == "legacy_call":
         draft.wrap(node, '$chat_tool_call(@)["function"] if @ else None', node)
+    elif read.kind == "function":
+        draft.wrap(node, '$chat_tool_call(@)["function"]')
     elif path:
         plain = isinstance(node, ast.Name | ast.Attribute)
         draft.wrap(node, f"[$chat_tool_call(call) for call in {'@' if plain else '(@)'} or []] or None")
@@ -76,8 +84,10 @@ def rewrite_entry(draft: Draft, read: Read) -> None:
 
 
 def _takes_a_dict(use: Use, draft: Draft) -> bool:
-    """Whether a use works the same on a dict. One that reads by key was never given the object."""
+    """Whether a use works the same on a dict. One that reads by key was never given an SDK object."""
     found = access(use.node)
+    if draft.site.old:
+        return not found or bool(use.path) or found.style in ("key", "get", "in")
     return (
         _is_sent(use, draft.run.sites_at)
         or is_only_shown(use.node)
@@ -125,7 +135,9 @@ def _sends_only(site: Site, talk: Conversation, draft: Draft) -> bool:
 
 
 def _has_text(turn: Turn) -> bool:
-    return all(is_text(each) for value in turn.fields["content"] for each in origins.origins(value))
+    return all(
+        not hides_a_list(value) and all(map(is_text, origins.origins(value))) for value in turn.fields["content"]
+    )
 
 
 def _follows_test_for_calls(entry: ast.expr) -> bool:
@@ -155,13 +167,12 @@ def rewrite_tool_results(draft: Draft, talk: Conversation) -> None:
             draft.drop(items["name"])
 
 
-def dump(draft: Draft, read: Read, found: Access) -> bool:
+def dump(draft: Draft, read: Read, call: ast.Call) -> bool:
     """Rewrite `message.model_dump()` if it only goes back to the model, which does not see the keys that differ."""
-    call = called(found.node)
-    if read.kind != "message" or not call or found.name not in ("model_dump", "to_dict", "dict"):
+    if read.kind != "message" or any(each.arg in ("include", "exclude", None) for each in call.keywords):
         return False
     trail = uses.follow(call)
     if not draft.site.old and (trail.escapes or not all(_is_sent(each, draft.run.sites_at) for each in trail.uses)):
         return False
-    draft.replace(call, code(f"$assistant_message(@{', legacy=True' * tools.is_legacy(draft)})", found.receiver))
+    draft.replace(call, code(f"$assistant_message(@{', legacy=True' * tools.is_legacy(draft)})", read.node))
     return True

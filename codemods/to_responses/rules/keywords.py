@@ -68,7 +68,7 @@ def _store(slot: Slot) -> None:
     if not given(slot.value):
         slot.draft.replace(slot.value, "False")
     elif not all(isinstance(getattr(each.node, "value", None), bool) for each in origins.origins(slot.value)):
-        slot.draft.wrap(slot.value, "bool(@)")
+        slot.draft.wrap(slot.value, "$bool(@)")
 
 
 CONVERSIONS: dict[str, Callable[[Slot], None]] = {
@@ -99,7 +99,7 @@ def convert(slot: Slot) -> None:
 def check(draft: Draft) -> None:
     """Hold the call for each keyword, or value, that has no equivalent."""
     request = draft.site.request
-    also_known = old_sdk.KEYWORDS if draft.site.old else {}
+    also_known = old_sdk.OWN_KEYWORDS if draft.site.old else set()
     for name, entries in request.entries.items():
         draft.floor = max(draft.floor, FIRST_SDK_WITH.get(name, ()))
         if name in CHAT_ONLY_DEFAULTS and name != "web_search_options":

@@ -1,11 +1,13 @@
 """The token limit, which Responses refuses below 16."""
 
 import ast
+import operator
 
 from to_responses.analysis import origins
+from to_responses.analysis.memo import query
 from to_responses.analysis.requests import given
 from to_responses.analysis.results import access
-from to_responses.analysis.shapes import integer, presence_test
+from to_responses.analysis.shapes import integer, last_name, presence_test
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.slots import Slot
 
@@ -19,6 +21,7 @@ TWO_LIMITS = Reason("chat-keyword", "Both token limits are given, and Responses 
 
 NAMES = ("max_tokens", "max_completion_tokens")
 MINIMUM = 16
+_ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.FloorDiv: operator.floordiv}
 _SAME_AT_ANY_LIMIT = {"model", "id", "created", "_request_id", "choices", "message", "headers", "parse"}
 
 
@@ -39,9 +42,9 @@ def convert(slot: Slot) -> None:
     if integer(slot.value) is not None:
         draft.replace(slot.value, str(MINIMUM))
     elif all(integer(each.node) is not None for each in origins.origins(slot.value)):
-        draft.wrap(slot.value, f"max(@, {MINIMUM})")
+        draft.wrap(slot.value, f"$max(@, {MINIMUM})")
     elif isinstance(slot.value, ast.Name | ast.Attribute):
-        draft.wrap(slot.value, f"@ and max(@, {MINIMUM})", slot.value)
+        draft.wrap(slot.value, f"@ and $max(@, {MINIMUM})", slot.value)
     else:
         draft.hold(LIMIT_IN_OPTIONS, slot.value, limit=str(smallest))
 
@@ -54,18 +57,25 @@ def raise_in_options(slot: Slot) -> None:
 
 def _too_small(slot: Slot) -> int | None:
     """A limit of 0 is refused by Chat too, so the program cannot be sending it."""
-    limits = [
-        limit for each in origins.origins(slot.value) if (limit := _visible_limit(each.node)) and 0 < limit < MINIMUM
-    ]
-    return min(limits, default=None)
+    return min((limit for limit in _visible_limits(slot.value) if 0 < limit < MINIMUM), default=None)
 
 
-def _visible_limit(node: ast.AST) -> int | None:
-    if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.isdecimal():
-        return int(node.value)
-    if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "min":
-        return min((each for argument in node.args if (each := integer(argument))), default=None)
-    return integer(node)
+@query(lambda node: set())
+def _visible_limits(value: ast.AST) -> set[int]:
+    found: set[int] = set()
+    for node in (each.node for each in origins.origins(value)):
+        if isinstance(node, ast.Constant) and type(node.value) in (int, str) and str(node.value).isdecimal():
+            found.add(int(str(node.value)))
+        elif isinstance(node, ast.Call) and last_name(node.func) == "min":
+            found.update(*map(_visible_limits, node.args))
+        elif isinstance(node, ast.BinOp) and (apply := _ARITHMETIC.get(type(node.op))):
+            found.update(
+                apply(left, right)
+                for left in _visible_limits(node.left)
+                for right in _visible_limits(node.right)
+                if right
+            )
+    return found
 
 
 def _answer_is_read(draft: Draft) -> bool:

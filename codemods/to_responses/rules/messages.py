@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from to_responses.analysis import containers, origins
 from to_responses.analysis.shapes import dict_items, last_name, string
-from to_responses.analysis.turns import Turn, conversation, is_text
+from to_responses.analysis.turns import Turn, conversation, hides_a_list, is_text
 from to_responses.analysis.values import EACH, Origin
 from to_responses.editing.changes import Changes
 from to_responses.rules import history, literals
@@ -57,7 +57,7 @@ def convert(slot: Slot) -> None:
     if native:
         history.rewrite_tool_results(draft, talk)
     if not all(_is_list(each) for each in origins.origins(slot.value)):
-        draft.wrap(slot.value, "list(@)")
+        draft.wrap(slot.value, "$list(@)")
 
 
 def _is_list(origin: Origin) -> bool:
@@ -74,13 +74,17 @@ def _rewrite_parts(slot: Slot, turns: Iterable[Turn], lists: list[ast.AST]) -> b
     parts: dict[Origin, bool] = {}
     for turn in turns:
         for content in turn.fields["content"]:
+            if hides_a_list(content):
+                return False
             for origin in origins.origins(content):
                 if is_text(origin):
                     continue
                 one_side = turn.roles == {"assistant"} or turn.roles <= {"user", "system", "developer"}
                 if not isinstance(origin.node, ast.List | ast.ListComp) or not one_side:
                     return False
-                parts.update(dict.fromkeys(origins.origins(origin.node, (EACH,)), "assistant" in turn.roles))
+                for part in origins.origins(origin.node, (EACH,)):
+                    if parts.setdefault(part, "assistant" in turn.roles) != ("assistant" in turn.roles):
+                        return False
     from_assistant = {origin.node for origin, is_assistant in parts.items() if is_assistant}
 
     def rewriter(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:

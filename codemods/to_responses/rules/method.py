@@ -1,6 +1,7 @@
 """The method itself: `chat.completions.create` becomes `responses.create`."""
 
 import ast
+from itertools import filterfalse
 
 from to_responses.analysis import origins
 from to_responses.analysis.module import inside, module_of, parent
@@ -14,6 +15,10 @@ from to_responses.syntax.text import Span
 
 METHOD_REFERENCE = Reason(
     "method-reference", "The method is passed on {where}, so not all of its calls are in view. Call it directly."
+)
+METHOD_REPLACED = Reason(
+    "method-reference",
+    "{path} replaces the Chat method, which a Responses call would bypass. Move both by hand.",
 )
 NO_SUCH_METHOD = Reason("no-equivalent", "Responses has no {what}. {advice}")
 POSITIONAL = Reason("chat-keyword", "The call has positional arguments. Pass them by keyword.")
@@ -35,6 +40,11 @@ def rewrite(draft: Draft) -> None:
         draft.hold(NO_SUCH_METHOD, what="with_streaming_response.parse", advice="Use with_raw_response.parse.")
     if site.request.may_be_true("store") and _reads_stored_completions(draft):
         draft.hold(NO_SUCH_METHOD, what="list of stored completions", advice="Replace the code that reads them back.")
+    replacers = site.module.program.matching(
+        "ompletions", r"""@\.(create|parse) *=[^=]|setattr\([^,]*@, *["'](create|parse)"""
+    )
+    for path in filterfalse(is_test, replacers):
+        draft.hold(METHOD_REPLACED, path=path)
     if site.old:
         return
     if last_name(site.head) not in ("chat", "beta"):

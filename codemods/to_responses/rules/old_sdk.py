@@ -4,12 +4,12 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
-from to_responses.analysis.module import Module, ancestors, module_of, parent
+from to_responses.analysis.module import Module, ancestors, inside, module_of, parent
 from to_responses.analysis.program import Program
 from to_responses.analysis.shapes import last_name, string
 from to_responses.analysis.sites import Site
 from to_responses.analysis.variables import variable
-from to_responses.editing.changes import Retire, code
+from to_responses.editing.changes import Code, Retire, code
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.slots import Slot
 from to_responses.syntax.edits import Symbol
@@ -24,8 +24,15 @@ ERRORS = {
     "AuthenticationError": "AuthenticationError", "APIConnectionError": "APIConnectionError",
     "APIError": "InternalServerError",
 }  # fmt: skip
+_NOW_CAUGHT_BY = {
+    "Timeout": "APIConnectionError",
+    "ServiceUnavailableError": "APIError",
+    "APIError": "ServiceUnavailableError",
+}
 _STILL_THERE = {"api_key", "organization", "ChatCompletion", "error", "OpenAIError", "__version__", "version"}
-_CLIENT_KEYWORDS = ("api_key", "api_base", "api_type", "api_version", "organization")
+PER_CALL_SETTINGS = ("api_key", "organization")
+_NOT_MOVED = ("api_base", "api_type", "api_version", "timeout")
+OWN_KEYWORDS = {*KEYWORDS, *PER_CALL_SETTINGS, *_NOT_MOVED}
 _ERROR_FIELDS = ("http_status", "json_body", "http_body", "user_message", "error", "_message", "headers")
 
 
@@ -34,32 +41,35 @@ def rewrite_call(draft: Draft) -> None:
     if not site.old:
         return
     draft.differences.add("old-sdk")
-    sdk = site.resource.value if isinstance(site.resource, ast.Attribute) else None
-    if not sdk or not isinstance(site.method, ast.Attribute):
-        draft.hold(OLD_SDK, name="A ChatCompletion imported by name")
+    if not isinstance(site.resource, ast.Attribute) or not isinstance(site.method, ast.Attribute):
+        draft.hold(OLD_SDK, name="A ChatCompletion that is imported by name or passed on")
         return
-    if site.name == "acreate":
-        settings = [
-            name
-            for name in ("api_key", "organization", "api_base")
-            if name == "api_key" or _is_set(site.module.program, name)
-        ]
-        arguments = ", ".join(f"{name}=@.{name}".replace("api_base", "base_url") for name in settings)
-        draft.replace(site.resource, code(f"@.AsyncOpenAI({arguments}).responses", *[sdk] * (len(settings) + 1)))
-        draft.rename(site.method, "create")
-    else:
-        assert isinstance(site.resource, ast.Attribute)
-        draft.rename(site.resource, "responses")
+    own_settings = {}
     for name, entries in site.request.entries.items():
         for slot in (Slot(draft, each) for each in entries):
-            if (
-                name in _CLIENT_KEYWORDS
-                or name == "timeout"
-                or (name in KEYWORDS and site.request.written.get(name) != slot.entry)
-            ):
-                draft.hold(OLD_SDK, slot.value, name=f"The keyword {name}")
-            elif name in KEYWORDS:
+            written = site.request.written.get(name) == slot.entry
+            if written and name in PER_CALL_SETTINGS and inside(site.resource, site.node):
+                own_settings[name] = code("@", slot.value)
+                slot.drop()
+            elif written and name in KEYWORDS:
                 slot.rename(KEYWORDS[name])
+            elif name in (*KEYWORDS, *PER_CALL_SETTINGS, *_NOT_MOVED):
+                draft.hold(OLD_SDK, slot.value, name=f"The keyword {name}")
+    if site.name == "acreate" or own_settings:
+        _build_client(draft, site.resource, own_settings)
+        draft.rename(site.method, "create")
+    else:
+        draft.rename(site.resource, "responses")
+
+
+def _build_client(draft: Draft, resource: ast.Attribute, settings: dict[str, Code]) -> None:
+    """The module has no async calls and takes no key per call, so such a call gets a client with its settings."""
+    for old, new in (("api_key", "api_key"), ("organization", "organization"), ("api_base", "base_url")):
+        if new not in settings and _is_set(draft.site.module.program, old):
+            settings[new] = code(f"@.{new}", resource.value)
+    client = "AsyncOpenAI" if draft.site.name == "acreate" else "OpenAI"
+    arguments = ", ".join(f"{name}=@" for name in settings)
+    draft.replace(resource, code(f"@.{client}({arguments}).responses", resource.value, *settings.values()))
 
 
 def _is_set(program: Program, name: str) -> bool:
@@ -170,11 +180,20 @@ def _upgrade_import(draft: Draft, statement: ast.ImportFrom) -> None:
             draft.change(alias, Retire(alias, read))
 
 
+def _is_shadowed(handler: ast.ExceptHandler, name: str) -> bool:
+    """Whether an earlier clause now catches an error that used to reach this one."""
+    clauses = getattr(parent(handler), "handlers", [])
+    earlier = {last_name(node) for each in clauses[: clauses.index(handler)] for node in ast.walk(each.type)}
+    return _NOW_CAUGHT_BY.get(name) in earlier
+
+
 def _check_handler(draft: Draft, error: ast.expr) -> None:
     """Errors are now built in another way and have other fields, so they may only be caught."""
     if isinstance(above := parent(error), ast.Raise) or (isinstance(above, ast.Call) and above.func is error):
         draft.hold(OLD_SDK, error, name="An SDK error that the program raises")
     handler = next((each for each in ancestors(error) if isinstance(each, ast.ExceptHandler)), None)
+    if handler and _is_shadowed(handler, last_name(error)):
+        draft.hold(OLD_SDK, error, name=f"A separate handler for {last_name(error)}")
     for read in variable(handler).reached(handler) if handler and handler.name else ():
         if last_name(parent(read)) in _ERROR_FIELDS:
             draft.hold(OLD_SDK, read, name=f"The error's {last_name(parent(read))}")

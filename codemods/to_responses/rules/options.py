@@ -2,7 +2,7 @@
 
 import ast
 
-from to_responses.analysis import sharing
+from to_responses.analysis import origins, sharing
 from to_responses.analysis.module import parent
 from to_responses.analysis.requests import Request
 from to_responses.editing.changes import code
@@ -68,7 +68,11 @@ def _can_rename(draft: Draft) -> bool:
             and not sharing.kwargs_of(call, keys)
         ):
             return False
-    return draft.share(*(sharing.only_splatted(source, keys, sites) for source in request.sources))
+    consumers = [sharing.only_splatted(source, keys, sites) for source in request.sources]
+    same_method = all(site.name == draft.site.name for each in consumers for site in each or ())
+    annotations = (each for source in request.sources for each in sharing.annotations(source))
+    typed_dict = any(origin.kind == "class" for each in annotations for origin in origins.near(each))
+    return (same_method or "response_format" not in keys) and not typed_dict and draft.share(*consumers)
 
 
 def _is_update(call: ast.Call) -> bool:

@@ -26,6 +26,9 @@ from to_responses.rules.base import Draft, Reason, Run
 EXCLUDED = Reason(
     "excluded", "Moving this call would change {path}, which is excluded or outside the project. Move it by hand."
 )
+KEPT_NEIGHBOUR = Reason(
+    "kept-neighbour", "This call must move with the one {where}, which is kept. Keep both, or neither."
+)
 TOO_FAR = Reason(
     "too-far", "What this call sends or returns passes through more code than is followed. Move it by hand."
 )

@@ -11,7 +11,7 @@ from to_responses.analysis.program import is_test
 from to_responses.analysis.results import Access, Read, access, loop_over
 from to_responses.analysis.shapes import called, is_argument_of, last_name, passed_to, presence_test
 from to_responses.analysis.text_uses import DUMPS, is_only_shown
-from to_responses.analysis.values import At, Escape, Use
+from to_responses.analysis.values import EACH, At, Escape, Use
 from to_responses.rules import aliases, annotations, answers, history, hosts, streams, tool_calls
 from to_responses.rules.accesses import rewrite_access
 from to_responses.rules.base import Draft, Reason, Run
@@ -35,7 +35,9 @@ MIXED_WITH_FAKES = Reason(
 TESTED_RESULT = Reason(
     "mocked", "A test looks at the whole result {where}. Update it by hand, and rerun with --accept mocked.", "mocked"
 )
-NO_EQUIVALENT = Reason("no-equivalent", "Responses has no {name}, which is read {where}. Remove that read.")
+NO_EQUIVALENT = Reason(
+    "no-equivalent", "{name} is read {where}, and has no counterpart at that point in Responses. Remove that read."
+)
 UNKNOWN_USE = Reason(
     "unknown-use", "The result is used {where} in a way that has no safe rewrite. Read the fields you need from it."
 )
@@ -108,6 +110,8 @@ def _rewrite(draft: Draft, read: Read) -> None:
         history.rewrite_entry(draft, read)
     elif not (found and found.name in FIELDS[read.kind] and not path) and is_only_shown(node):
         draft.differences.add("printed-object")
+        if read.kind in ("choice", "message") and not path and not found and not draft.run.results.sources(node)[1]:
+            draft.wrap(node, "@.output")
     elif path or len(read.kinds) > 1:
         _hold_use(draft, node)
     elif found:
@@ -122,17 +126,31 @@ def _rewrite(draft: Draft, read: Read) -> None:
             _check_sources(draft, node)
             answers.guard(draft, read, node)
     elif (call := passed_to(node)) and last_name(call.func) == "isinstance" and call.args[0] is node:
-        if annotations.retype(draft, call.args[1]):
-            _check_sources(draft, node)
+        _rewrite_class_test(draft, node, call.args[1])
+    elif call and last_name(call.func) == "dict" and call.args == [node] and history.dump(draft, read, call):
+        _check_sources(draft, node)
+    elif read.kind == "fragment_function" and last_name(parent(node)) in FIELDS[read.kind]:
+        return
     elif not isinstance(parent(node), ast.withitem):
         _hold_use(draft, node)
+
+
+def _rewrite_class_test(draft: Draft, node: ast.AST, classes: ast.expr) -> None:
+    """`isinstance` must name each Chat type itself, so that it can be replaced."""
+    for each in getattr(classes, "elts", [classes]):
+        named = (*origins.origins(each), *origins.origins(each, (EACH,)))
+        if annotations.retype(draft, each):
+            _check_sources(draft, node)
+        elif any(origin.name.startswith("openai.types") for origin in named):
+            draft.hold(UNKNOWN_USE, node)
 
 
 def _rewrite_field(draft: Draft, read: Read, found: Access) -> None:
     field = FIELDS[read.kind].get(found.name)
     if found.name in DUMPS or found.name == "__dict__":
         _check_sources(draft, read.node)
-        if not (read.kind == "tool_call" and tool_calls.dump(draft, found)) and not history.dump(draft, read, found):
+        call = called(found.node) if found.name in ("model_dump", "to_dict", "dict") else None
+        if not call or not (tool_calls.dump(draft, read, call) or history.dump(draft, read, call)):
             draft.hold(SERIALISED, read.node)
         return
     if not field and _is_idle_probe(draft, read, found):
@@ -146,7 +164,7 @@ def _rewrite_field(draft: Draft, read: Read, found: Access) -> None:
         draft.hold(UNKNOWN_USE, read.node)
     if field.to != f"@.{found.name}" or field.gives or draft.site.old:
         _check_sources(draft, read.node)
-    if found.name == "id":
+    if (read.kind, found.name) == ("completion", "id"):
         draft.differences.add("ids")
     if found.name == "cache_write_tokens":
         draft.floor = max(draft.floor, (2, 45, 0))

@@ -3,11 +3,12 @@
 import ast
 from collections.abc import Mapping
 
-from to_responses.analysis import chunks, origins
+from to_responses.analysis import chunks, origins, uses
 from to_responses.analysis.chunks import Chunk, Pass
 from to_responses.analysis.module import ancestors, inside, parent, scope_of
 from to_responses.analysis.results import Access, Loop, Read, loop_over
-from to_responses.analysis.shapes import string
+from to_responses.analysis.shapes import integer, is_argument_of, string
+from to_responses.analysis.text_uses import parses_json
 from to_responses.rules import events, formats
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.events import END_TYPES, EVENT_TYPES, STREAM_LOOP, Delivery
@@ -30,7 +31,8 @@ def rewrite(draft: Draft, read: Read) -> None:
     if _is_resumed(draft, loop):
         draft.hold(STREAM_LOOP, loop, why="is left and taken up again")
     if read.kind == "manager":
-        _rewrite_helper_loop(draft, loop, suffix)
+        _rewrite_helper_loop(draft, loop)
+        draft.wrap(read.node, f"$checked_events{suffix}(@{_commentary(draft, read)})")
         return
     reads = events.reads_through(draft, loop)
     delivery = _plan(draft, read, loop, reads)
@@ -41,23 +43,23 @@ def rewrite(draft: Draft, read: Read) -> None:
         draft.wrap(read.node, f"$text_deltas{suffix}(@{_commentary(draft, read)})")
     else:
         types = "".join(f', "{each}"' for each in delivery.types)
-        draft.wrap(read.node, f"$checked_events{suffix}(@{types})")
+        draft.wrap(read.node, f"$checked_events{suffix}(@{types}{_commentary(draft, read)})")
 
 
 def _commentary(draft: Draft, read: Read) -> str:
-    return ", commentary=False" * any(formats.asks_for_json(draft.run.drafts[site]) for site in read.sites)
+    wants_answer = any(formats.asks_for_json(draft.run.drafts[site]) for site in read.sites) or parses_json(
+        scope_of(read.node).frame
+    )
+    return ", commentary=False" * wants_answer
 
 
 def _is_resumed(draft: Draft, loop: Loop) -> bool:
     """Leaving a loop closes the stream, so nothing may go on reading it."""
-    jumps = [each for each in scope_of(loop).jumps if isinstance(each, ast.Break) and inside(each, loop)]
-    if not jumps:
+    lazy = isinstance(parent(loop), ast.GeneratorExp) and not is_argument_of(parent(loop), "join", "list", "tuple")
+    if not lazy and not any(isinstance(each, ast.Break | ast.Return) for each in ast.walk(loop)):
         return False
-    others = [
-        over
-        for read in draft.run.results.by_site[draft.site]
-        if read.kind in ("completion", "manager") and (over := loop_over(read.node))
-    ]
+    reads = draft.run.results.by_site[draft.site]
+    others = [read for read in reads if read.kind in ("completion", "manager") and loop_over(read.node)]
     repeated = any(
         isinstance(each, ast.For | ast.While) and not inside(draft.site.node, each) for each in ancestors(loop)
     )
@@ -69,18 +71,24 @@ def _is_resumed(draft: Draft, loop: Loop) -> bool:
 def _plan(draft: Draft, read: Read, loop: Loop, reads: events.ChunkReads) -> Delivery | None:
     """Deliver an event for each kind of chunk that the body acts on."""
     passes = _Passes(loop, reads.fields)
-    has_usage = any(_asks_for_usage(draft.run.drafts[site]) for site in read.sites)
+    asks = {answer for site in read.sites for answer in _asks_for_usage(draft.run.drafts[site])}
+    has_usage = True in asks
     wanted = set(reads.fields.values()) | reads.elsewhere
-    if "usage" in wanted and not has_usage:
-        draft.hold(STREAM_LOOP, loop, why="reads usage that the request does not ask for")
+    if "usage" in wanted and asks != {True}:
+        draft.hold(STREAM_LOOP, loop, why="reads usage that the request may not ask for")
     has_calls = any(site.request.may_have("tools") or site.request.may_have("functions") for site in read.sites)
     delivered = [chunks.TEXT, *(_CHUNKS[name] for name in ("refusal", "tool_calls") if name in wanted)]
     if has_calls and chunks.CALL not in delivered and passes.acts_on(chunks.CALL):
         delivered.append(chunks.CALL)
+    if chunks.REFUSAL not in delivered and passes[chunks.REFUSAL].effects.keys() - passes[chunks.TEXT].effects.keys():
+        delivered.append(chunks.REFUSAL)
     types = [name for chunk in delivered for name in EVENT_TYPES[next(key for key in chunk if key != "choices")]]
 
-    if passes.acts_on(chunks.OPENING):
-        if passes[chunks.OPENING].effects != passes[chunks.BLANK].effects or passes[chunks.BLANK].leaves:
+    opening, blank = passes[chunks.OPENING], passes[chunks.BLANK]
+    if _counts_pieces(opening):
+        draft.hold(STREAM_LOOP, loop, why="collects chunks that are later picked by position")
+    if opening.may_skip or passes.acts_on(chunks.OPENING):
+        if opening.effects != blank.effects or blank.leaves or blank.tests_none:
             draft.hold(STREAM_LOOP, loop, why="acts on the empty chunk that opens it")
         types.insert(0, "response.created")
         delivered.append(chunks.BLANK)
@@ -88,7 +96,11 @@ def _plan(draft: Draft, read: Read, loop: Loop, reads: events.ChunkReads) -> Del
     finish = "finish_reason" in wanted or reads.escapes or passes.acts_on(chunks.FINISH)
     usage = has_usage and ("usage" in wanted or passes.acts_on(chunks.USAGE))
     end = passes.merged_end() if finish and usage else chunks.FINISH if finish else chunks.USAGE if usage else {}
-    if end is None or (usage and "choices" in reads.elsewhere):
+    if (
+        end is None
+        or (usage and reads.elsewhere and wanted & {"finish_reason"})
+        or (usage and "choices" in reads.elsewhere)
+    ):
         draft.hold(STREAM_LOOP, loop, why="treats the last chunk and the usage chunk apart")
         return None
     if end:
@@ -101,14 +113,30 @@ def _plan(draft: Draft, read: Read, loop: Loop, reads: events.ChunkReads) -> Del
     return Delivery([(chunk, passes[chunk]) for chunk in delivered], tuple(types))
 
 
-def _asks_for_usage(draft: Draft) -> bool:
+def _asks_for_usage(draft: Draft) -> set[bool]:
+    """Whether the request asks for usage: both answers, if that depends on the run."""
     request = draft.site.request
-    values = [
-        each
-        for entry in request.entries.get("stream_options", ())
-        for each in origins.origins(entry.value, ("include_usage",))
+    entries = request.entries.get("stream_options", ())
+    values = [each.node for entry in entries for each in origins.origins(entry.value, ("include_usage",))]
+    known = {bool(each.value) for each in values if isinstance(each, ast.Constant)}
+    return (
+        known or {False}
+        if not request.unseen and all(isinstance(each, ast.Constant) for each in values)
+        else {True, False}
+    )
+
+
+def _counts_pieces(opening: Pass) -> bool:
+    """Whether the body collects even the empty chunks in a list that is later cut or indexed."""
+    calls = [
+        each.value.func for each in opening.effects if isinstance(each, ast.Expr) and isinstance(each.value, ast.Call)
     ]
-    return bool(request.unseen) or any(getattr(each.node, "value", True) for each in values)
+    lists = [each.value for each in calls if isinstance(each, ast.Attribute) and each.attr == "append"]
+    made = [origin.node for each in lists for origin in origins.objects(each)]
+    picks = [
+        above for each in made for use in uses.follow(each).uses if isinstance(above := parent(use.node), ast.Subscript)
+    ]
+    return any(integer(each.slice) != -1 for each in picks)
 
 
 class _Passes:
@@ -135,7 +163,7 @@ class _Passes:
         return None
 
 
-def _rewrite_helper_loop(draft: Draft, loop: Loop, suffix: str) -> None:
+def _rewrite_helper_loop(draft: Draft, loop: Loop) -> None:
     """A loop over the SDK's own events moves if all that it does is under a test for a delta's type."""
     tests = list(loop.ifs) if isinstance(loop, ast.comprehension) else []
     for statement in getattr(loop, "body", ()):
@@ -146,7 +174,6 @@ def _rewrite_helper_loop(draft: Draft, loop: Loop, suffix: str) -> None:
             draft.hold(STREAM_HELPER, loop)
     if not tests or not all(map(_is_delta_test, tests)):
         draft.hold(STREAM_HELPER, loop)
-    draft.wrap(loop.iter, f"$checked_events{suffix}(@)")
 
 
 def _is_delta_test(test: ast.AST) -> bool:

@@ -6,16 +6,20 @@ from to_responses.analysis import uses
 from to_responses.analysis.module import Scope, parent, scope_of
 from to_responses.analysis.narrowing import is_guarded
 from to_responses.analysis.results import Access, Read, access
-from to_responses.analysis.shapes import called, is_tested, last_name, none_test, string
+from to_responses.analysis.shapes import is_tested, last_name, none_test, string
 from to_responses.analysis.text_uses import none_matters
+from to_responses.analysis.values import EACH, At
 from to_responses.analysis.variables import variable, variables
 from to_responses.editing.changes import Retain, code
 from to_responses.editing.statements import line_below, owns_lines
-from to_responses.rules import aliases, tools
+from to_responses.rules import aliases, history, tools
 from to_responses.rules.accesses import rewrite_access
 from to_responses.rules.base import Draft, Reason
 
 CALL_TYPE = Reason("unknown-use", "A call's type is used {where}, and its values differ. Compare it with a literal.")
+CALLS_CHANGED = Reason(
+    "unknown-use", "The list of tool calls is changed {where}, and the reply would not be. Change a copy."
+)
 _TYPES = {"function": "function_call", "custom": "custom_tool_call"}
 
 
@@ -28,21 +32,36 @@ def _filter(draft: Draft, read: Read, found: Access) -> str:
 
 def calls(draft: Draft, read: Read, found: Access) -> None:
     template, node = f"[{_filter(draft, read, found)}]", found.node
-    above = parent(node)
-    if not found.is_probe and (name := _hoisted(draft, found, template)):
-        template = name
-    tested = none_test(node)
-    if tested and not found.is_probe:
+    above, tested = parent(node), none_test(node)
+    if any(_changes_list(each.node) for each in uses.follow(node).uses if not each.path):
+        draft.hold(CALLS_CHANGED, node)
+    if found.is_probe:
         rewrite_access(draft, found, template)
-        present = "@" if is_tested(tested[0]) else "bool(@)"
-        draft.replace(tested[0], code(present if tested[1] else "not @", node), layer=1)
+        return
+    template = _hoisted(draft, found, template) or template
+    if tested:
+        rewrite_access(draft, found, template)
+        test, present = tested[0], tested[1]
+        if isinstance(negation := parent(test), ast.UnaryOp):
+            test, present = negation, not present  # type: ignore[assignment]
+        draft.replace(test, code(("@" if is_tested(test) else "$bool(@)") if present else "not @", node), layer=1)
     elif isinstance(above, ast.BoolOp) and above.values[0] is node and _is_empty_fallback(above):
         rewrite_access(draft, found, template)
         draft.replace(above, code("@", node), layer=1)
-    elif not found.is_probe and not isinstance(above, ast.Dict) and _none_shows(node):
-        rewrite_access(draft, found, f"{template} or None", loose=True)
-    else:
+    elif _is_converted_here(draft, node) or not _none_shows(node):
         rewrite_access(draft, found, template)
+    else:
+        rewrite_access(draft, found, f"{template} or None", loose=True)
+
+
+def _changes_list(alias: ast.AST) -> bool:
+    above = parent(alias)
+    stores = isinstance(above, ast.Subscript) and not isinstance(above.ctx, ast.Load)
+    return stores or last_name(above) in ("pop", "remove", "append", "extend", "insert", "clear", "sort", "reverse")
+
+
+def _is_converted_here(draft: Draft, node: ast.AST) -> bool:
+    return history.joins_history("tool_call", At(node, (EACH,)), draft.run.sites_at)
 
 
 def _is_empty_fallback(node: ast.BoolOp) -> bool:
@@ -71,18 +90,18 @@ def _hoisted(draft: Draft, found: Access, template: str) -> str | None:
     siblings = [
         each.receiver
         for read in results.by_site[draft.site]
-        if (each := access(read.node)) and each.name == "tool_calls" and not each.is_probe
+        if (each := access(read.node)) and each.name == found.name and not each.is_probe
         if isinstance(other := aliases.root(read.node, results), ast.Name)
         and variable(other).reaching(other) == bindings
     ]
     anchors = {aliases.alias_behind(each, results) for each in siblings}
     alias = anchors.pop() if len(anchors) == 1 else None
-    statement = alias or (parent(bindings[0]) if len(bindings) == 1 and not results.sources(source)[1] else None)
+    statement = alias or (parent(bindings[0]) if len(bindings) == 1 and _is_whole_answer(draft, bindings[0]) else None)
     if len(siblings) < 2 or not isinstance(statement, ast.Assign | ast.AnnAssign) or not owns_lines(statement):
         return None
     if any(scope_of(each).frame is not scope_of(statement) for each in siblings):
         return None
-    name = _free_name(draft, source, scope_of(statement))
+    name = _free_name(draft, source, scope_of(statement), found.name)
     line = code(f"{name} = {template}", code(source.id))
     if name and alias:
         draft.replace(alias, line)
@@ -92,15 +111,22 @@ def _hoisted(draft: Draft, found: Access, template: str) -> str | None:
     return name
 
 
-def _free_name(draft: Draft, response: ast.Name, scope: Scope) -> str | None:
+def _is_whole_answer(draft: Draft, binding: ast.AST) -> bool:
+    """Whether a name is bound straight to a call that does not stream, so that it surely has `output`."""
+    value = getattr(parent(binding), "value", None)
+    sites = draft.run.sites_at.get(value.value if isinstance(value, ast.Await) else value or binding, [])
+    return bool(sites) and not any(site.wrapper or site.request.may_have("stream") for site in sites)
+
+
+def _free_name(draft: Draft, response: ast.Name, scope: Scope, field: str) -> str | None:
     """A name for a response's calls. Two responses that can be in use at once get different ones."""
     others = {
         last_name(aliases.root(read.node, draft.run.results))
         for read in draft.run.results.reads.values()
-        if scope_of(read.node).frame is scope and (found := access(read.node)) and found.name == "tool_calls"
+        if scope_of(read.node).frame is scope and (found := access(read.node)) and found.name == field
     }
-    names = [f"{response.id}_calls", f"{response.id}_tool_calls"]
-    for name in ["tool_calls", "function_calls", *names] if others == {response.id} else names:
+    names = [f"{response.id}_{field}"]
+    for name in [field, *names] if others == {response.id} else names:
         owners = variables(scope.module, name)
         if (
             scope not in owners
@@ -112,11 +138,8 @@ def _free_name(draft: Draft, response: ast.Name, scope: Scope) -> str | None:
 
 
 def legacy_call(draft: Draft, read: Read, found: Access) -> None:
-    template = f"next(({_filter(draft, read, found)}), None)"
-    if found.style == "in":
-        draft.replace(found.node, code(f"any({_filter(draft, read, found)})", found.receiver))
-    else:
-        rewrite_access(draft, found, template)
+    template = f"$next(({_filter(draft, read, found)}), None)"
+    rewrite_access(draft, found, template if found.is_probe else _hoisted(draft, found, template) or template)
 
 
 def call_type(draft: Draft, read: Read, found: Access) -> None:
@@ -134,14 +157,9 @@ def call_type(draft: Draft, read: Read, found: Access) -> None:
         rewrite_access(draft, found, '"function"')
 
 
-def dump(draft: Draft, found: Access) -> bool:
+def dump(draft: Draft, read: Read, call: ast.Call) -> bool:
     """`tool_call.model_dump()` keeps its Chat shape."""
-    call = called(found.node)
-    if (
-        not call
-        or found.name not in ("model_dump", "to_dict", "dict")
-        or any(each.arg in ("include", "exclude") for each in call.keywords)
-    ):
+    if read.kind != "tool_call" or any(each.arg in ("include", "exclude", None) for each in call.keywords):
         return False
-    draft.replace(call, code("$chat_tool_call(@)", found.receiver))
+    draft.replace(call, code("$chat_tool_call(@)", read.node))
     return True

@@ -65,6 +65,8 @@ def lift(text: Text, outer: ast.Dict, inner: ast.Dict) -> Edit:
     item = item_spans(text, outer)[outer.values.index(inner)]
     spans = item_spans(text, inner)
     body = Span(spans[0].start, spans[-1].end)
+    for comment in text.comments(Span(text.span(inner).start, body.start))[::-1]:
+        body = Span(comment.start, body.end) if text.starts_line(comment.start) else body
     if not text.starts_line(body.start):
         return Edit(item, (body,))
     if text.starts_line(item.start):
