@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from to_responses.analysis import classes, decorators, fixtures, library, origins, uses
+from to_responses.analysis import attributes, classes, decorators, fixtures, library, origins, uses
 from to_responses.analysis.memo import query
 from to_responses.analysis.module import Def, Function, body_scope, parent, scope_of
 from to_responses.analysis.shapes import called, is_argument_of, is_none, is_tested, last_name, none_test, passed_to
@@ -116,7 +116,7 @@ def targets(call: Invocation) -> list[ast.AST]:
             found.append(origin.node)
         elif origin.kind in ("class", "instance"):
             method = "__init__" if origin.kind == "class" else "__call__"
-            found += classes.own_members(origin.node, origin.name or "exact", method) or [origin.node]
+            found += attributes.own_members(origin.node, origin.name or "exact", method) or [origin.node]
     return found
 
 

@@ -4,9 +4,10 @@ import ast
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Literal, NamedTuple
 
-from to_responses.analysis import classes, imports, library, origins, uses
+from to_responses.analysis import attributes, classes, library, origins, uses
 from to_responses.analysis.memo import remembered
 from to_responses.analysis.module import module_of, parent, place
 from to_responses.analysis.program import Program, is_test
@@ -114,16 +115,17 @@ def _client(origin: Origin) -> Client | None:
 @remembered
 def has_look_alikes(program: Program) -> bool:
     """Whether the project imports another SDK with `chat.completions`, or imitates one, outside its tests."""
-    names = "|".join(sorted(LOOK_ALIKES - _NO_CHAT_RESOURCE)).encode()
-    imported = re.compile(rb"(?:from|import) (?:%b)\b" % names)
-    paths = [path for path in program.contents if not is_test(path)]
-    if any(not is_test(path) for path in program.matching("OpenAI", r"class \w+\([\w.]*\b(Async)?(Azure)?@\)")):
-        return True
     imitations = program.using("completions", r"self\.@ *[=:]|def @\(self\)")
-    return any(
-        not is_test(path) and re.search(rb"self\.chat\b|def chat\(self\)", program.contents[path])
-        for path in imitations
-    ) or any(imported.search(imports.import_lines(program.whole, path)) for path in paths)
+    found = chain(
+        (
+            path
+            for name in sorted(LOOK_ALIKES - _NO_CHAT_RESOURCE)
+            for path in program.using(name, r"(?:from|import) @\b")
+        ),
+        (path for name in _CONSTRUCTORS[:4] for path in program.using(name, r"class \w+\([\w.]*@\)")),
+        (path for path in imitations if re.search(rb"self\.chat\b|def chat\(self\)", program.contents[path])),
+    )
+    return not all(map(is_test, found))
 
 
 @remembered
@@ -161,7 +163,7 @@ def setting(client: Client, name: str) -> list[Origin]:
             ]
     if client.calls and name != "base_url":
         return found
-    for store in classes.outside_stores(client.node, name):
+    for store in attributes.outside_stores(client.node, name):
         owners = [] if is_test(module_of(store).path) else origins.objects(store.value)
         if any(_is_same(client, owner, store) for owner in owners):
             found += [each for each in origins.origins(store) if not each.name.endswith(f".{name}")]

@@ -98,13 +98,21 @@ def _import_lines(program: Program, path: str) -> bytes:
 
 
 @remembered
+def _imported_words(program: Program, path: str) -> set[bytes]:
+    return set(re.findall(rb"\w+", import_lines(program, path)))
+
+
+@remembered
 def possible_importers(module: Module) -> list[str]:
     program, key = module.program, module_key(module.path)
     if not module.path.endswith(".py"):
         return []
     stem = posixpath.basename(key) or program.project.root.name
-    word = re.compile(rb"\b%b\b" % re.escape(stem.encode()) if stem.isascii() else b"")
-    found = [path for path in program.naming(stem) if word.search(import_lines(program, path))]
+    found = [
+        path
+        for path in program.naming(stem)
+        if not stem.isascii() or stem.encode() in _imported_words(program.whole, path)
+    ]
     if module.path.endswith("__init__.py"):
         found += [path for path in program.contents if path.startswith(f"{key}/" if key else "")]
     return [path for path in dict.fromkeys(found) if path != module.path]

@@ -77,7 +77,8 @@ def query(cautious: Callable[..., Any] | None) -> Callable[[FunctionT], Function
             memo = (subject.scope.module.program if hasattr(subject, "scope") else subject).memo
             known = memo.answers.get(key)
             if known:
-                memo.charge(known[1])
+                if known[1]:
+                    memo.charge(known[1])
                 if known[0] is not _PENDING and known[0] is not _UNFINISHED:
                     return known[0]
             if cautious and ((known and known[0] is _PENDING) or memo.depth >= MAX_DEPTH):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, get_args
 
 from to_responses.analysis.memo import remembered
 from to_responses.model import Position
@@ -19,10 +20,6 @@ if TYPE_CHECKING:
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Function = Def | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-NodeT = TypeVar("NodeT", bound=ast.AST)
-
-_NO_CHILDREN = {"ctx", "op", "ops", "id", "attr", "arg", "name", "kind", "type_comment", "is_async", "conversion"}
-_CHILDREN: dict[type, tuple[str, ...]] = {}
 
 
 class Scope:
@@ -58,13 +55,15 @@ class Module:
         self._index()
 
     def _index(self) -> None:
+        """The hottest loop of a run, and so written flat."""
         root: Any = self.tree
         root.parent, root.scope = None, self.scope
         stack: list[Any] = [root]
-        names, attributes = self.names, self.attributes
+        names, attributes, push = self.names, self.attributes, stack.append
         while stack:
             node = stack.pop()
-            kind, scope = type(node), node.scope
+            kind: Any = type(node)
+            scope = node.scope
             if kind is ast.Name:
                 names[node.id].append(node)
                 if type(node.ctx) is not ast.Load:
@@ -80,39 +79,56 @@ class Module:
                 attributes[node.attr].append(node)
             elif kind in _NOTABLE:
                 scope = self._note(node, scope)
-            if (fields := _CHILDREN.get(kind)) is None:
-                fields = _CHILDREN[kind] = tuple(name for name in kind._fields[::-1] if name not in _NO_CHILDREN)
-            for name in fields:
+            for name in _child_fields(kind):
                 value = getattr(node, name)
-                for child in value[::-1] if type(value) is list else (value,):
-                    if isinstance(child, ast.AST):
-                        linked: Any = child
-                        linked.parent, linked.scope = node, scope
-                        stack.append(child)
+                if type(value) is list:
+                    for child in reversed(value):
+                        if child:
+                            child.parent, child.scope = node, scope
+                            push(child)
+                elif value:
+                    value.parent, value.scope = node, scope
+                    push(value)
             if kind in _SPLIT:
                 for child, outer in _evaluated_outside(node, scope):
                     child.scope = outer
 
     def _note(self, node: Any, scope: Scope) -> Scope:
         """Record a node, and give the scope of its children."""
-        if name := bound_name(node):
+        kind = type(node)
+        if kind in (ast.Return, ast.Yield, ast.YieldFrom):
+            scope.frame.exits.append(node)
+        elif kind in (ast.Import, ast.ImportFrom):
+            self.imports.append(node)
+        elif kind in (ast.Break, ast.Continue):
+            scope.jumps.append(node)
+        elif kind in (ast.Global, ast.Nonlocal):
+            scope.declared.update(dict.fromkeys(node.names, node))
+        elif name := bound_name(node):
             self.names[name].append(node)
             scope.bound.add(name)
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            self.imports.append(node)
-        elif isinstance(node, ast.Return | ast.Yield | ast.YieldFrom):
-            scope.frame.exits.append(node)
-        elif isinstance(node, ast.Break | ast.Continue):
-            scope.jumps.append(node)
-        elif isinstance(node, ast.Global | ast.Nonlocal):
-            scope.declared.update(dict.fromkeys(node.names, node))
-        elif isinstance(node, Function | Comprehension | ast.ClassDef):
-            if isinstance(node, ast.ClassDef):
-                self.classes.append(node)
+        if kind is ast.ClassDef:
+            self.classes.append(node)
+        if kind in _SCOPES:
             scope = self.scopes[node] = Scope(node, scope, self)
         return scope
 
 
+_NOT_NODES = {
+    "ctx", "op", "ops", "id", "attr", "arg", "name", "kind", "type_comment", "is_async", "conversion", "asname",
+    "module", "level", "simple", "rest", "kwd_attrs", "type_ignores", "str", "is_lazy",
+}  # fmt: skip
+
+
+@cache
+def _child_fields(kind: Any) -> tuple[str, ...]:
+    """The fields that hold nodes, last first."""
+    if kind in (ast.Global, ast.Nonlocal, ast.MatchSingleton):
+        return ()
+    return tuple(name for name in reversed(kind._fields) if name not in _NOT_NODES)
+
+
+_SCOPES = {*get_args(Function), *get_args(Comprehension), ast.ClassDef}
 _SPLIT = {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.arguments, ast.arg, ast.comprehension}
 _NOTABLE = {
     ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.ListComp, ast.SetComp, ast.DictComp,
@@ -161,16 +177,15 @@ def scope_of(node: ast.AST) -> Scope:
 
 
 def module_of(node: ast.AST) -> Module:
-    return scope_of(node).module
+    return node.scope.module  # type: ignore[attr-defined,no-any-return]
 
 
 def body_scope(node: ast.AST) -> Scope:
     return module_of(node).scopes[node]
 
 
-def ancestors(node: ast.AST) -> Iterator[ast.AST]:
-    while not isinstance(node, ast.Module):
-        node = parent(node)
+def ancestors(node: Any) -> Iterator[ast.AST]:
+    while node := node.parent:
         yield node
 
 

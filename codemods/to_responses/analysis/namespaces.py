@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from to_responses.analysis import classes, imports, origins
+from to_responses.analysis import attributes, imports, origins, reflection
 from to_responses.analysis.memo import query, remembered
 from to_responses.analysis.module import Module, Scope, module_of, parent
 from to_responses.analysis.shapes import last_name
@@ -56,7 +56,8 @@ def _lookup(namespace: Origin, name: str, seen: set[str]) -> list[At | Origin]:
             return [unknown(namespace.node, "unparsable")]
         # `from . import name` in a package's own __init__.py names the submodule.
         found = [At(binding) for binding in bindings_in(module.scope, name) if binding is not namespace.node]
-        found += [At(store) for store in classes.outside_stores(module.tree, name) if _is_on(store, module)]
+        stores = attributes.outside_stores(module.tree, name) if not hasattr(builtins, name) else []
+        found += [At(store) for store in stores if _is_on(store, module)]
         found = [*found, *overriding(module.scope, name, seen)] if found else _starred(module, name, seen)
     if not found and (child := imports.submodule(program, key, name)):
         return [Origin("module", namespace.node, child)]
@@ -114,21 +115,23 @@ def readers(module: Module, name: str) -> list[At | Escape]:
     """The places in other files that take a module's global."""
     program, key = module.program, imports.module_key(module.path)
     found: list[At | Escape] = [Escape("exported", module.tree, name)] if imports.offers(module, name) else []
-    star = rb"%b +import +\*" % re.escape(key.rpartition("/")[2].encode())
-    taken = re.compile(rb"\b%b\b" % re.escape(name.encode()) if name.isascii() else b"")
-    runners = program.matching(
-        "%run", rf"@ [^\n]*\b{re.escape(posixpath.splitext(posixpath.basename(module.path))[0])}\b"
-    )
+    star = b"%b import *" % key.rpartition("/")[2].encode()
+    taken = name.encode() if name.isascii() else b""
+    runners = [
+        path
+        for path in program.mentioning("%run")
+        if posixpath.splitext(posixpath.basename(module.path))[0].encode() in program.contents[path]
+    ]
     found += [Escape("unparsable", module.tree, path) for path in runners if path in program.naming(name)]
     if not imports.possible_importers(module):
-        return [*found, *classes.dynamic_lookups(module.tree, name)]
+        return [*found, *reflection.dynamic_lookups(module.tree, name)]
     named = set(program.naming(name))
     dotted = set(program.using(name, _after_module(module)))
     paths = [
         path
         for path in imports.possible_importers(module)
         if (lines := imports.import_lines(program, path)) is not None
-        if path in dotted or (path in named and taken.search(lines)) or re.search(star, lines)
+        if path in dotted or (path in named and taken in lines) or star in lines
     ]
     is_class = any(isinstance(each, ast.ClassDef) for each in bindings_in(module.scope, name))
     if len(paths) > (_MAX_CLASS_USERS if is_class else _MAX_USERS):
@@ -142,7 +145,7 @@ def readers(module: Module, name: str) -> list[At | Escape]:
     for other in program.modules(sorted(dotted)):
         loads = [each for each in other.attributes.get(name, ()) if isinstance(each.ctx, ast.Load)]
         found += [At(load) for load in loads if _is_on(load, module)]
-    return [*found, *_handed_on(module, name), *classes.dynamic_lookups(module.tree, name)]
+    return [*found, *_handed_on(module, name), *reflection.dynamic_lookups(module.tree, name)]
 
 
 def _handed_on(module: Module, name: str) -> Iterator[At]:
@@ -155,7 +158,7 @@ def _handed_on(module: Module, name: str) -> Iterator[At]:
         for path in imports.possible_importers(module)
         if path in as_value and re.search(binds, imports.import_lines(program, path))
     ]
-    paths = program.using(name, classes.AS_MEMBER) if passing else []
+    paths = program.using(name, attributes.AS_MEMBER) if passing else []
     for other in program.modules(
         paths if len(paths) <= _MAX_CLASS_USERS else [path for path in passing if path in paths]
     ):
@@ -172,10 +175,10 @@ def _after_module(module: Module) -> str:
     program = module.program
     stem = imports.module_key(module.path).rpartition("/")[2]
     if not stem.isascii() or not stem:
-        return classes.AS_MEMBER
+        return attributes.AS_MEMBER
     lines = b"\n".join(imports.import_lines(program, path) for path in imports.possible_importers(module))
     aliases = re.findall(rb"\b%b +as +(\w+)" % re.escape(stem.encode()), lines)
-    return rf"\b(?:{'|'.join(sorted({re.escape(stem), *map(bytes.decode, aliases)}))})[\s\\]*{classes.AS_MEMBER}"
+    return rf"\b(?:{'|'.join(sorted({re.escape(stem), *map(bytes.decode, aliases)}))})[\s\\]*{attributes.AS_MEMBER}"
 
 
 def _taken_by(importer: Module, statement: ast.ImportFrom, name: str) -> Iterator[At | Escape]:

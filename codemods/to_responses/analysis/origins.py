@@ -6,7 +6,18 @@ from collections.abc import Container, Iterable, Iterator
 from enum import Enum
 from itertools import count
 
-from to_responses.analysis import calls, classes, containers, library, namespaces, sessions, settings
+from to_responses.analysis import (
+    attributes,
+    calls,
+    classes,
+    containers,
+    library,
+    namespaces,
+    records,
+    reflection,
+    sessions,
+    settings,
+)
 from to_responses.analysis.memo import query
 from to_responses.analysis.module import Comprehension, Function, body_scope, implicit_none, module_of, parent
 from to_responses.analysis.narrowing import is_guarded
@@ -183,7 +194,7 @@ def _assigned(target: ast.expr, reach: Reach, path: Path = ()) -> Iterable[Step]
         case ast.Assign() | ast.NamedExpr():
             return [At(above.value, path)]
         case ast.AnnAssign() if isinstance(parent(above), ast.ClassDef):
-            return classes.field_values(above, reach is not Reach.NEAR)
+            return records.field_values(above, reach is not Reach.NEAR)
         case ast.AnnAssign():
             return [At(above.value, path)] if above.value else []
         case ast.AugAssign():
@@ -204,18 +215,20 @@ def attribute(receiver: ast.expr, name: str, read: ast.AST, reach: Reach) -> Ite
         if origin.kind == "module":
             yield from namespaces.member(origin, name)
         elif origin.kind in ("instance", "class"):
-            bindings = (classes.own_members if reach is Reach.NEAR else classes.members)(origin.node, origin.name, name)
+            bindings = (attributes.own_members if reach is Reach.NEAR else attributes.members)(
+                origin.node, origin.name, name
+            )
             yield from map(At, bindings)
-            if not bindings or classes.is_set_unseen(origin.node, name):
+            if not bindings or reflection.is_set_unseen(origin.node, name):
                 yield unknown(read)
         elif origin.kind == "external":
             yield _extend(origin, f".{name}", read)
             yield from settings.option_default(origin, name, read)
             if reach is Reach.ALL and library.may_hold_anything(origin.name):
-                yield from map(At, classes.by_name(read, name))
+                yield from map(At, attributes.by_name(read, name))
         elif origin.kind == "unknown":
             yield unknown(read, "builtin" if origin.name == "builtin" else "")
-            yield from map(At, classes.by_name(read, name) if reach is Reach.ALL else ())
+            yield from map(At, attributes.by_name(read, name) if reach is Reach.ALL else ())
         elif not origin.is_none:
             yield unknown(read, "builtin")
 
@@ -256,7 +269,7 @@ def results_of(callee: ast.expr, call: ast.Call, reach: Reach = Reach.OBJECTS) -
             typed_dict = "TypedDict" in classes.foreign_bases(node)
             exact = "" if isinstance(callee, ast.Name) and callee.id == "cls" else "exact"
             yield Origin("literal", call) if typed_dict else Origin("instance", node, exact)
-        elif origin.kind == "instance" and (methods := classes.members(node, origin.name, "__call__")):
+        elif origin.kind == "instance" and (methods := attributes.members(node, origin.name, "__call__")):
             yield from (step for method in methods if isinstance(method, Function) for step in returned(method))
         elif origin.kind == "external":
             yield from _external_result(origin, call, reach)
@@ -267,7 +280,7 @@ def results_of(callee: ast.expr, call: ast.Call, reach: Reach = Reach.OBJECTS) -
 def _callees(callee: ast.expr) -> tuple[Origin, ...]:
     found = objects(callee)
     if isinstance(callee, ast.Attribute) and any(map(classes.is_untyped, found)):
-        guesses = [each for each in classes.by_name(callee, callee.attr) if isinstance(each, Function)]
+        guesses = [each for each in attributes.by_name(callee, callee.attr) if isinstance(each, Function)]
         return (*found, *(Origin("function", each) for each in guesses))
     return found
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from itertools import accumulate, islice
 
 from to_responses.analysis.memo import Memo, remembered
 from to_responses.analysis.module import Module
-from to_responses.analysis.search import Search, containing, excerpts
+from to_responses.analysis.search import Index, Mentions, containing, is_word
 from to_responses.analysis.units import Units
 from to_responses.model import Position, Problem
 from to_responses.project.document import read_document, searchable
@@ -34,8 +35,13 @@ class Program:
             if whole
             else {path: searchable(path, data) for path, data in project.sources.items()}
         )
-        self._search: Search = whole._search if whole else Search(self.contents)
+        self._index: Index = whole._index if whole else Index(self.contents)
         self._modules: dict[str, Module | None] = whole._modules if whole else {}
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        leaves = {path.rpartition("/")[0] for path in self.contents}
+        return {"", *(folder for leaf in leaves for folder in accumulate(leaf.split("/"), "{}/{}".format))}
 
     @cached_property
     def _units(self) -> Units:
@@ -61,7 +67,7 @@ class Program:
 
     def is_above(self, path: str) -> bool:
         """Whether a file that is not Python, such as an env file, is in a folder with some of the part's sources."""
-        return self is self.whole or any(each.startswith(path.rpartition("/")[0]) for each in self.contents)
+        return self is self.whole or path.rpartition("/")[0] in self._folders
 
     @remembered
     def mentioning(self, text: str) -> list[str]:
@@ -71,28 +77,27 @@ class Program:
     @remembered
     def naming(self, name: str) -> list[str]:
         """The files that have `name` as a whole word."""
-        return self._search.naming(name, self.contents)
+        return [path for path in self._index[name] if path in self.contents]
 
+    @remembered
     def matching(self, text: str, pattern: str) -> list[str]:
         """The files that match `pattern` within a line or so of `text`, for which the pattern has `@`."""
-        return self._matching(text, pattern, False)
-
-    def using(self, name: str, pattern: str) -> list[str]:
-        """Like `matching`, for a whole word."""
-        return self._matching(name, pattern, True)
+        mentions = Mentions(text, False, self.contents)
+        return [path for path in self.mentioning(text) if mentions.match(path, pattern)]
 
     @remembered
-    def _matching(self, text: str, pattern: str, whole_word: bool) -> list[str]:
-        if not text.isascii() or not text:
-            return self.mentioning(text)
-        found = self._excerpts(text, whole_word)
-        search = re.compile(pattern.replace("@", re.escape(text)).encode()).search if found else bool
-        return [path for path, lines in found if search(lines)]
+    def using(self, name: str, pattern: str, enough: int | None = None) -> list[str]:
+        """Like `matching`, for a whole word. The search may stop once it has found more than `enough`."""
+        if not is_word(name):
+            return self.naming(name)
+        mentions = self.whole._mentions(name)
+        return list(
+            islice((path for path in self.naming(name) if mentions.match(path, pattern)), enough and enough + 1)
+        )
 
     @remembered
-    def _excerpts(self, text: str, whole_word: bool) -> list[tuple[str, bytes]]:
-        paths = self.naming(text) if whole_word else self.mentioning(text)
-        return [(path, b"\n".join(excerpts(self.contents[path], text, whole_word))) for path in paths]
+    def _mentions(self, name: str) -> Mentions:
+        return Mentions(name, True, self.contents)
 
     def modules(self, paths: list[str]) -> Iterator[Module]:
         return filter(None, map(self.module, paths))

@@ -1,38 +1,36 @@
-"""Finding the files that have a name, without parsing any."""
+"""Finding the files that have a name, and matching patterns near it, without parsing any."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 _ONLY_WORDS = bytes(byte if re.match(rb"\w", bytes([byte])) else ord(" ") for byte in range(256))
 _MARGIN = 60
-# Building the index costs about as much as this many searches of every file.
-_SEARCHES_PER_INDEX = 40
+# Stands for the name in excerpts and patterns, so that a pattern is compiled once for all names.
+_ANY_NAME = "_q_"
 
 
-class Search:
+class Index:
+    """The files that have each word."""
+
     def __init__(self, contents: Mapping[str, bytes]) -> None:
         self._contents = contents
-        self._allowance = _SEARCHES_PER_INDEX * len(contents)
 
-    def naming(self, name: str, among: Mapping[str, bytes]) -> list[str]:
-        """The files that have `name` as a whole word."""
-        if not (name.isascii() and name.isidentifier()):
-            return containing(name, among)
-        word = name.encode()
-        if self._allowance > 0:
-            self._allowance -= len(among)
-            return [path for path, data in among.items() if word in data and _find_word(data, word, 0) >= 0]
-        return [path for path in self._index.get(word, ()) if path in among]
+    def __getitem__(self, name: str) -> list[str]:
+        return self._files.get(name.encode(), []) if is_word(name) else containing(name, self._contents)
 
     @cached_property
-    def _index(self) -> dict[bytes, list[str]]:
+    def _files(self) -> dict[bytes, list[str]]:
         files = defaultdict(list)
         for path, data in self._contents.items():
             for word in set(data.translate(_ONLY_WORDS).split()):
                 files[word].append(path)
         return files
+
+
+def is_word(text: str) -> bool:
+    return text.isascii() and text.isidentifier()
 
 
 def containing(text: str, among: Mapping[str, bytes]) -> list[str]:
@@ -41,18 +39,44 @@ def containing(text: str, among: Mapping[str, bytes]) -> list[str]:
     return [path for path, data in among.items() if needle in data]
 
 
-def _find_word(data: bytes, word: bytes, start: int) -> int:
-    while (found := data.find(word, start)) >= 0:
-        start = found + len(word)
-        if not (data[found - 1 : found] + data[start : start + 1]).translate(_ONLY_WORDS).strip():
-            break
-    return found
+class Mentions:
+    """The lines around each mention of a text. A pattern is far slower than a plain search, so it sees only these."""
+
+    def __init__(self, text: str, whole_word: bool, contents: Mapping[str, bytes]) -> None:
+        self._text = text
+        self._contents = contents
+        self._whole_word = whole_word
+        self._excerpts: dict[tuple[str, bool], bytes] = {}
+
+    @cached_property
+    def _finder(self) -> re.Pattern[bytes]:
+        needle = re.escape(self._text.encode())
+        return re.compile(rb"%b\b(?<!\w%b)" % (needle, needle) if self._whole_word else needle)
+
+    def match(self, path: str, pattern: str) -> bool:
+        masked = self._whole_word and not _has_word(pattern, self._text)
+        if (path, masked) not in self._excerpts:
+            lines = b"\n".join(self._around(self._contents[path]))
+            self._excerpts[path, masked] = self._finder.sub(_ANY_NAME.encode(), lines) if masked else lines
+        return _compiled(pattern, _ANY_NAME if masked else self._text).search(self._excerpts[path, masked]) is not None
+
+    def _around(self, data: bytes) -> Iterator[bytes]:
+        end = 0
+        while found := self._finder.search(data, end):
+            start = data.rfind(b"\n", 0, max(found.start() - _MARGIN, 0)) + 1
+            end = data.find(b"\n", found.start()) + 1 or len(data)
+            yield data[start : end + _MARGIN]
 
 
-def excerpts(data: bytes, text: str, whole_word: bool) -> Iterator[bytes]:
-    """The lines around each mention. A pattern is far slower than a plain search, so it sees only these."""
-    needle, end = text.encode(), 0
-    while (found := _find_word(data, needle, end) if whole_word else data.find(needle, end)) >= 0:
-        start = data.rfind(b"\n", 0, max(found - _MARGIN, 0)) + 1
-        end = data.find(b"\n", found) + 1 or len(data)
-        yield data[start : end + _MARGIN]
+def _has_word(pattern: str, word: str) -> bool:
+    return word in pattern and word in _words(pattern)
+
+
+@cache
+def _words(pattern: str) -> list[str]:
+    return re.findall(r"\w+", re.sub(r"\\.", " ", pattern))
+
+
+@cache
+def _compiled(pattern: str, text: str) -> re.Pattern[bytes]:
+    return re.compile(pattern.replace("@", re.escape(text)).encode())

@@ -51,6 +51,11 @@ def method_call(node: ast.AST) -> tuple[str, ast.Call] | None:
     return (above.attr, call) if isinstance(above, ast.Attribute) and (call := called(above)) else None
 
 
+def argument_around(node: ast.AST) -> ast.AST:
+    """The keyword or starred expression around an argument, or the argument itself."""
+    return parent(node) if isinstance(parent(node), ast.keyword | ast.Starred) else node
+
+
 def passed_to(node: ast.AST) -> ast.Call | None:
     """The call that has `node` as an argument."""
     above = parent(node)

@@ -8,25 +8,23 @@ from to_responses.model import Sighting
 from to_responses.project.document import read_document
 from to_responses.syntax.parsing import Unparsable
 
-# The word that a file must have, what else must be in it, and the lines to report.
-_SIGNS = {
-    "http": (
-        "chat/completions",
+# The kind, the text that a line has, the pattern that it matches, and what the file must import.
+_SIGNS = (
+    (
+        "http",
+        "/chat/completions",
+        r"""(?:https?://|\}|\+ *["'])[^\s"']*/chat/completions\b[^\s"']*["']""",
         r"(?:import|from) (?:requests|httpx2?|aiohttp|urllib3?|http\.client)\b",
-        r"""/chat/completions\b[^\s"']*["']""",
     ),
-    "litellm": (
-        "litellm",
-        r"(?:import|from) litellm\b",
-        r"\blitellm\.a?completion\(|from litellm import [^\n]*\ba?completion\b",
-    ),
-    "langchain": ("ChatOpenAI", r"from langchain", r"\b(?:Azure)?ChatOpenAI\("),
-}
+    ("litellm", "completion(", r"\blitellm\.a?completion\(", r"import litellm\b"),
+    ("litellm", "completion(", r"(?<!def )(?<![\w.])a?completion\(", r"from litellm import [^\n]*\ba?completion\b"),
+    ("langchain", "ChatOpenAI(", r"\b(?:Azure)?ChatOpenAI\(", r"from langchain"),
+)
 _SERVES = re.compile(r"\s*(?:#|@|>>>)")
 
 
 def find_sightings(program: Program) -> Iterator[Sighting]:
-    for kind, (word, condition, pattern) in _SIGNS.items():
+    for kind, word, pattern, condition in _SIGNS:
         for path in program.matching(word, pattern):
             if not is_test(path) and re.search(condition.encode(), program.contents[path]):
                 yield from _in_file(program, path, kind, pattern)

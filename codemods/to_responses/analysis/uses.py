@@ -7,20 +7,27 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
 from to_responses.analysis import (
+    attributes,
     calls,
+    carrying,
     classes,
-    containers,
     fixtures,
     imports,
-    library,
     namespaces,
     origins,
     own_helpers,
+    records,
+    reflection,
     sessions,
 )
 from to_responses.analysis.memo import query
 from to_responses.analysis.module import Def, Function, bound_name, module_of, parent, scope_of
-from to_responses.analysis.shapes import is_none, is_tested, last_name, method_call, none_test, passed_to
+from to_responses.analysis.shapes import (
+    argument_around,
+    is_tested,
+    none_test,
+    passed_to,
+)
 from to_responses.analysis.values import (
     EACH,
     MAX_PATH,
@@ -28,16 +35,14 @@ from to_responses.analysis.values import (
     SOME,
     At,
     Escape,
-    Origin,
+    Onward,
     Path,
-    Selector,
     Trail,
     Use,
     overlaps,
 )
 from to_responses.analysis.variables import variable
 
-Step = At | Use | Escape
 _MAX_STEPS = 100_000
 _MAX_FILES = 6
 """A list or dict that reaches more files than this is converted at the call, which is always right."""
@@ -57,8 +62,8 @@ def walk(
     uses: list[Use] = []
     escapes: list[Escape] = []
     stations: list[ast.AST] = []
-    seen: set[tuple[type, Step]] = set()
-    work: list[Step] = [At(start, path)]
+    seen: set[tuple[type, Onward]] = set()
+    work: list[Onward] = [At(start, path)]
     is_data = isinstance(start, ast.expr | ast.arg)
     files = set()
     visits: dict[ast.AST, Iterator[int]] = defaultdict(count)
@@ -85,11 +90,11 @@ def walk(
     return Trail(tuple(uses), tuple(escapes), tuple(stations))
 
 
-def _within(steps: Iterable[At | Escape], path: Path) -> Iterator[Step]:
+def _within(steps: Iterable[At | Escape], path: Path) -> Iterator[Onward]:
     return (At(step.node, path) if isinstance(step, At) else step for step in steps)
 
 
-def _next(node: ast.AST, path: Path) -> Iterable[Step]:
+def _next(node: ast.AST, path: Path) -> Iterable[Onward]:
     if not isinstance(node, ast.expr) or isinstance(getattr(node, "ctx", None), ast.Store):
         return _from_binding(node, path)
     if is_tested(node) or none_test(node):
@@ -127,17 +132,14 @@ def _next(node: ast.AST, path: Path) -> Iterable[Step]:
             module = module_of(node)
             as_output = module.document.is_notebook and re.search(r"(?<![\w.])(_\d*\.\w|Out\[)", module.text.code)
             return [Escape("referenced", node)] if as_output else []
-    if (call := passed_to(node)) and (path or _argument(node) is node or getattr(above, "arg", None)):
-        return _as_argument(node, call, path)
-    return _from_container(node, path) if path else [Use(node)]
+    if (call := passed_to(node)) and (path or argument_around(node) is node or getattr(above, "arg", None)):
+        return as_argument(node, call, path)
+    if path and isinstance(above, ast.YieldFrom):
+        return _returned(node, path)
+    return carrying.from_container(node, path) if path else [Use(node)]
 
 
-def _argument(node: ast.AST) -> ast.AST:
-    """The keyword or starred expression around an argument, or the argument itself."""
-    return parent(node) if isinstance(parent(node), ast.keyword | ast.Starred) else node
-
-
-def _from_binding(node: ast.AST, path: Path) -> Iterator[Step]:
+def _from_binding(node: ast.AST, path: Path) -> Iterator[Onward]:
     if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and isinstance(parent(node), ast.AugAssign):
         yield from [] if path else [Use(node)]
     match node:
@@ -155,7 +157,7 @@ def _from_binding(node: ast.AST, path: Path) -> Iterator[Step]:
         case ast.Subscript():
             key = origins.selector(node.slice)
             whole = isinstance(node.slice, ast.Slice) or isinstance(parent(node), ast.AugAssign)
-            yield from _put_in(node.value, path if isinstance(node.slice, ast.Slice) else (key, *path))
+            yield from carrying.put_in(node.value, path if isinstance(node.slice, ast.Slice) else (key, *path))
             yield from [Use(node, path)] if whole and not path else []
         case ast.Attribute():
             yield from _stored_on(node, path)
@@ -165,7 +167,7 @@ def _from_binding(node: ast.AST, path: Path) -> Iterator[Step]:
             yield from _named(node, path)
 
 
-def _named(binding: ast.AST, path: Path) -> Iterator[Step]:
+def _named(binding: ast.AST, path: Path) -> Iterator[Onward]:
     found, name = variable(binding), bound_name(binding) or ""
     yield from (At(read, path) for read in found.reached(binding))
     module = found.scope.module
@@ -176,10 +178,10 @@ def _named(binding: ast.AST, path: Path) -> Iterator[Step]:
         if module.document.hidden and module.program.unseen([module.path], name):
             yield Escape("unparsable", binding, module.path)
     elif isinstance(found.scope.node, ast.ClassDef):
-        yield from _within(classes.loads(binding, name), path)
+        yield from _within(attributes.loads(binding, name), path)
 
 
-def _stored_on(target: ast.Attribute, path: Path) -> Iterator[Step]:
+def _stored_on(target: ast.Attribute, path: Path) -> Iterator[Onward]:
     program = module_of(target).program
     for origin in origins.objects(target.value):
         owner = origin.node
@@ -189,30 +191,21 @@ def _stored_on(target: ast.Attribute, path: Path) -> Iterator[Step]:
             )
             yield from _within(namespaces.readers(module, target.attr), path)
         elif isinstance(owner, ast.ClassDef):
-            setter = any(isinstance(each, Def) for each in classes.members(owner, origin.name, target.attr))
-            if setter or classes.exposes_attributes(owner):
+            setter = any(isinstance(each, Def) for each in attributes.members(owner, origin.name, target.attr))
+            if setter or reflection.exposes_attributes(owner):
                 yield Escape("stored" if setter else "exported", target, owner.name)
         elif not origin.is_none:
             yield Escape("stored", target, target.attr)
-    yield from _within(classes.loads(target, target.attr), path)
+    yield from _within(attributes.loads(target, target.attr), path)
 
 
-def _put_in(container: ast.expr, path: Path) -> Iterator[Step]:
-    """The value is now at `path` in a container, under every alias."""
-    for origin in origins.objects(container):
-        if origin.kind != "literal":
-            yield Escape("stored", container, last_name(container))
-        elif not origin.is_none:
-            yield At(origin.node, path)
-
-
-def _as_default(arguments: ast.arguments, default: ast.AST, path: Path) -> Iterator[Step]:
+def _as_default(arguments: ast.arguments, default: ast.AST, path: Path) -> Iterator[Onward]:
     positional = [*arguments.posonlyargs, *arguments.args][::-1]
     pairs = zip([*arguments.kwonlyargs, *positional], [*arguments.kw_defaults, *arguments.defaults[::-1]], strict=False)
     return (At(parameter, path) for parameter, value in pairs if value is default)
 
 
-def _returned(value: ast.AST, path: Path) -> Iterator[Step]:
+def _returned(value: ast.AST, path: Path) -> Iterator[Onward]:
     function = scope_of(value).frame.node
     if not isinstance(function, Function):
         yield Use(value, path)
@@ -220,75 +213,22 @@ def _returned(value: ast.AST, path: Path) -> Iterator[Step]:
         inner = path[1:] if isinstance(parent(value), ast.Yield) else path
         yield from (At(parameter, inner) for parameter in fixtures.requests(function))
     elif isinstance(function, Def) and classes.is_property(function):
-        yield from _within(classes.loads(function, function.name), path)
+        yield from _within(attributes.loads(function, function.name), path)
     else:
         invocations, gaps = calls.callers(function)
         yield from gaps
         yield from (At(each.node, (EACH, *path) if each.mapped else path) for each in invocations)
 
 
-def _merged(into: ast.AST, path: Path) -> At:
-    """The items are now also in another container, at positions that are not known."""
-    return At(into, (EACH if isinstance(path[0], int) else path[0], *path[1:]))
-
-
-def _picked(key: Selector, into: ast.AST, path: Path) -> list[Step]:
-    return [At(into, path[1:])] if overlaps(key, path[0]) else []
-
-
-def _from_container(node: ast.AST, path: Path) -> Iterable[Step]:
-    """What happens to a value when something is done with the container that holds it."""
-    match above := parent(node):
-        case ast.Subscript() if above.value is node:
-            if not isinstance(above.ctx, ast.Load):
-                return []
-            return (
-                [_merged(above, path)]
-                if isinstance(above.slice, ast.Slice)
-                else _picked(origins.selector(above.slice), above, path)
-            )
-        case ast.For() | ast.AsyncFor() | ast.comprehension():
-            return _picked(EACH, above.target, path)
-        case ast.BinOp(op=ast.Add() | ast.Mult() | ast.BitOr()) | ast.Dict():
-            return [_merged(above, path)]
-        case ast.Starred():
-            return [_merged(parent(above), path)]
-        case ast.YieldFrom():
-            return _returned(node, path)
-        case ast.AugAssign():
-            target = above.target
-            aliases = _put_in_target(target, _merged(above, path).path)
-            return [_merged(target, path), *aliases]
-        case ast.Compare(ops=[ast.In() | ast.NotIn()]) if above.left is not node and not is_none(above.left):
-            return []
-    if copy := containers.filtered_into(node):
-        return [At(copy, path)]
-    name, call = method_call(node) or ("", None)
-    if call and name in library.TAKES_ONE:
-        return _picked(origins.selector(call.args[0]) if call.args else EACH, call, path)
-    if call and name in ("copy", "result"):
-        return [At(call, path)]
-    if call and name in ("values", "items"):
-        return [At(call, (EACH, *((1,) if name == "items" else ()), *path[1:]))]
-    if name in library.ADDS_ONE | library.ADDS_MANY or name in ("clear", "reverse", "keys"):
-        return []
-    return [Use(node, path)]
-
-
-def _put_in_target(target: ast.expr, path: Path) -> Iterator[Step]:
-    """`target += ...` changes the list that `target` was before, too."""
-    return (At(each.node, path) for each in origins.objects(target) if isinstance(each.node, ast.List | ast.Dict))
-
-
-def _as_argument(node: ast.expr, call: ast.Call, path: Path) -> Iterator[Step]:
-    argument, invocation = _argument(node), calls.invocation(call)
+def as_argument(node: ast.expr, call: ast.Call, path: Path) -> Iterator[Onward]:
+    argument, invocation = argument_around(node), calls.invocation(call)
     if invocation.callee is node or (argument not in invocation.args and argument not in invocation.keywords):
         yield Use(node, path)
     elif calls.passes_through(call) is node:
         yield At(call, path)
     elif (reads := sessions.readers(node, call)) is not None:
         yield from (At(read, path) for read in reads)
-    elif (steps := _into_container(node, call, path)) is not None:
+    elif (steps := carrying.into_container(node, call, path)) is not None:
         yield from steps
     else:
         found = origins.objects(invocation.callee)
@@ -303,53 +243,14 @@ def _as_argument(node: ast.expr, call: ast.Call, path: Path) -> Iterator[Step]:
                 yield from (Escape("decorated", target, name) for name in calls.opaque_decorators(target))
             elif isinstance(target, ast.ClassDef) and (field := _field(target, call, argument)):
                 yield At(field, path)
-                yield from [Escape("exported", node, target.name)] if classes.exposes_attributes(target) else []
+                yield from [Escape("exported", node, target.name)] if reflection.exposes_attributes(target) else []
             else:
                 yield Use(node, path)
 
 
 def _field(cls: ast.ClassDef, call: ast.Call, argument: ast.AST) -> ast.Name | None:
-    fields = classes.fields(cls) if classes.is_record(cls) else {}
+    fields = records.fields(cls) if records.is_record(cls) else {}
     if isinstance(argument, ast.keyword):
         return fields.get(argument.arg or "")
     by_position = dict(zip(call.args, fields.values(), strict=False))
     return None if any(isinstance(each, ast.Starred) for each in call.args) else by_position.get(argument)  # type: ignore[call-overload]
-
-
-def _into_container(node: ast.expr, call: ast.Call, path: Path) -> Iterable[Step] | None:
-    """Where an argument goes that is given to a container's method or constructor."""
-    argument = _argument(node)
-    key = argument.arg if isinstance(argument, ast.keyword) else None
-    if method := containers.container_method(call):
-        name, receiver = method
-        if name in library.ADDS_ONE and call.args[-1:] == [argument]:
-            return _put_in(receiver, (EACH, *path))
-        if name in library.ADDS_MANY and (key or path):
-            return _put_in(receiver, (key, *path) if key else _merged(call, path).path)
-        if name in library.TAKES_ONE and call.args[1:] == [node]:
-            kept = _put_in(receiver, (origins.selector(call.args[0]), *path)) if name == "setdefault" else []
-            return [At(call, path), *kept]
-    name = origins.external_name(call.func)
-    if library.is_dict_constructor(name) or any(each.node is call for each in _typed_dict(call)):
-        return [At(call, (key, *path))] if key else [At(call, path)] if path else None
-    if name in library.GATHERS and not key:
-        starred = any(isinstance(each, ast.Starred) for each in call.args)
-        return [At(call, (EACH if starred else call.args.index(node), *(path[1:] if argument is not node else path)))]
-    if name in ("copy.deepcopy", "copy.copy") and not path:
-        return [Use(node)]
-    if name in ("builtins.next", "builtins.getattr") and node is call.args[-1] and len(call.args) > 1:
-        return [At(call, path)]
-    if not path or argument is not node:
-        return None
-    if name in library.COPIES and not (name == "builtins.sorted" and call.keywords):
-        return [_merged(call, path)]
-    if name in ("builtins.zip", "builtins.enumerate"):
-        return [At(call, (EACH, call.args.index(node) if name == "builtins.zip" else 1, *path[1:]))]
-    if name == "builtins.next":
-        return _picked(EACH, call, path)
-    return [] if name in ("builtins.len", "builtins.isinstance") else None
-
-
-def _typed_dict(call: ast.Call) -> list[Origin]:
-    is_class = any(each.kind == "class" for each in origins.near(call.func))
-    return [each for each in origins.near(call) if each.kind == "literal"] if is_class else []

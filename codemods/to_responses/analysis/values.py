@@ -89,6 +89,10 @@ class Escape(NamedTuple):
     detail: str = ""
 
 
+Onward = At | Use | Escape
+"""One step forward: the value goes on, is used, or leaves our view."""
+
+
 class Trail(NamedTuple):
     """Everywhere a value goes. `stations` has each node that it, or a container of it, passes through."""
 

@@ -71,13 +71,24 @@ def check(draft: Draft) -> None:
         else:
             for host in clients.hosts(client):
                 _check_host(draft, host)
-    values = draft.site.request.values("model")
-    models = [name for each in values if (name := string(each.node))]
-    for model in filter(_CHAT_ONLY_MODEL.fullmatch, models):
-        draft.hold(UNSUPPORTED_MODEL, model=model)
+    for name in models_if_mentioned(draft, "audio"):
+        if _CHAT_ONLY_MODEL.fullmatch(name):
+            draft.hold(UNSUPPORTED_MODEL, model=name)
+    model = draft.site.request.written.get("model")
+    names = origins.strings(model.value) if model else None
     by_default = all(client.kind == "openai" and not clients.hosts(client) for client in found)
-    if by_default and models and len(models) == len(values) and all(map(_OTHER_VENDORS.fullmatch, models)):
-        draft.hold(OTHER_VENDOR, model=models[0])
+    if by_default and names and all(map(_OTHER_VENDORS.fullmatch, names)):
+        draft.hold(OTHER_VENDOR, model=names[0])
+
+
+def models_if_mentioned(draft: Draft, word: str) -> list[str]:
+    """The models that a call can ask for, with "" for one that is not visible; none if no model's name has `word`.
+
+    Tracing a model visits every caller, so it is only done where it can find something.
+    """
+    if not draft.site.module.program.using(word, r"gpt[\w.-]*-@"):
+        return []
+    return [string(each.node) or "" for each in draft.site.request.values("model")]
 
 
 def _check_host(draft: Draft, host: Host) -> None:

@@ -8,6 +8,7 @@ from to_responses.analysis import origins
 from to_responses.analysis.shapes import dict_items, string
 from to_responses.analysis.values import SOME
 from to_responses.editing.changes import Code, code
+from to_responses.rules import hosts
 from to_responses.rules.base import Draft, Reason
 from to_responses.syntax.edits import Verbatim
 
@@ -25,8 +26,8 @@ _SEARCH_MODEL = re.compile(r"(.+?)-search-(preview|api)(-[\d-]+)?")
 
 def rewrite(draft: Draft) -> None:
     site, request = draft.site, draft.site.request
-    values = request.values("model")
-    ordinary = [match[1] for each in values if (match := _SEARCH_MODEL.fullmatch(string(each.node) or ""))]
+    values = hosts.models_if_mentioned(draft, "search")
+    ordinary = [match[1] for each in values if (match := _SEARCH_MODEL.fullmatch(each))]
     if not ordinary and not request.may_be_true("web_search_options"):
         return
     draft.reach("search")

@@ -1,0 +1,47 @@
+"""Dataclasses and models, whose annotated fields are their constructor's parameters."""
+
+import ast
+from collections.abc import Iterator
+
+from to_responses.analysis import calls, classes, library
+from to_responses.analysis.module import parent
+from to_responses.analysis.shapes import last_name
+from to_responses.analysis.values import At, Origin, unknown
+
+
+def is_record(cls: ast.ClassDef) -> bool:
+    """Whether the class's constructor takes its annotated fields."""
+    decorated = any(
+        {"dataclass", "define", "frozen"} & set(classes.decorator_names(each)) for each in classes.lineage(cls)
+    )
+    return decorated or bool(classes.foreign_bases(cls) & library.MODEL_BASES)
+
+
+def fields(cls: ast.ClassDef) -> dict[str, ast.Name]:
+    return {
+        each.target.id: each.target
+        for base in reversed(classes.lineage(cls))
+        for each in base.body
+        if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name)
+    }
+
+
+def field_values(field: ast.AnnAssign, ask_callers: bool) -> Iterator[At | Origin]:
+    """What an annotated name in a class body can hold."""
+    cls, name = parent(field), last_name(field.target)
+    assert isinstance(cls, ast.ClassDef)
+    if field.value:
+        yield At(field.value)
+    if declared := calls.declared(field.annotation):
+        yield from declared
+    elif "BaseSettings" in (bases := classes.foreign_bases(cls)):
+        yield Origin("env", field, name.upper())
+    elif bases - library.INERT_BASES - {"NamedTuple"}:
+        yield unknown(field)
+    if is_record(cls) and not ask_callers:
+        yield from [] if declared else [unknown(field)]
+    elif is_record(cls):
+        constructions = calls.constructions(cls)
+        for invocation in constructions.invocations:
+            yield from calls.given(invocation, name, list(fields(cls)).index(name))[0]
+        yield from (unknown(field, escape.why) for escape in constructions.gaps if not declared)
