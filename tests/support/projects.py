@@ -5,6 +5,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from to_responses.api import make_plan, write_changes
+
 
 def read_project(folder):
     paths = [path for path in sorted(folder.rglob("*")) if path.is_file() and "__pycache__" not in path.parts]
@@ -33,10 +35,6 @@ class Migration:
 
 def migrate(folder, accept=(), endpoints=()):
     """Migrate a folder in place."""
-    from to_responses.planning.plan import make_plan
-
-    from to_responses.project.writing import write_changes
-
     original = read_project(folder)
     plan = make_plan([folder], accept=list(accept), endpoints=list(endpoints))
     assert plan.project.root.resolve() == folder.resolve(), "the temporary folder lies inside another project"
