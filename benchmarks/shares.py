@@ -16,6 +16,7 @@ class Tally:
     """`lost` adds up shares of a repository, split evenly among a call's reasons."""
 
     shares: list[float] = field(default_factory=list)
+    bare_shares: list[float] = field(default_factory=list)
     outcomes: Counter[str] = field(default_factory=Counter)
     held: Counter[str] = field(default_factory=Counter)
     lost: Counter[str] = field(default_factory=Counter)
@@ -33,14 +34,16 @@ class Tally:
             for reason in reasons if call.outcome != "auto" else ():
                 self.held[reason] += 1
                 self.lost[reason] += 1 / len(reasons) / len(plan.calls)  # type: ignore[assignment]
-        for flow in plan.flows:
-            if flow.moves and flow.stage == "text":
-                self.text_calls[not plan.patch([flow], tidy=False).helpers] += len(flow.calls)
+        flows = [flow for flow in plan.flows if flow.moves and flow.stage == "text"]
+        bare = [not plan.patch([flow], tidy=False).helpers for flow in flows for _ in flow.calls]
+        self.text_calls.update(bare)
+        self.bare_shares += [mean(bare)] if bare else []
 
     def show(self, title: str) -> None:
         moved, plain, text = self.outcomes["auto"], self.text_calls[True], self.text_calls.total()
         print(f"{title}: {mean(self.shares):.0%} migrated, averaged over {len(self.shares)} repositories with calls")
-        print(f"  {moved} of {self.outcomes.total()} calls; {plain} of {text} text calls need no helper")
+        print(f"  {moved} of {self.outcomes.total()} calls")
+        print(f"  text calls with no helper: {mean(self.bare_shares or [0]):.0%} averaged, {plain} of {text} in all")
         print(f"  {'reason':<20}{'calls':>6}{'points':>8}")
         for reason, share in self.lost.most_common():
             print(f"  {reason:<20}{self.held[reason]:>6}{100 * share / len(self.shares):>8.1f}")

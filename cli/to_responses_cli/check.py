@@ -16,7 +16,7 @@ from to_responses_cli.terminal import open_console, say, write_stdout
 from to_responses_cli.wording import counted
 
 if TYPE_CHECKING:
-    from to_responses.planning.plan import Plan
+    from to_responses.planning.survey import Survey
 
 FormatName = Literal["text", "json", "github", "sarif"]
 Format = Annotated[FormatName, typer.Option("--format", help="How to print the results.")]
@@ -43,18 +43,17 @@ def check(
     console = open_console(stderr=True)
     baseline = _open_baseline(baseline_file, update=update)
     with progress_bar(console) as progress:
-        plan = options.load_plan(paths, accept, endpoints, progress)
-        findings, sightings = plan.findings(), plan.sightings()
+        survey = options.load_survey(paths, accept, endpoints, progress)
     if baseline_file and update:
-        baseline = _update_baseline(console, baseline_file, baseline, plan)
+        baseline = _update_baseline(console, baseline_file, baseline, survey)
     report = Report(
-        calls=plan.calls,
-        findings=findings,
-        sightings=sightings,
-        problems=plan.problems,
+        calls=survey.calls,
+        findings=survey.findings,
+        sightings=survey.sightings,
+        problems=survey.problems,
         limit=limit if baseline_file else limit or 0,
-        new=set(new_calls(baseline, remaining_calls(plan.calls))) if baseline_file else None,
-        prefix=plan.project.patch_prefix,
+        new=set(new_calls(baseline, remaining_calls(survey.calls))) if baseline_file else None,
+        prefix=survey.project.patch_prefix,
     )
     _show(report, output_format)
     show_problems(console, report.problems)
@@ -67,10 +66,10 @@ def _open_baseline(file: Path | None, *, update: bool) -> Baseline:
     return read_baseline(file) if file and (file.exists() or not update) else Baseline()
 
 
-def _update_baseline(console: Console, file: Path, old: Baseline, plan: "Plan") -> Baseline:
-    unread = {problem.position.path for problem in plan.problems}
+def _update_baseline(console: Console, file: Path, old: Baseline, survey: "Survey") -> Baseline:
+    unread = {problem.position.path for problem in survey.problems}
     baseline = updated(
-        old, remaining_calls(plan.calls), lambda path: plan.project.selected(path) and path not in unread
+        old, remaining_calls(survey.calls), lambda path: survey.project.selected(path) and path not in unread
     )
     write_baseline(file, baseline)
     say(console, f"Recorded {counted(baseline.total(), 'call')} in {file}.")

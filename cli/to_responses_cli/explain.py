@@ -35,12 +35,18 @@ Name = Annotated[
 
 def explain(name: Name = None) -> None:
     """Show what a reason or a finding means, and how to fix it."""
+    from to_responses.rules.catalog import DIFFERENCES
+
     console = open_console()
     topics = _topics()
     if name is None:
         _show_index(console, topics.values())
     elif name in topics:
         _show_page(console, topics[name].markdown)
+    elif name in DIFFERENCES:
+        say(console, (name, "cyan"), f" is a difference in behaviour: {DIFFERENCES[name]}")
+    elif name == "auto":
+        say(console, ("auto", "cyan"), " marks a call that nothing holds: `to-responses migrate` moves it.")
     elif name in DECISIONS:
         say(console, (f"--accept {name}", "cyan"), f" says that you accept this: {DECISIONS[name]}.")
     else:

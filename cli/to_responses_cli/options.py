@@ -11,6 +11,7 @@ from to_responses_cli.wording import suggestion
 
 if TYPE_CHECKING:
     from to_responses.planning.plan import Plan
+    from to_responses.planning.survey import Survey
 
 Paths = Annotated[
     list[Path] | None,
@@ -51,6 +52,15 @@ def load_plan(
     from to_responses.planning.plan import make_plan
 
     return make_plan(paths or (), accept=decisions, endpoints=endpoints or (), progress=progress)
+
+
+def load_survey(
+    paths: list[Path] | None, accept: list[str] | None, endpoints: list[str] | None, progress: Progress | None
+) -> "Survey":
+    decisions = _names("--accept", accept, DECISIONS)
+    from to_responses.planning.survey import survey
+
+    return survey(paths or (), accept=decisions, endpoints=endpoints or (), progress=progress)
 
 
 def chosen_stages(only: list[str] | None) -> Collection[str]:

@@ -83,7 +83,7 @@ def _choose(console: Console, plan: "Plan", flows: Sequence[Flow]) -> Choices:
             console.line()
             continue
         _show_change(console, flow, diff)
-        match _ask(console, "Move to Responses?" if flow.moves else "Add the marker?"):
+        match _ask(console, flow):
             case "y":
                 choices.accepted.append(flow)
             case "k":
@@ -109,8 +109,11 @@ def _show_change(console: Console, flow: Flow, diff: bytes) -> None:
     sections.show_differences(console, [flow])
 
 
-def _ask(console: Console, question: str) -> str:
+def _ask(console: Console, flow: Flow) -> str:
     """Read answers until one is valid. The end of the input means quit."""
+    question = "Move to Responses?" if flow.moves else "Add the marker?"
+    # A long diff pushes the flow's heading off the screen.
+    say(console, (str(flow.calls[0].position), "dim"))
     while True:
         console.print(f"{question} [y]es [n]o [k]eep on Chat [a]ll the rest [q]uit: ", style="bold blue", end="")
         line = sys.stdin.readline()

@@ -44,7 +44,9 @@ def show_differences(console: Console, flows: Iterable[Flow]) -> None:
 
     heading(console, "What will differ")
     for name, count in sorted(counts.items()):
-        say(console, "- ", DIFFERENCES[name], (f" ({counted(count, 'call')})", "dim"), indent=2, hang=2)
+        say(
+            console, (name, "cyan"), f": {DIFFERENCES[name]}", (f" ({counted(count, 'call')})", "dim"), indent=2, hang=2
+        )
     console.line()
 
 

@@ -184,7 +184,7 @@ def test_an_unreadable_module_is_named_and_holds_only_what_it_is_given(tmp_path)
     assert "responses.create" in (tmp_path / "other.py").read_text()
 
 
-@pytest.mark.parametrize("name", ["llm.py"])
+@pytest.mark.parametrize("name", ["llm.py", "reader.py"])
 def test_a_fault_of_our_own_is_named_and_holds_only_its_flow(name, tmp_path, monkeypatch):
     def parse_and_damage(source, *arguments, parse=ast.parse, **options):
         tree = parse(source, *arguments, **options)
@@ -343,3 +343,16 @@ def test_no_output_shows_a_credential(command, tmp_path):
     assert done.returncode in (0, 1), done.stderr
     assert "llm.example" in shown
     assert [line for line in shown.splitlines() if SECRET in line.lower()] == []
+
+
+def test_a_file_name_in_a_marker_on_the_first_line_is_not_a_coding_line(tmp_path):
+    source = f'def ask(): import openai as client; return {CALL}, "é"\n'
+    reader = READER.replace("= ask()", "= ask()[0]") + "def (:\n"
+    migration = migrate(write_project(tmp_path, {"llm.py": source, "coding=latin-1 .py": reader}))
+    assert ast.dump(ast.parse(migration.changed["llm.py"])) == ast.dump(ast.parse(source))
+
+
+def test_a_requirement_is_raised_whatever_ends_its_line(tmp_path):
+    files = {"main.py": program(ask=""), "requirements.txt": "# Ours.\rflask\ropenai>=1.40\r"}
+    changed = migrate(write_project(tmp_path, files)).changed
+    assert changed.get("requirements.txt") == b"# Ours.\rflask\ropenai>=1.109.1\r"

@@ -94,6 +94,7 @@ def assert_like_one_run(layout, tmp_path, runner):
         staged = runner.run(project)
         assert (staged.ending, set(staged.apis)) == ("finished", {"responses"}), staged.stderr
         assert_same_behaviour(runner.run(whole), staged)
+        assert set(functions(project).values()) == {1}
         assert (project / "requirements.txt").read_text() == (whole / "requirements.txt").read_text()
         assert make_plan([project]).patch().changes == ()
 

@@ -5,7 +5,8 @@ import ast
 from to_responses.analysis import classes, library, origins, reflection
 from to_responses.analysis.memo import query, remembered
 from to_responses.analysis.module import Def, body_scope, module_of, parent
-from to_responses.analysis.program import Program, is_test
+from to_responses.analysis.program import Program
+from to_responses.analysis.units import is_test
 from to_responses.analysis.values import At, Escape
 from to_responses.analysis.variables import bindings_in
 
@@ -71,7 +72,7 @@ def by_name(anywhere: ast.AST, name: str) -> list[ast.AST]:
     program = module_of(anywhere).program
     if name in library.BUILTIN_METHODS:
         return []
-    paths = program.using(name, rf"def +@\b|[. \t]@{_ASSIGNED}|\n[ \t]+@: [^\n,]*\n", 4 * _MAX_GUESSED_FILES)
+    paths = program.using(name, rf"def +@\b|[. \t]@{_ASSIGNED}|\n[ \t]+@: [^\n]*[^\s,]\r?\n", 4 * _MAX_GUESSED_FILES)
     own = [path for path in paths if not is_test(path)]
     is_common = len(own) > _MAX_GUESSED_FILES or len(paths) > 4 * _MAX_GUESSED_FILES
     modules = [module_of(anywhere)] if is_common else program.modules(own)

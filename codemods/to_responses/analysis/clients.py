@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple
 from to_responses.analysis import attributes, classes, library, origins, uses
 from to_responses.analysis.memo import remembered
 from to_responses.analysis.module import module_of, parent, place
-from to_responses.analysis.program import Program, is_test
+from to_responses.analysis.program import Program
 from to_responses.analysis.requests import is_absent
 from to_responses.analysis.shapes import called, is_argument_of, keyword, last_name, string
+from to_responses.analysis.units import is_test
 from to_responses.analysis.values import Origin, unknown
 
 _SDK = re.compile(
@@ -98,7 +99,7 @@ def _client(origin: Origin) -> Client | None:
             step = step.base
         return Client("azure" if match["azure"] else "openai", origin.node, tuple(steps[::-1]))
     if origin.kind in ("instance", "class") and isinstance(origin.node, ast.ClassDef):
-        if any("OpenAI" in name for name in classes.foreign_bases(origin.node)):
+        if any("OpenAI" in name for name in classes.foreign_bases(origin.node)) or _forwards_to_sdk(origin):
             return Client("unknown", origin.node)
         return None if is_test(module_of(origin.node).path) else Client("foreign", origin.node)
     if origin.kind == "external":
@@ -110,6 +111,18 @@ def _client(origin: Origin) -> Client | None:
     if origin.kind == "unknown" and is_test(module_of(origin.node).path):
         return None
     return Client("foreign" if origin.kind == "module" else "unknown", origin.node)
+
+
+def _forwards_to_sdk(instance: Origin) -> bool:
+    """Whether a class of the project's own is a proxy for a real client."""
+    if is_test(module_of(instance.node).path):
+        return False
+    chats = attributes.own_members(instance.node, instance.name, "chat")
+    if not chats:
+        return bool(attributes.own_members(instance.node, instance.name, "__getattr__"))
+    return any(
+        last_name(each.node) == "chat" and each.kind != "instance" for chat in chats for each in origins.near(chat)
+    )
 
 
 @remembered

@@ -10,7 +10,7 @@ from to_responses.analysis import calls, classes, library, origins, uses
 from to_responses.analysis.memo import query
 from to_responses.analysis.module import Function, ancestors, body_scope, module_of, parent, scope_of
 from to_responses.analysis.shapes import last_name, method_call, passed_to
-from to_responses.analysis.values import EACH, SOME, At, Origin, Path, Selector, overlaps, unknown
+from to_responses.analysis.values import EACH, KEY, SOME, At, Origin, Path, Selector, overlaps, unknown
 from to_responses.analysis.variables import variable
 
 _VIEWS = {"builtins.zip", "builtins.enumerate"}
@@ -169,7 +169,7 @@ def _made_with(node: ast.AST, found: Contents) -> None:
         case ast.DictComp() if source := filtered(node):
             found.merged.append(source)
         case ast.DictComp():
-            found.entries.append(Entry(SOME, node.value, node))
+            found.entries += [Entry(SOME, node.value, node), Entry(KEY, node.key, node)]
         case ast.BinOp():
             found.merged += [node.left, node.right]
         case ast.Subscript() | ast.AugAssign():
@@ -226,6 +226,7 @@ def _changed_at(alias: ast.AST, found: Contents) -> None:
             found.merged.append(statement.value)
         else:
             found.add(above.slice, statement.value, above)
+            found.entries += [Entry(KEY, above.slice, above)] if found.entries[-1].key is SOME else []
     elif (receiver := passed_to(alias)) and not _is_splat(above) and _may_keep(receiver):
         found.unseen.append(unknown(receiver, "stored"))
 

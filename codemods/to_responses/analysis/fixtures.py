@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from to_responses.analysis import classes, origins
 from to_responses.analysis.module import Def, module_of, scope_of
-from to_responses.analysis.program import is_test
+from to_responses.analysis.units import is_test
 from to_responses.analysis.values import At, Origin
 
 

@@ -110,7 +110,7 @@ def possible_importers(module: Module) -> list[str]:
     stem = posixpath.basename(key) or program.project.root.name
     found = [
         path
-        for path in program.naming(stem)
+        for path in (program.naming(stem) if stem.isidentifier() else ())
         if not stem.isascii() or stem.encode() in _imported_words(program.whole, path)
     ]
     if module.path.endswith("__init__.py"):

@@ -151,7 +151,7 @@ def readers(module: Module, name: str) -> list[At | Escape]:
 def _handed_on(module: Module, name: str) -> Iterator[At]:
     """`x.name` in an importer that passes the module itself around, as in `backend = llm`."""
     program, stem = module.program, imports.module_key(module.path).rpartition("/")[2]
-    as_value = program.using(stem, r"[=(\[{:,] *@ *[,)\]}\r\n]|return +@ *\r?\n") if stem else []
+    as_value = program.using(stem, r"[=(\[{:,] *@ *[,)\]}\r\n]|return +@ *\r?\n") if stem.isidentifier() else []
     binds = rb"import[^\n]*\b%b\b" % re.escape(stem.encode())
     passing = [
         path

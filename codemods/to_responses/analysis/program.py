@@ -1,25 +1,19 @@
 """The project's source files: searched as bytes, and parsed only when a question reaches them."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import accumulate, islice
 
 from to_responses.analysis.memo import Memo, remembered
 from to_responses.analysis.module import Module
 from to_responses.analysis.search import Index, Mentions, containing, is_word
 from to_responses.analysis.units import Units
-from to_responses.model import Position, Problem
+from to_responses.model import Position, Problem, ToResponsesError
 from to_responses.project.document import read_document, searchable
 from to_responses.project.tree import Project
 from to_responses.syntax.parsing import Unparsable
-
-_TEST_PATH = re.compile(r"(^|/)(tests?|testing|__tests__|\w+_tests?)/|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$")
-
-
-@cache
-def is_test(path: str) -> bool:
-    return _TEST_PATH.search(path) is not None
 
 
 class Program:
@@ -44,12 +38,20 @@ class Program:
         return {"", *(folder for leaf in leaves for folder in accumulate(leaf.split("/"), "{}/{}".format))}
 
     @cached_property
-    def _units(self) -> Units:
+    def units(self) -> Units:
         return Units(self.contents, self.project.others)
 
     @remembered
     def _part(self, unit: str) -> "Program":
-        return Program(self.project, self, self._units.around(unit)) if unit else self
+        paths = self.units.around(unit)
+        return Program(self.project, self, paths) if len(paths) < len(self.contents) else self
+
+    def around(self, paths: list[str]) -> "Program":
+        """The part that has everything that can run with some files."""
+        parts = {self._part(self.units.of(path)) for path in paths}
+        if len(parts) == 1 or self in parts:
+            return self if self in parts else parts.pop()
+        return Program(self.project, self, sorted({path for part in parts for path in part.contents}))
 
     def module(self, path: str) -> Module | None:
         """The parsed file, or None if it cannot be parsed."""
@@ -57,13 +59,23 @@ class Program:
             return None
         self.memo.need(path, len(self.whole.contents[path]))
         if path not in self._modules:
-            part = self.whole._part(self.whole._units.of(path))
+            part = self.whole._part(self.whole.units.of(path))
             try:
                 self._modules[path] = Module(part, path, read_document(path, self.project.sources[path]))
             except Unparsable as error:
                 self._modules[path] = None
                 self.problems[path] = Problem(Position(path, line=error.line or 1), error.message)
+            except Exception as error:
+                self._modules[path] = None
+                self.report_fault(Position(path), error)
         return self._modules[path]
+
+    def report_fault(self, where: Position, error: Exception) -> None:
+        """Turn a fault of ours into a problem with one file."""
+        if os.environ.get("TO_RESPONSES_DEBUG"):
+            raise error
+        cause = str(error) if isinstance(error, ToResponsesError) else f"internal error: {type(error).__name__}"
+        self.problems.setdefault(where.path, Problem(where, cause))
 
     def is_above(self, path: str) -> bool:
         """Whether a file that is not Python, such as an env file, is in a folder with some of the part's sources."""

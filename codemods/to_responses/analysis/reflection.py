@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from to_responses.analysis import attributes, classes, imports, library, origins, records
 from to_responses.analysis.memo import query, remembered
 from to_responses.analysis.module import Def, Module, module_of, parent
-from to_responses.analysis.program import is_test
 from to_responses.analysis.shapes import called, is_argument_of, keyword, passed_to, string
+from to_responses.analysis.units import is_test
 from to_responses.analysis.values import Escape
 
 _MAX_NEAR_FILES = 4

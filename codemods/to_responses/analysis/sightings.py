@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from to_responses.analysis.program import Program, is_test
+from to_responses.analysis.program import Program
+from to_responses.analysis.units import is_test
 from to_responses.model import Sighting
 from to_responses.project.document import read_document
 from to_responses.syntax.parsing import Unparsable

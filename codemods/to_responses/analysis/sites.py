@@ -8,9 +8,10 @@ from functools import cached_property
 
 from to_responses.analysis import calls, origins, uses
 from to_responses.analysis.module import Module, module_of, parent
-from to_responses.analysis.program import Program, is_test
+from to_responses.analysis.program import Program
 from to_responses.analysis.requests import Request, request_of
 from to_responses.analysis.shapes import called, last_name
+from to_responses.analysis.units import is_test
 from to_responses.analysis.values import Escape, Invocation
 
 CANDIDATE = r"\.[\s\\]*c@s\b|\bChatC@\b[\s\\]*\.[\s\\]*a?create|\bChatC@ +as |openai\.ChatC@\b"

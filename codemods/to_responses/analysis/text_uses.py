@@ -4,7 +4,8 @@ import ast
 import re
 
 from to_responses.analysis import uses
-from to_responses.analysis.module import Scope, ancestors, module_of, parent, scope_of
+from to_responses.analysis.errors import handled_errors
+from to_responses.analysis.module import Scope, module_of, parent, scope_of
 from to_responses.analysis.narrowing import is_guarded
 from to_responses.analysis.shapes import (
     dict_items,
@@ -52,7 +53,9 @@ def none_matters(value: ast.expr) -> bool:
 
 
 def _mentions_none(use: ast.AST) -> bool:
-    """Whether a container is searched for None, as in `None in texts` or `texts.count(None)`."""
+    """Whether a container is searched for None, as in `None in texts`, or goes to a queue's unknown reader."""
+    if isinstance(use, ast.Call) and last_name(use.func) in ("put", "put_nowait"):
+        return True
     around = (
         parent(use) if last_name(use) in ("count", "index", "remove") else use if isinstance(use, ast.Compare) else None
     )
@@ -69,27 +72,18 @@ def _cannot_be_none(at: At) -> bool:
 
 def _tells_none(node: ast.AST) -> bool:
     above = parent(node)
-    if none_test(node) or is_argument_of(node, "isinstance", "type") or isinstance(above, ast.Match):
+    if (
+        none_test(node)
+        or is_argument_of(node, "isinstance", "type", "put", "put_nowait")
+        or isinstance(above, ast.Match)
+    ):
         return True
     if isinstance(above, ast.Compare):
         return any(isinstance(each, ast.Constant) and each.value in (None, "") for each in ast.walk(above))
-    dereferenced = isinstance(above, ast.Attribute | ast.Subscript) and not _cannot_be_none(At(node))
+    dereferenced = (
+        isinstance(above, ast.Attribute | ast.Subscript) or is_argument_of(node, *_PARSERS)
+    ) and not _cannot_be_none(At(node))
     return dereferenced and bool(handled_errors(node) & {"AttributeError", "TypeError"})
-
-
-def handled_errors(node: ast.AST) -> set[str]:
-    """The names of the errors that a `try` around a node, in its own function, catches."""
-    found: set[str] = set()
-    child = node
-    for above in ancestors(node):
-        if above is scope_of(node).frame.node:
-            break
-        if isinstance(above, ast.Try | ast.TryStar) and child in above.body:
-            found.update(
-                last_name(each) for handler in above.handlers if handler.type for each in ast.walk(handler.type)
-            )
-        child = above
-    return found
 
 
 def is_parsed(text: ast.AST) -> bool:

@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from to_responses.analysis import containers, origins
+from to_responses.analysis import containers, origins, records
 from to_responses.analysis.memo import TooFar, query, remembered
-from to_responses.analysis.module import module_of, parent
+from to_responses.analysis.module import module_of, parent, scope_of
 from to_responses.analysis.requests import given
 from to_responses.analysis.results import Results
 from to_responses.analysis.shapes import last_name, string
@@ -77,32 +77,72 @@ def _turn(node: ast.AST) -> Turn:
     return Turn(node, named, bool(found.unseen) or len(named) < len(fields))
 
 
+def field_of_record(message: Origin, name: str) -> list[ast.AST]:
+    """The visible values of a field, where a message is a model or a dataclass of the project's, or a dump of one."""
+    node, found = message.node, [message]
+    if isinstance(node, ast.Call) and last_name(node.func) in ("model_dump", "dict", "asdict"):
+        found = [
+            each for subject in (*node.args[:1], getattr(node.func, "value", node)) for each in origins.objects(subject)
+        ]
+    made = [each.node for each in found if each.kind == "instance" and isinstance(each.node, ast.ClassDef)]
+    fields = [records.fields(each) for each in made if records.is_record(each)]
+    # A tool's result has a name too, which is dropped.
+    values = [
+        origin.node for each in fields if name in each and "tool_call_id" not in each for origin in given(each[name])
+    ]
+    return [each for each in values if string(each)]
+
+
 def is_text(content: Origin) -> bool:
     """Content counts as text unless a list, a part, None or an outsider's untyped value can be it."""
     if content.kind == "literal":
         return not content.is_none and not _is_structured(content.node)
     if content.kind == "external":
-        return not content.name.startswith(_COLLECTIONS)
+        return not content.name.startswith(_COLLECTIONS) and content.name not in ("json.loads()", "json.load()")
     annotation = getattr(content.node, "annotation", None)
     if content.name == "exported":
         return annotation is not None and not re.search(r"Any|object", ast.unparse(annotation))
     return (
         content.kind != "unknown"
-        or content.name not in ("unparsable", "too-far", "decorated")
         or annotation is not None
+        or not (content.name in ("unparsable", "too-far") or _has_own_decorator(content))
     )
 
 
+def _has_own_decorator(parameter: Origin) -> bool:
+    """A framework's decorator passes text, but one of the project's own may put parts in its place."""
+    decorators = getattr(scope_of(parameter.node).node, "decorator_list", ()) if parameter.name == "decorated" else ()
+    return any(origin.kind == "function" for each in decorators for origin in origins.near(getattr(each, "func", each)))
+
+
 class _Lists:
-    """The names that the program declares to be lists, or appends to."""
+    """The names that the program declares to be lists or appends to, and content taken from a message out of view."""
 
     def __contains__(self, node: object) -> bool:
+        if isinstance(node, ast.Subscript | ast.Call):
+            return _is_content_of_unseen_message(node)
         if not isinstance(node, ast.Name | ast.arg) or isinstance(getattr(node, "ctx", None), ast.Load):
             return False
         annotation = getattr(node if isinstance(node, ast.arg) else parent(node), "annotation", None)
         if annotation and re.search(r"(?i)list|sequence|iterable|part", ast.unparse(annotation)):
             return True
         return any(last_name(parent(read)) in ("append", "extend", "insert") for read in variable(node).reached(node))
+
+
+def _is_content_of_unseen_message(node: ast.Subscript | ast.Call) -> bool:
+    if isinstance(node, ast.Subscript):
+        message, key = node.value, node.slice
+    elif isinstance(node.func, ast.Attribute) and node.func.attr == "get" and node.args:
+        message, key = node.func.value, node.args[0]
+    else:
+        return False
+    is_reply = (string(getattr(message, "slice", None)) or last_name(message)) in (
+        "message",
+        "delta",
+    ) and "choices" in ast.unparse(message)
+    return (
+        string(key) == "content" and not is_reply and any(each.kind != "literal" for each in origins.origins(message))
+    )
 
 
 @remembered

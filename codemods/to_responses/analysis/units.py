@@ -7,8 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 
+_TEST_PATH = re.compile(r"(^|/)(tests?|testing|__tests__|\w+_tests?)/|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$")
 _MARKS = re.compile(r"(^|/)(pyproject\.toml|setup\.py|setup\.cfg|Pipfile|requirements\.txt|\.gitignore)$")
 _IMPORTED = re.compile(rb"\n[ \t]*(?:from|import) +(\w+)")
+
+
+@cache
+def is_test(path: str) -> bool:
+    return _TEST_PATH.search(path) is not None
 
 
 class Units:
@@ -38,7 +44,7 @@ class Units:
         """For each unit, those that it imports from or that import from it."""
         owners = defaultdict(set)
         for unit, paths in self._members.items():
-            for name in _top_names(unit, paths) - sys.stdlib_module_names if unit else ():
+            for name in _top_names(unit, paths) - sys.stdlib_module_names - {"openai"}:
                 owners[name].add(unit)
         links: dict[str, set[str]] = defaultdict(set)
         for unit, paths in self._members.items():
@@ -46,15 +52,40 @@ class Units:
             texts = [self._contents[path] for path in paths]
             imported = {name.decode() for text in texts for name in _IMPORTED.findall(b"\n" + text)} - local
             for name, other in [(each, owner) for each in imported for owner in owners.get(each, ())]:
-                # A folder beside this one is importable only if it is installed, or a file puts it on the path.
+                # What is inside another unit is importable only if it is installed, or a file puts it on the path.
                 named = re.compile(rb"sys\.path[^\n]*%b" % re.escape(posixpath.basename(other).encode()))
-                if _nested(unit, other) or self._is_package(other, name) or any(map(named.search, texts)):
+                as_folder = _nested(unit, other) and name in other.split("/")
+                if (
+                    as_folder
+                    or (_nested(unit, other) and len(other) < len(unit))
+                    or self._is_package(other, name)
+                    or any(map(named.search, texts))
+                ):
                     links[unit].add(other)
                     links[other].add(unit)
         return links
 
     def _is_package(self, unit: str, name: str) -> bool:
         return any(f"{unit}/{folder}{name}/__init__.py" in self._contents for folder in ("", "src/"))
+
+    def separate(self, paths: list[str]) -> list[list[str]]:
+        """Group files so that no flow has calls in two groups."""
+        if not paths or len({self.of(path) for path in paths}) == 1:
+            return [paths] if paths else []
+        # Tests at the top can have doubles for any unit.
+        if any(map(is_test, self._members.get("", ()))):
+            return [paths]
+        group: dict[str, str] = {}
+        for first in self._members:
+            reached = [] if first in group else [first]
+            for unit in reached:
+                group[unit] = first
+                near = (other for other in self._members if unit and other and _nested(unit, other))
+                reached += [other for other in (*self._links[unit], *near) if other not in reached]
+        found = defaultdict(list)
+        for path in paths:
+            found[group[self.of(path)]].append(path)
+        return list(found.values())
 
     def around(self, unit: str) -> list[str]:
         """The sources that may run with a unit's: those above and below it, and those linked by imports."""
@@ -63,14 +94,16 @@ class Units:
         linked = [unit]
         for each in linked:
             linked += [other for other in sorted(self._links[each]) if other not in linked]
-        related = [other for other in self._members if any(_nested(other, each) for each in linked if each)]
+        related = [
+            other for other in self._members if other in linked or any(_nested(other, each) for each in linked if each)
+        ]
         return sorted(path for other in related for path in self._members[other])
 
 
 def _top_names(unit: str, paths: list[str]) -> set[str]:
-    """What can follow `import` when a unit, or its parent folder, is on the path."""
+    """What can follow `import` when a unit, or a folder above it, is on the path."""
     inner = (path.removeprefix(f"{unit}/").removeprefix("src/") for path in paths)
-    return {posixpath.basename(unit), *(path.partition("/")[0].removesuffix(".py") for path in inner)}
+    return {*unit.split("/"), *(path.partition("/")[0].removesuffix(".py") for path in inner)}
 
 
 def _nested(one: str, other: str) -> bool:

@@ -24,12 +24,14 @@ from to_responses.analysis.memo import query
 from to_responses.analysis.module import Def, Function, bound_name, module_of, parent, scope_of
 from to_responses.analysis.shapes import (
     argument_around,
+    called,
     is_tested,
     none_test,
     passed_to,
 )
 from to_responses.analysis.values import (
     EACH,
+    KEY,
     MAX_PATH,
     MAX_SHAPES,
     SOME,
@@ -128,6 +130,12 @@ def _next(node: ast.AST, path: Path) -> Iterable[Onward]:
             return [At(above, (EACH, *path))]
         case ast.DictComp() if node is above.value:
             return [At(above, (SOME, *path))]
+        case ast.DictComp() if node is above.key and _is_future(node):
+            return [At(above, (KEY, *path))]
+        case ast.Subscript() if node is above.slice and not path and _is_future(node):
+            return carrying.put_in(above.value, (KEY,)) if isinstance(above.ctx, ast.Store) else []
+        case ast.Attribute(attr="result") if (waiting := called(above)) and calls.passes_through(waiting) is node:
+            return [At(waiting, path)]
         case ast.Expr():
             module = module_of(node)
             as_output = module.document.is_notebook and re.search(r"(?<![\w.])(_\d*\.\w|Out\[)", module.text.code)
@@ -137,6 +145,11 @@ def _next(node: ast.AST, path: Path) -> Iterable[Onward]:
     if path and isinstance(above, ast.YieldFrom):
         return _returned(node, path)
     return carrying.from_container(node, path) if path else [Use(node)]
+
+
+def _is_future(node: ast.expr) -> bool:
+    """A result cannot be hashed, so one that is a key is a future, in a file that has some."""
+    return "submit" in module_of(node).attributes or "create_task" in module_of(node).attributes
 
 
 def _from_binding(node: ast.AST, path: Path) -> Iterator[Onward]:

@@ -9,10 +9,11 @@ from typing import Literal, NamedTuple
 
 class Wild(Enum):
     EACH = "an element, as iteration gives it"
+    KEY = "a dict's key, such as a future"
     SOME = "the item under a key that is not known"
 
 
-EACH, SOME = Wild.EACH, Wild.SOME
+EACH, KEY, SOME = Wild.EACH, Wild.KEY, Wild.SOME
 Selector = Wild | int | str
 Path = tuple[Selector, ...]
 """The way from a container to a value inside it: `(EACH, "content")` is the content of any message in a list."""
@@ -24,6 +25,8 @@ MAX_SHAPES = 12
 
 def overlaps(one: Selector, other: Selector) -> bool:
     """Whether two selectors may pick the same item. Iterating over a dict does not give its values."""
+    if one is KEY or other is KEY:
+        return EACH in (one, other) or one is other
     if one is SOME or other is SOME:
         return True
     if isinstance(one, str) or isinstance(other, str):

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from to_responses.analysis.module import block_of, module_of, parent, statement_of
+from to_responses.analysis.module import block_of, index_in_block, module_of, parent, statement_of
 from to_responses.editing.changes import Code, span
 from to_responses.syntax.edits import Dedented, Edit, insertion
 from to_responses.syntax.text import Span, Text
@@ -72,7 +72,9 @@ def removals(statements: Iterable[ast.stmt]) -> Iterator[Edit]:
         if last_one or not owns_lines(statement):
             yield Edit(span(statement), ("pass",), layer=8)
         else:
-            yield Edit(_whole_lines(text, statement, statement is block[0]), layer=8)
+            yield Edit(
+                _whole_lines(text, statement, all(each in gone for each in block[: index_in_block(statement)])), layer=8
+            )
 
 
 def _whole_lines(text: Text, statement: ast.stmt, first_in_block: bool) -> Span:

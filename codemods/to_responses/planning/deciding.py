@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from to_responses.analysis import clients
 from to_responses.analysis.program import Program
 from to_responses.analysis.results import Results
-from to_responses.analysis.sites import Site, candidate_files, find_sites
+from to_responses.analysis.sites import Site, find_sites
 from to_responses.model import Hold, Position, Problem, Progress
 from to_responses.rules import history, pipeline
 from to_responses.rules.base import Draft, Run, by_node
@@ -27,10 +27,9 @@ class Group:
 
 
 def start(
-    program: Program, accept: Collection[str], endpoints: Collection[str], progress: Progress
+    program: Program, paths: list[str], accept: Collection[str], endpoints: Collection[str], progress: Progress
 ) -> tuple[Run, list[Site]]:
-    """Find the calls and follow their results. Also gives the calls that belong to other SDKs."""
-    paths = candidate_files(program)
+    """Find the calls in `paths` and follow their results. Also gives the calls that belong to other SDKs."""
     traced: dict[Site, list[clients.Client]] = {}
     foreign: list[Site] = []
     faults: dict[Site, Exception] = {}
@@ -40,7 +39,7 @@ def start(
             module = program.module(path)
             found = {site: _clients(site, faults) for site in find_sites(module)} if module else {}
         except Exception as error:
-            pipeline.report_fault(program, Position(path), error)
+            program.report_fault(Position(path), error)
             continue
         for site, each in found.items():
             if site in faults or any(client.kind != "foreign" for client in each):

@@ -25,12 +25,12 @@ def keep(node: ast.AST) -> Edit:
 
 
 def _comment(node: ast.AST, line: str) -> Edit:
-    # Names come from the user's project. Escaped, they cannot end the comment or fall outside the file's encoding.
+    # Names come from the user's project. Escaped, they cannot end the comment, or misread or set the encoding.
     declares_encoding = "coding" in "".join(module_of(node).text.code.split("\n", 2)[:2])
     safe = (
         each if each.isprintable() and (each.isascii() or not declares_encoding) else ascii(each)[1:-1] for each in line
     )
-    return lines_above(line_leader(node), (Verbatim("".join(safe)),), layer=-1)
+    return lines_above(line_leader(node), (Verbatim(re.sub(r"coding(?=[:=])", "coding ", "".join(safe))),), layer=-1)
 
 
 def stale(module: Module, rewritten: Collection[ast.AST], staying: Collection[ast.AST] | None) -> Iterator[Edit]:

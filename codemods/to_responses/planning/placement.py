@@ -11,7 +11,8 @@ from to_responses.analysis import imports
 from to_responses.analysis.memo import remembered
 from to_responses.analysis.module import Module
 from to_responses.analysis.own_helpers import MODULE_NAME, defined_name, helper_name, helpers
-from to_responses.analysis.program import Program, is_test
+from to_responses.analysis.program import Program
+from to_responses.analysis.units import is_test
 from to_responses.analysis.variables import bindings_in
 from to_responses.editing.imports import Imports, leading_imports
 from to_responses.syntax.text import STRING_OR_COMMENT
@@ -95,7 +96,7 @@ def imports_sdk(module: Module) -> bool:
 @remembered
 def _sdk_is_required(program: Program) -> bool:
     """False if the project imports openai only when needed, as it does with an optional dependency."""
-    return all(map(is_test, program.matching("openai", r"(?m)^[ \t]+(?:import|from) @\b")))
+    return all(map(is_test, program.matching("openai", r"(?m)^[ \t]+(?:import|from) @\b(?! import APIError\b)")))
 
 
 def existing(module: Module | None) -> dict[str, str]:

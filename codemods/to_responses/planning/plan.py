@@ -4,11 +4,12 @@ import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from to_responses.analysis.module import position, qualified_name
 from to_responses.analysis.program import Program
 from to_responses.analysis.sightings import find_sightings
-from to_responses.analysis.sites import Site
+from to_responses.analysis.sites import Site, candidate_files
 from to_responses.model import (
     DECISIONS,
     STAGES,
@@ -25,8 +26,8 @@ from to_responses.model import (
 )
 from to_responses.planning import deciding, patching
 from to_responses.planning.deciding import Group
-from to_responses.project.tree import Project, open_project
-from to_responses.rules import audit, pipeline
+from to_responses.project.tree import open_project
+from to_responses.rules import audit
 
 # Long chains of `+` or `elif` make deep trees.
 _RECURSION_LIMIT = 20_000
@@ -40,31 +41,51 @@ def make_plan(
     progress: Progress | None = None,
 ) -> "Plan":
     """Analyse the project around `paths`. `accept` and `endpoints` add to the project's settings."""
+    job = prepare(paths, accept, endpoints)
+    return Plan(job, job.programs, progress)
+
+
+class Job(NamedTuple):
+    """A project, ready for analysis. `programs` has the files with calls, for each program that the paths touch."""
+
+    program: Program
+    accept: set[str]
+    endpoints: set[str]
+    programs: list[list[str]]
+
+
+def prepare(paths: Sequence[Path], accept: Collection[str], endpoints: Collection[str]) -> Job:
     if unknown := sorted(set(accept) - DECISIONS.keys()):
         raise ToResponsesError(f"unknown decision {unknown[0]!r}; choose from {', '.join(DECISIONS)}")
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     project = open_project(paths)
-    settings = project.settings
-    return Plan(project, {*accept, *settings.accept}, {*endpoints, *settings.endpoints}, progress or (lambda *_: None))
+    program, settings = Program(project), project.settings
+    programs = [
+        files for files in program.units.separate(candidate_files(program)) if any(map(project.selected, files))
+    ]
+    return Job(program, {*accept, *settings.accept}, {*endpoints, *settings.endpoints}, programs)
 
 
 class Plan:
     """`calls` are those inside the chosen paths, and `flows` those with such a call that is not kept."""
 
-    def __init__(
-        self, project: Project, accept: Collection[str], endpoints: Collection[str], progress: Progress
-    ) -> None:
-        self.project = project
+    def __init__(self, job: Job, programs: list[list[str]], progress: Progress | None = None) -> None:
+        self.project = job.program.project
         self.calls: list[Call] = []
         self.flows: list[Flow] = []
-        self._program = Program(project)
-        self._run, self._foreign = deciding.start(self._program, accept, endpoints, progress)
+        self._program = job.program
+        started = [
+            deciding.start(job.program.around(files), files, job.accept, job.endpoints, progress or (lambda *_: None))
+            for files in programs
+        ]
+        self._runs = [run for run, _ in started]
+        self._foreign = [site for _, foreign in started for site in foreign]
         self._sites: dict[Flow, Site] = {}
         self._groups: dict[Site, Group] = {}
         self._decide()
 
     def _decide(self) -> None:
-        groups = deciding.decide(self._run)
+        groups = [group for run in self._runs for group in deciding.decide(run)]
         self._groups = {draft.site: group for group in groups for draft in group.drafts}
         calls = [Call(position(site.node), qualified_name(site.node), "foreign", "text") for site in self._foreign]
         self.flows = []
@@ -120,12 +141,13 @@ class Plan:
 
     def _hold(self, failure: patching.Unrenderable, chosen: Iterable[Group]) -> None:
         path = failure.module.path
-        pipeline.report_fault(self._program, Position(path), failure.cause)
+        self._program.report_fault(Position(path), failure.cause)
         drafts = [draft for group in chosen if group.moves for draft in group.drafts]
-        culprits = [draft.site for draft in drafts if any(module is failure.module for module, _ in draft.changes)]
+        culprits = [draft for draft in drafts if any(module is failure.module for module, _ in draft.changes)]
         if not culprits:
             raise ToResponsesError(f"{path}: its markers cannot be written: {failure.cause}")
-        self._run.faults.update(dict.fromkeys(culprits, failure.cause))
+        for draft in culprits:
+            draft.run.faults[draft.site] = failure.cause
         self._decide()
 
 

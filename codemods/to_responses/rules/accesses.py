@@ -3,11 +3,11 @@
 import ast
 import re
 
+from to_responses.analysis.errors import handled_errors
 from to_responses.analysis.module import module_of
 from to_responses.analysis.narrowing import is_guarded
 from to_responses.analysis.results import Access
 from to_responses.analysis.shapes import is_none, is_tested
-from to_responses.analysis.text_uses import handled_errors
 from to_responses.editing.changes import Code, code, span
 from to_responses.editing.statements import is_pure
 from to_responses.rules.base import Draft, Reason

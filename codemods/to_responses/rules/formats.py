@@ -1,13 +1,13 @@
 """Structured output: `response_format` and `verbosity` become `text`, and a model class becomes `text_format`."""
 
 import ast
+import re
 
-from to_responses.analysis import calls, containers, origins
-from to_responses.analysis.module import Function, module_of, scope_of
+from to_responses.analysis import containers, errors, origins
+from to_responses.analysis.module import module_of
 from to_responses.analysis.requests import given
 from to_responses.analysis.results import access
 from to_responses.analysis.shapes import dict_items, is_none, string
-from to_responses.analysis.text_uses import handled_errors
 from to_responses.editing.changes import Changes, code
 from to_responses.rules import literals
 from to_responses.rules.base import Draft, Reason
@@ -22,6 +22,8 @@ UNKNOWN_FORMAT = Reason(
     "chat-keyword", "response_format may be a class or a dict, which go in different keywords. Pass one kind."
 )
 
+_WRITES_COMMENTARY = re.compile(r"gpt-(5\.([4-9]|\d\d)|[6-9])")
+_FIRST_SDK_TO_SKIP_COMMENTARY = (3, 14, 1)
 _CHANGED_ERRORS = ("LengthFinishReasonError", "ContentFilterFinishReasonError", "OpenAIError")
 _NEW_ERRORS = {
     "parse": ("ValidationError", "ValueError"),
@@ -92,24 +94,17 @@ def check_errors(draft: Draft) -> None:
     if site.name not in _NEW_ERRORS:
         return
     draft.differences.add("cut-answer")
+    if asks_for_json(draft) and any(
+        _WRITES_COMMENTARY.match(string(each.node) or "") for each in site.request.values("model")
+    ):
+        draft.floor = max(draft.floor, _FIRST_SDK_TO_SKIP_COMMENTARY)
     reads = [read.node for read in draft.run.results.by_site[site] if read.kind in ("manager", "raw")]
     finishes = site.name == "parse" or site.request.may_have("response_format") or site.request.may_have("tools")
     if not finishes and not any((found := access(each)) and found.name == "get_final_completion" for each in reads):
         return
-    work: list[ast.AST] = [site.node, *reads]
-    for node in work:
+    for node in errors.way_up([site.node, *reads]):
         module = module_of(node)
-        caught = handled_errors(node) | {
-            name for name in _CHANGED_ERRORS[:2] if name in module.names or name in module.attributes
-        }
-        for name in (*_CHANGED_ERRORS, *_NEW_ERRORS[site.name]):
-            if name in caught:
-                draft.hold(FINISH_ERROR, node, error=name)
-                return
-        function = scope_of(node).frame.node
-        if isinstance(function, Function):
-            for decorator in getattr(function, "decorator_list", ()):
-                for name in (*_CHANGED_ERRORS, *_NEW_ERRORS[site.name]):
-                    if name in ast.unparse(decorator):
-                        draft.hold(FINISH_ERROR, node, error=name)
-            work += [each.node for each in calls.callers(function).invocations if each.node not in work]
+        named = {name for name in _CHANGED_ERRORS[:2] if name in module.names or name in module.attributes}
+        if noticed := (errors.noticed_around(node) | named) & {*_CHANGED_ERRORS, *_NEW_ERRORS[site.name]}:
+            draft.hold(FINISH_ERROR, node, error=min(noticed))
+            return

@@ -69,7 +69,8 @@ def check(draft: Draft) -> None:
         elif client.kind == "azure" or _module_level_azure(client):
             _check_azure(draft, client)
         else:
-            for host in clients.hosts(client):
+            # A host that is not known needs the wider decision, so its marker is the one to show.
+            for host in sorted(clients.hosts(client), key=lambda each: "{" not in each.url):
                 _check_host(draft, host)
     for name in models_if_mentioned(draft, "audio"):
         if _CHAT_ONLY_MODEL.fullmatch(name):

@@ -68,6 +68,8 @@ def _visible_limits(value: ast.AST) -> set[int]:
             found.add(int(str(node.value)))
         elif isinstance(node, ast.Call) and last_name(node.func) == "min":
             found.update(*map(_visible_limits, node.args))
+        elif isinstance(node, ast.Call) and last_name(node.func) == "max":
+            found.add(max((integer(each) or 0 for each in node.args), default=0))
         elif isinstance(node, ast.BinOp) and (apply := _ARITHMETIC.get(type(node.op))):
             found.update(
                 apply(left, right)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from to_responses.analysis import containers, origins
 from to_responses.analysis.shapes import dict_items, last_name, string
-from to_responses.analysis.turns import Turn, conversation, hides_a_list, is_text
+from to_responses.analysis.turns import Turn, conversation, field_of_record, hides_a_list, is_text
 from to_responses.analysis.values import EACH, Origin
 from to_responses.editing.changes import Changes
 from to_responses.rules import history, literals
@@ -39,6 +39,8 @@ def check(draft: Draft) -> None:
                 ):
                     if kind.value in CHAT_ONLY_PARTS:
                         draft.hold(MESSAGE_PART, kind, part=f"{kind.value!s} part")
+        for value in (each for origin in talk.unseen for each in field_of_record(origin, "name")):
+            draft.hold(MESSAGE_NAME, value)
         results = [turn for turn in talk.turns if turn.roles == {"function"}]
         made = [turn for turn in talk.turns if turn.has("function_call")]
         if bool(results) != bool(made) and not talk.replies and not talk.unseen:
@@ -47,12 +49,16 @@ def check(draft: Draft) -> None:
 
 def convert(slot: Slot) -> None:
     draft = slot.draft
+    if draft.holds:
+        return
     talk = conversation(slot.value, draft.run.results)
     native = history.is_native(draft, slot.value)
     turns = [turn for turn in talk.turns if not (native and history.is_tool_result(turn))]
     visible = not talk.unseen and (native or not talk.replies) and all(turn.is_bare for turn in turns)
     if not (visible and _rewrite_parts(slot, turns, talk.lists)):
         draft.wrap(slot.value, "$to_input(@)")
+        if talk.unseen:
+            draft.differences.add("converted-messages")
         return
     if native:
         history.rewrite_tool_results(draft, talk)

@@ -5,9 +5,9 @@ from itertools import filterfalse
 
 from to_responses.analysis import origins
 from to_responses.analysis.module import inside, module_of, parent
-from to_responses.analysis.program import is_test
 from to_responses.analysis.shapes import last_name
 from to_responses.analysis.sites import STORED_COMPLETIONS, candidate_files, resources
+from to_responses.analysis.units import is_test
 from to_responses.editing.changes import span
 from to_responses.rules.base import Draft, Reason
 from to_responses.syntax.edits import Edit

@@ -1,13 +1,11 @@
 """The order in which the rules run."""
 
-import os
+import ast
 from collections.abc import Callable
 
 from to_responses.analysis.memo import TooFar
 from to_responses.analysis.module import position
-from to_responses.analysis.program import Program
 from to_responses.analysis.sites import Site
-from to_responses.model import Position, Problem, ToResponsesError
 from to_responses.rules import (
     doubles,
     formats,
@@ -93,25 +91,18 @@ def draft_all(run: Run) -> None:
                 draft.hold(EXCLUDED, path=path)
 
 
-def guarded(draft: Draft, rule: Rule) -> None:
+def guarded(draft: Draft, rule: Rule, at: ast.AST | None = None) -> None:
     """A fault of ours holds one call and names its file; the rest of the run goes on."""
     try:
         with draft.run.program.memo.step():
             rule(draft)
     except Exception as error:
-        fail(draft, error)
+        fail(draft, error, at)
 
 
-def fail(draft: Draft, error: Exception) -> None:
+def fail(draft: Draft, error: Exception, at: ast.AST | None = None) -> None:
     if isinstance(error, TooFar):
         draft.hold(TOO_FAR)
         return
     draft.hold(INTERNAL_ERROR, error=type(error).__name__)
-    report_fault(draft.run.program, position(draft.site.node), error)
-
-
-def report_fault(program: Program, where: Position, error: Exception) -> None:
-    if os.environ.get("TO_RESPONSES_DEBUG"):
-        raise error
-    cause = str(error) if isinstance(error, ToResponsesError) else f"internal error: {type(error).__name__}"
-    program.problems.setdefault(where.path, Problem(where, cause))
+    draft.run.program.report_fault(position(at or draft.site.node), error)

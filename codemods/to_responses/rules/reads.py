@@ -7,10 +7,10 @@ from functools import partial
 from to_responses.analysis import origins, sharing
 from to_responses.analysis.module import module_of, parent
 from to_responses.analysis.narrowing import NEVER_ON_A_RESULT
-from to_responses.analysis.program import is_test
 from to_responses.analysis.results import Access, Read, access, loop_over
 from to_responses.analysis.shapes import called, is_argument_of, last_name, passed_to, presence_test
 from to_responses.analysis.text_uses import DUMPS, is_only_shown
+from to_responses.analysis.units import is_test
 from to_responses.analysis.values import EACH, At, Escape, Use
 from to_responses.rules import aliases, annotations, answers, history, hosts, streams, tool_calls
 from to_responses.rules.accesses import rewrite_access
@@ -66,12 +66,12 @@ _CALLER_GAPS = {
 }
 
 
-def rewrite_all(run: Run, guarded: Callable[[Draft, Callable[[Draft], None]], None]) -> None:
+def rewrite_all(run: Run, guarded: Callable[[Draft, Callable[[Draft], None], ast.AST], None]) -> None:
     for read in run.results.reads.values():
         draft = run.drafts[read.site]
         draft.join(read.sites)
         if not draft.is_stuck:
-            guarded(draft, partial(_rewrite, read=read))
+            guarded(draft, partial(_rewrite, read=read), read.node)
     for station, sites in run.results.stations.items():
         draft = run.drafts[next(iter(sites))]
         if (

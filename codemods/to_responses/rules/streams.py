@@ -86,7 +86,7 @@ def _plan(draft: Draft, read: Read, loop: Loop, reads: events.ChunkReads) -> Del
 
     opening, blank = passes[chunks.OPENING], passes[chunks.BLANK]
     if _counts_pieces(opening):
-        draft.hold(STREAM_LOOP, loop, why="collects chunks that are later picked by position")
+        draft.hold(STREAM_LOOP, loop, why="passes on chunks that are later picked by position")
     if opening.may_skip or passes.acts_on(chunks.OPENING):
         if opening.effects != blank.effects or blank.leaves or blank.tests_none:
             draft.hold(STREAM_LOOP, loop, why="acts on the empty chunk that opens it")
@@ -127,7 +127,7 @@ def _asks_for_usage(draft: Draft) -> set[bool]:
 
 
 def _counts_pieces(opening: Pass) -> bool:
-    """Whether the body collects even the empty chunks in a list that is later cut or indexed."""
+    """Whether the body passes on even the empty chunks, to code that picks them by position."""
     calls = [
         each.value.func for each in opening.effects if isinstance(each, ast.Expr) and isinstance(each.value, ast.Call)
     ]
@@ -136,7 +136,12 @@ def _counts_pieces(opening: Pass) -> bool:
     picks = [
         above for each in made for use in uses.follow(each).uses if isinstance(above := parent(use.node), ast.Subscript)
     ]
-    return any(integer(each.slice) != -1 for each in picks)
+    yields = [
+        each.value for each in opening.effects if isinstance(each, ast.Expr) and isinstance(each.value, ast.Yield)
+    ]
+    consumers = [station for each in yields if each.value for station in uses.follow(each.value).stations]
+    primed = any(is_argument_of(each, "next", "anext", "islice") for each in consumers if isinstance(each, ast.expr))
+    return primed or any(integer(each.slice) != -1 for each in picks)
 
 
 class _Passes:
@@ -158,9 +163,30 @@ class _Passes:
         finish, usage = self[chunks.FINISH], self[chunks.USAGE]
         for merged in ({**chunks.USAGE, **chunks.FINISH}, {**chunks.FINISH, **chunks.USAGE}):
             same = self[merged].effects.keys() == finish.effects.keys() | usage.effects.keys()
-            if same and not finish.leaves and not (finish.counts and usage.counts):
+            if (
+                same
+                and _keeps_order(self[merged], finish, usage)
+                and not finish.leaves
+                and not (finish.counts and usage.counts)
+            ):
                 return merged
         return None
+
+
+def _keeps_order(merged: Pass, finish: Pass, usage: Pass) -> bool:
+    """Chat sent the usage last. Handling it first is the same only if that just fills names the rest does not touch."""
+    order = list(merged.effects)
+    last = max((order.index(each) for each in finish.effects if each not in usage.effects), default=0)
+    early = [each for each in order[:last] if each not in finish.effects]
+    if not all(isinstance(each, ast.Assign | ast.AugAssign) for each in early):
+        return False
+    mine, theirs = (
+        [node for each in part for node in ast.walk(each) if isinstance(node, ast.Name)]
+        for part in (early, finish.effects)
+    )
+    return not any(
+        one.id == other.id and ast.Store in (type(one.ctx), type(other.ctx)) for one in mine for other in theirs
+    )
 
 
 def _rewrite_helper_loop(draft: Draft, loop: Loop) -> None:

@@ -52,7 +52,7 @@ def finder_for(path: str) -> Finder | None:
 
 
 def in_lines(text: str) -> Iterator[Declaration]:
-    return _after(r"(?m)^", text)
+    return _after(r"(?m)^|(?<=\r)(?!\n)", text)
 
 
 def in_commands(text: str) -> Iterator[Declaration]:

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 from to_responses.analysis.memo import TooFar
 from to_responses.analysis.module import position
-from to_responses.analysis.program import Program, is_test
+from to_responses.analysis.program import Program
 from to_responses.analysis.results import Results
 from to_responses.analysis.sites import Site
+from to_responses.analysis.units import is_test
 from to_responses.model import Finding, Position
-from to_responses.rules import pipeline
 from to_responses.rules.audit import calls, chains, reads, requests
 
 _CHECKS = (
@@ -54,7 +54,7 @@ def _step(program: Program, where: Position) -> Iterator[None]:
     except TooFar:
         pass
     except Exception as error:
-        pipeline.report_fault(program, where, error)
+        program.report_fault(where, error)
 
 
 def _counts(program: Program, path: str) -> bool:

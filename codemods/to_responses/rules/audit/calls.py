@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from to_responses.analysis import calls, clients, origins, uses
 from to_responses.analysis.module import Module, parent
-from to_responses.analysis.program import Program, is_test
+from to_responses.analysis.program import Program
 from to_responses.analysis.shapes import last_name
 from to_responses.analysis.sites import METHODS, WRAPPERS, Site
+from to_responses.analysis.units import is_test
 
 _CANDIDATE = r"\.[\s\\]*@[\s\\]*\.[\s\\]*(?:create|parse|stream|with_raw_response|with_streaming_response)\b"
 

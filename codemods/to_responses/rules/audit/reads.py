@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 
 from to_responses.analysis import origins, uses
 from to_responses.analysis.module import inside, module_of, parent, scope_of
-from to_responses.analysis.program import is_test
 from to_responses.analysis.results import Access, Gives, Read, Results, access
 from to_responses.analysis.shapes import integer, is_argument_of, last_name, passed_to
 from to_responses.analysis.sites import Site
+from to_responses.analysis.units import is_test
 from to_responses.analysis.values import At
 from to_responses.model import Finding
 from to_responses.rules.audit import guards

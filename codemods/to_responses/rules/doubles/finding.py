@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple
 from to_responses.analysis import origins
 from to_responses.analysis.memo import remembered
 from to_responses.analysis.module import Def, Module, ancestors, module_of, parent
-from to_responses.analysis.program import Program, is_test
+from to_responses.analysis.program import Program
 from to_responses.analysis.shapes import called, keyword, last_name, passed_to, string
 from to_responses.analysis.sites import METHODS, WRAPPERS
+from to_responses.analysis.units import is_test
 from to_responses.analysis.values import Origin
 from to_responses.rules.doubles import targets
 

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from to_responses.analysis import imports
 from to_responses.analysis.memo import remembered
 from to_responses.analysis.module import module_of
-from to_responses.analysis.program import Program, is_test
+from to_responses.analysis.program import Program
 from to_responses.analysis.sites import Site, candidate_files
+from to_responses.analysis.units import is_test
 from to_responses.rules.base import Run
 from to_responses.rules.doubles.finding import Double
 

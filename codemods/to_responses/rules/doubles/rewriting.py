@@ -4,9 +4,9 @@ import ast
 import re
 
 from to_responses.analysis.module import Module, parent, qualified_name
-from to_responses.analysis.program import is_test
 from to_responses.analysis.shapes import passed_to
 from to_responses.analysis.sites import Site, candidate_files, resources
+from to_responses.analysis.units import is_test
 from to_responses.rules.base import Run
 from to_responses.rules.doubles import classes, finding, methods, reach, results, streams
 from to_responses.rules.doubles.base import ASSERTION, SET_UP, Rewrite, Unsupported

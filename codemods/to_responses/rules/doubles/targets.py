@@ -4,8 +4,8 @@ import ast
 
 from to_responses.analysis import clients, imports, namespaces, origins
 from to_responses.analysis.module import module_of
-from to_responses.analysis.program import is_test
 from to_responses.analysis.shapes import last_name, passed_to, string
+from to_responses.analysis.units import is_test
 from to_responses.analysis.values import Origin
 
 MOCKS = ("Mock", "MagicMock", "AsyncMock")

@@ -1,0 +1,90 @@
+"""What a plan reports, without the means to patch. That much is plain data, so a monorepo can use every core."""
+
+import os
+import signal
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from to_responses.model import Call, Finding, Problem, Progress, Sighting
+from to_responses.planning.plan import Job, Plan, prepare
+from to_responses.project.tree import Project
+
+# Less source than this is analysed sooner than a worker starts.
+MIN_BYTES_TO_SHARE = 500_000
+
+_job: Job
+"""Workers inherit it, and its files, by forking."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    project: Project
+    calls: list[Call]
+    findings: list[Finding]
+    sightings: list[Sighting]
+    problems: list[Problem]
+
+
+def survey(
+    paths: Sequence[Path] = (),
+    *,
+    accept: Collection[str] = (),
+    endpoints: Collection[str] = (),
+    progress: Progress | None = None,
+) -> Survey:
+    """Takes the same arguments as `make_plan`."""
+    job = prepare(paths, accept, endpoints)
+    shares = _shares(job)
+    plan = Plan(job, [] if shares else job.programs, progress)
+    calls, problems = list(plan.calls), []
+    with _in_workers(job, shares) as results:
+        findings, sightings = plan.findings(), plan.sightings()
+        for done, (more_calls, more_problems) in enumerate(results):
+            calls += more_calls
+            problems += more_problems
+            if progress:
+                progress("Following calls", done, len(shares))
+    problems = sorted({*problems, *plan.problems})
+    return Survey(plan.project, sorted(calls, key=lambda call: call.position), findings, sightings, problems)
+
+
+def _shares(job: Job) -> list[list[str]]:
+    """The files with calls, by program and largest first; none if one process does as well."""
+    sizes = [sum(len(job.program.contents[path]) for path in files) for files in job.programs]
+    # Forking is only safe on Linux, and any other way to start a worker would have to read the project again.
+    if (
+        sys.platform != "linux"
+        or len(os.sched_getaffinity(0)) < 2
+        or sum(sizes) - max(sizes, default=0) < MIN_BYTES_TO_SHARE
+    ):
+        return []
+    return [files for _, files in sorted(zip(sizes, job.programs, strict=True), reverse=True)]
+
+
+@contextmanager
+def _in_workers(job: Job, shares: list[list[str]]) -> Iterator[Iterable[tuple[list[Call], list[Problem]]]]:
+    global _job
+    if not shares:
+        yield []
+        return
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    _job = job
+    job.program.naming("openai")  # Builds the word index once, for all workers.
+    count = min(len(shares), len(os.sched_getaffinity(0)))
+    pool = ProcessPoolExecutor(
+        count, multiprocessing.get_context("fork"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
+    )
+    try:
+        yield pool.map(_survey_share, shares)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _survey_share(files: list[str]) -> tuple[list[Call], list[Problem]]:
+    plan = Plan(_job, [files])
+    return plan.calls, plan.problems

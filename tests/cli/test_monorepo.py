@@ -1,0 +1,58 @@
+"""A repository with several programs is checked by several processes, with the same result."""
+
+import pytest
+from support.projects import write_project
+
+from to_responses.api import make_plan
+from to_responses.planning import survey
+
+CALL = """from openai import OpenAI
+
+reply = OpenAI().chat.completions.create(model="gpt-5.4", messages=[{{"role": "user", "content": "Hi"}}]{more})
+print(reply.choices[0].message.content)
+"""
+
+
+@pytest.fixture
+def repository(tmp_path, monkeypatch):
+    files = {f"{name}/requirements.txt": "openai\n" for name in ("billing", "search", "legacy")}
+    files |= {
+        "billing/main.py": CALL.format(more=""),
+        "search/main.py": CALL.format(more=", seed=1"),
+        "legacy/main.py": CALL.format(more="") + "def (:\n",
+    }
+    monkeypatch.chdir(write_project(tmp_path, files))
+    monkeypatch.setattr(survey, "MIN_BYTES_TO_SHARE", 0)
+    return tmp_path
+
+
+def described(calls):
+    return [(call.position.path, call.outcome, [hold.reason for hold in call.holds]) for call in calls]
+
+
+def test_a_survey_agrees_with_the_plan(repository):
+    found, plan = survey.survey(), make_plan()
+    expected = [("billing/main.py", "auto", []), ("search/main.py", "manual", ["seed"])]
+    assert described(found.calls) == described(plan.calls) == expected
+    assert [problem.position.path for problem in found.problems] == ["legacy/main.py"]
+    assert found.problems == plan.problems
+
+
+def test_a_program_outside_the_paths_is_not_analysed(repository):
+    plan = make_plan([repository / "billing"])
+    assert (described(plan.calls), plan.problems) == ([("billing/main.py", "auto", [])], [])
+
+
+def test_a_reader_in_a_unit_moves_with_a_call_at_the_top(tmp_path, monkeypatch):
+    wrapper = (
+        "from openai import OpenAI\n\ndef ask(m):\n    return OpenAI().chat.completions.create(model=m, messages=[])\n"
+    )
+    reader = 'from common.llm import ask\n\nprint(ask("gpt-5.4").choices[0].message.content)\n'
+    files = {
+        "common/llm.py": wrapper + "\nask('gpt-5.4')\n",
+        "apps/web/requirements.txt": "",
+        "apps/web/main.py": reader,
+    }
+    monkeypatch.chdir(write_project(tmp_path, files))
+    changed = {change.path: change.new for change in make_plan().patch().changes}
+    assert b'ask("gpt-5.4").output_text' in changed["apps/web/main.py"]
