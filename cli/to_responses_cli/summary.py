@@ -89,6 +89,8 @@ def _show_moved(console: Console, summary: Summary) -> None:
     sections.show_list(console, lines, indent=2, most=MOST_FILES)
     if summary.patch.helpers:
         say(console, "Helpers, now yours to keep: ", ", ".join(summary.patch.helpers), indent=2, hang=2)
+    if summary.patch.sdk:
+        say(console, f"They need openai {summary.patch.sdk} or later installed.", indent=2)
     console.line()
 
 

@@ -113,3 +113,5 @@ class Patch:
     changes: tuple[FileChange, ...] = ()
     notices: tuple[str, ...] = ()
     helpers: tuple[str, ...] = ()
+    sdk: str = ""
+    """The oldest `openai` that the moved calls run on; empty if none move."""

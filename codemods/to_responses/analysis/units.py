@@ -5,7 +5,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 _TEST_PATH = re.compile(r"(^|/)(tests?|testing|__tests__|\w+_tests?)/|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$")
 _MARKS = re.compile(r"(^|/)(pyproject\.toml|setup\.py|setup\.cfg|Pipfile|requirements\.txt|\.gitignore)$")
@@ -49,24 +49,21 @@ class Units:
         links: dict[str, set[str]] = defaultdict(set)
         for unit, paths in self._members.items():
             local = {part.removesuffix(".py") for path in paths for part in path.removeprefix(unit).split("/")}
-            texts = [self._contents[path] for path in paths]
-            imported = {name.decode() for text in texts for name in _IMPORTED.findall(b"\n" + text)} - local
-            for name, other in [(each, owner) for each in imported for owner in owners.get(each, ())]:
-                # What is inside another unit is importable only if it is installed, or a file puts it on the path.
-                named = re.compile(rb"sys\.path[^\n]*%b" % re.escape(posixpath.basename(other).encode()))
-                as_folder = _nested(unit, other) and name in other.split("/")
-                if (
-                    as_folder
-                    or (_nested(unit, other) and len(other) < len(unit))
-                    or self._is_package(other, name)
-                    or any(map(named.search, texts))
-                ):
+            imported = {name for path in paths for name in _IMPORTED.findall(b"\n" + self._contents[path])}
+            for name in set(map(bytes.decode, imported)) - local:
+                for other in filter(partial(self._can_import, unit, name), owners.get(name, ())):
                     links[unit].add(other)
                     links[other].add(unit)
         return links
 
-    def _is_package(self, unit: str, name: str) -> bool:
-        return any(f"{unit}/{folder}{name}/__init__.py" in self._contents for folder in ("", "src/"))
+    def _can_import(self, unit: str, name: str, other: str) -> bool:
+        """What is inside another unit is importable if that is above or below, is installed, or is put on the path."""
+        if _nested(unit, other) and (len(other) < len(unit) or name in other.split("/")):
+            return True
+        if any(f"{other}/{folder}{name}/__init__.py" in self._contents for folder in ("", "src/")):
+            return True
+        named = re.compile(rb"sys\.path[^\n]*%b" % re.escape(posixpath.basename(other).encode()))
+        return any(named.search(self._contents[path]) for path in self._members[unit])
 
     def separate(self, paths: list[str]) -> list[list[str]]:
         """Group files so that no flow has calls in two groups."""

@@ -60,10 +60,10 @@ def build(
             new[path] = _shared_module(held)
 
     notices: list[str] = []
+    floor = ".".join(map(str, max((draft.floor for draft in moving), default=())))
     if moving and tidy:
         from to_responses.project.requirements import raise_requirements
 
-        floor = ".".join(map(str, max(draft.floor for draft in moving)))
         raised, notices = raise_requirements(project, {draft.site.module.path for draft in moving}, floor, new)
         new.update(raised)
     notices += dict.fromkeys(notice for draft in moving for notice in draft.notices)
@@ -73,6 +73,7 @@ def build(
         files,
         tuple(notices),
         tuple(sorted(name for name in written if not name.startswith("_") and not name.isupper())),
+        floor,
     )
 
 

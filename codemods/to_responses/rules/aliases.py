@@ -7,10 +7,10 @@ from to_responses.analysis import namespaces
 from to_responses.analysis.memo import query
 from to_responses.analysis.module import block_of, inside, module_of, parent, scope_of, statement_of
 from to_responses.analysis.results import Results, access
-from to_responses.analysis.shapes import integer
+from to_responses.analysis.shapes import integer, is_tested, same
 from to_responses.analysis.values import Use
 from to_responses.analysis.variables import variable
-from to_responses.editing.changes import Changes
+from to_responses.editing.changes import Changes, code
 from to_responses.editing.statements import owns_lines
 from to_responses.rules.fields import FIELDS
 
@@ -120,6 +120,12 @@ def _stays_the_same(source: ast.Name, statement: ast.Assign, reads: list[ast.Nam
 def inline(changes: Changes, node: ast.AST, results: Results) -> None:
     """If `node` is assigned to an alias that can go, remove the alias."""
     statement = parent(node)
+    match statement:
+        # `call and call.function` would become `call and call`.
+        case ast.BoolOp(op=ast.And(), values=[ast.Name() as first, last]) if (
+            last is node and not is_tested(statement) and same(first, _step_back(node, results) or node)
+        ):
+            changes.replace(statement, code("@", first))
     if isinstance(statement, ast.Assign) and statement.value is node and can_go(statement, results):
         source = root(node, results)
         assert isinstance(source, ast.Name)

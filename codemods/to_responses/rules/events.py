@@ -8,7 +8,7 @@ from to_responses.analysis import chunks
 from to_responses.analysis.chunks import Chunk, Pass
 from to_responses.analysis.module import inside, module_of, parent, statement_of
 from to_responses.analysis.results import Access, Loop, Read, access
-from to_responses.analysis.shapes import is_tested, none_test, or_empty_text, presence_test, string
+from to_responses.analysis.shapes import integer, is_tested, none_test, or_empty_text, presence_test, same, string
 from to_responses.analysis.variables import variable
 from to_responses.editing.changes import code
 from to_responses.editing.statements import lines_above
@@ -208,3 +208,8 @@ def _fragments(draft: Draft, loop: Loop, found: Access, own: bool) -> None:
         name = f"call_{name}"
     draft.change(loop, lines_above(loop, code(f"{name} = $CallFragments()")))
     rewrite_access(draft, found, f"{name}.of(@)")
+    match parent(found.node):
+        case ast.BoolOp(op=ast.And(), values=[first, ast.Subscript() as pick]) as chain if (
+            first is found.node and same(first, pick.value) and integer(pick.slice) == 0
+        ):
+            draft.replace(chain, code("(@ or [None])[0]", first))

@@ -72,11 +72,17 @@ def check(draft: Draft) -> None:
             # A host that is not known needs the wider decision, so its marker is the one to show.
             for host in sorted(clients.hosts(client), key=lambda each: "{" not in each.url):
                 _check_host(draft, host)
+
+
+def check_model(draft: Draft) -> None:
+    if draft.is_stuck or not draft.site.invocation:
+        return
+    found = draft.run.clients[draft.site]
     for name in models_if_mentioned(draft, "audio"):
         if _CHAT_ONLY_MODEL.fullmatch(name):
             draft.hold(UNSUPPORTED_MODEL, model=name)
-    model = draft.site.request.written.get("model")
-    names = origins.strings(model.value) if model else None
+    model = keyword(draft.site.invocation.node, "model")
+    names = origins.strings(model) if model else None
     by_default = all(client.kind == "openai" and not clients.hosts(client) for client in found)
     if by_default and names and all(map(_OTHER_VENDORS.fullmatch, names)):
         draft.hold(OTHER_VENDOR, model=names[0])
@@ -137,9 +143,12 @@ def _check_azure(draft: Draft, client: Client) -> None:
 
 
 def _is_the_model(draft: Draft, client: Client) -> bool:
-    deployment, model = keyword(client.calls[0], "azure_deployment"), draft.site.request.written.get("model")
+    deployment, model = (
+        keyword(client.calls[0], "azure_deployment"),
+        keyword(draft.site.invocation.node, "model") if draft.site.invocation else None,
+    )
     if not deployment or not model:
         return False
-    found = [*origins.origins(deployment), *origins.origins(model.value)]
+    found = [*origins.origins(deployment), *origins.origins(model)]
     visible = all(isinstance(each.node, ast.Constant) or each.kind == "env" for each in found)
     return visible and len({each.name or string(each.node) for each in found}) == 1

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from to_responses.analysis.memo import TooFar
 from to_responses.analysis.module import position
+from to_responses.analysis.requests import request_of
 from to_responses.analysis.sites import Site
 from to_responses.rules import (
     doubles,
@@ -35,6 +36,15 @@ INTERNAL_ERROR = Reason(
 )
 
 
+def _spare_options(draft: Draft) -> None:
+    """Following `**options` is costly, and is wasted on a call that no decision can move."""
+    site = draft.site
+    if draft.is_stuck and site.invocation:
+        site.request = request_of(
+            site.invocation._replace(keywords=tuple(each for each in site.invocation.keywords if each.arg))
+        )
+
+
 def _stage(draft: Draft) -> None:
     site = draft.site
     if formats.asks_for_json(draft):
@@ -48,11 +58,13 @@ def _stage(draft: Draft) -> None:
 Rule = Callable[[Draft], None]
 EVERY_CALL: tuple[Rule, ...] = (
     hosts.check,
+    reads.check_escapes,
+    _spare_options,
+    hosts.check_model,
     _stage,
     method.rewrite,
     old_sdk.rewrite_call,
     keywords.check,
-    reads.check_escapes,
 )
 UNLESS_STUCK: tuple[Rule, ...] = (search.rewrite, formats.check_errors, messages.check, options.rewrite)
 """These follow request data through the project, which is wasted on a call that no decision can move."""
