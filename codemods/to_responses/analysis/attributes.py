@@ -12,7 +12,7 @@ from to_responses.analysis.variables import bindings_in
 
 AS_MEMBER = r"\.[\s\\]*@\b"
 _OUTSIDE = r"\.(?<!\bself\.)[\s\\]*@\b"
-_ASSIGNED = r"[ \t]*(?:[-+|]?=(?!=)|[:,][^\n=(]*=(?!=))"
+ASSIGNED = r"[ \t]*(?:[-+|]?=(?!=)|[:,][^\n=(]*=(?!=))"
 # A name that more files than this have is too common to look for. What depends on it counts as out of view.
 _MAX_GUESSED_FILES = 4
 _MAX_WRITER_FILES = 12
@@ -58,12 +58,12 @@ def outside_stores(anywhere: ast.AST, name: str) -> list[ast.Attribute]:
 @remembered
 def _outside_stores(program: Program, name: str) -> list[ast.Attribute]:
     """Every `x.name = ...` in the project in which `x` is not a method's own `self`."""
-    modules = program.modules([] if is_set_everywhere(program, name) else program.using(name, _OUTSIDE + _ASSIGNED))
+    modules = program.modules([] if is_set_everywhere(program, name) else program.using(name, _OUTSIDE + ASSIGNED))
     return [each for module in modules for each in _stores(module.tree, name) if not classes.own_class(each.value)]
 
 
 def is_set_everywhere(program: Program, name: str) -> bool:
-    paths = program.using(name, _OUTSIDE + _ASSIGNED)
+    paths = program.using(name, _OUTSIDE + ASSIGNED)
     return name != "base_url" and sum(not is_test(path) for path in paths) > _MAX_WRITER_FILES
 
 
@@ -72,7 +72,7 @@ def by_name(anywhere: ast.AST, name: str) -> list[ast.AST]:
     program = module_of(anywhere).program
     if name in library.BUILTIN_METHODS:
         return []
-    paths = program.using(name, rf"def +@\b|[. \t]@{_ASSIGNED}|\n[ \t]+@: [^\n]*[^\s,]\r?\n", 4 * _MAX_GUESSED_FILES)
+    paths = program.using(name, rf"def +@\b|[. \t]@{ASSIGNED}|\n[ \t]+@: [^\n]*[^\s,]\r?\n", 4 * _MAX_GUESSED_FILES)
     own = [path for path in paths if not is_test(path)]
     is_common = len(own) > _MAX_GUESSED_FILES or len(paths) > 4 * _MAX_GUESSED_FILES
     modules = [module_of(anywhere)] if is_common else program.modules(own)

@@ -2,16 +2,18 @@
 
 import ast
 import posixpath
+import re
 from collections.abc import Iterator
 
 from to_responses.analysis import calls, imports, library, origins
-from to_responses.analysis.memo import query
+from to_responses.analysis.memo import query, remembered
 from to_responses.analysis.module import Def, ancestors, module_of
+from to_responses.analysis.program import Program
 from to_responses.analysis.shapes import last_name
 from to_responses.analysis.values import Origin
 from to_responses.analysis.variables import variable
 
-_AS_BASE = r"class \w+[^:]*\([^):]*\b@\b|\b@ +as +\w|\n[ \t]+(?:\w+\.)*@,?\r?\n(?:[ \t]+[\w.\[\]]+,?\r?\n)*[ \t]*\):"
+_BASES = re.compile(rb"class +\w[^(:]*(?:\[[^\n]*\])?\(((?:[^:#]|#[^\n]*)*+):")
 
 
 def class_around(node: ast.AST) -> ast.ClassDef | None:
@@ -50,18 +52,21 @@ def descendants(cls: ast.ClassDef) -> list[ast.ClassDef]:
     found = [cls]
     for each in found:
         program = module_of(each).program
-        for module in program.modules(program.using(each.name, _AS_BASE)):
-            candidates = (other for other in module.classes if other not in found and _may_name(other, each.name))
-            found += [other for other in candidates if any(base is each for _, base in _base_origins(other))]
+        names = imports.spellings(module_of(each), each.name)
+        paths = {
+            path for name in names for path in program.naming(name) if name.encode() in _bases_in(program.whole, path)
+        }
+        for other in (other for module in program.modules(sorted(paths)) for other in module.classes):
+            named = any(last_name(node) in names for base in other.bases for node in ast.walk(base))
+            if named and other not in found and any(base is each for _, base in _base_origins(other)):
+                found.append(other)
     return found
 
 
-def _may_name(cls: ast.ClassDef, base: str) -> bool:
-    aliased = f"{base} as " in module_of(cls).text.code
-    return aliased or any(
-        last_name(getattr(each, "value", each) if isinstance(each, ast.Subscript) else each) == base
-        for each in cls.bases
-    )
+@remembered
+def _bases_in(program: Program, path: str) -> bytes:
+    """The text of a file's lists of base classes, found without parsing."""
+    return b" ".join(_BASES.findall(program.contents[path]))
 
 
 def own_class(receiver: ast.expr) -> ast.ClassDef | None:

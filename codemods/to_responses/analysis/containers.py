@@ -151,7 +151,7 @@ def contents(container: ast.AST) -> Contents:
     return found
 
 
-_MAY_CHANGE = ("stored", "unparsable", "too-far", "referenced")
+_MAY_CHANGE = ("stored", "unparsable", "too-far", "referenced", "loaded")
 
 
 def _made_with(node: ast.AST, found: Contents) -> None:

@@ -12,7 +12,8 @@ from to_responses.analysis.program import Program
 from to_responses.analysis.shapes import string
 from to_responses.analysis.variables import bindings_in
 
-_IMPORT = re.compile(rb"import[ \t(\\](?:[^\n(\\]+|\\\r?\n|\([^)]*\))*+")
+_IMPORT = re.compile(rb"import[ \t(\\](?:[^\n(\\#]+|\\\r?\n|\((?:[^)#]|#[^\n]*)*+\))*+")
+_RENAME = re.compile(rb"\n[ \t]*+(\w++) *+= *+(?:\w++\.)*+(\w++)[ \t]*+(?=[#\r\n])")
 
 
 def module_key(path: str) -> str:
@@ -116,6 +117,35 @@ def possible_importers(module: Module) -> list[str]:
     if module.path.endswith("__init__.py"):
         found += [path for path in program.contents if path.startswith(f"{key}/" if key else "")]
     return [path for path in dict.fromkeys(found) if path != module.path]
+
+
+@remembered
+def spellings(module: Module, name: str) -> list[str]:
+    """The names that a module, or one of its classes, may go by: its own, and by `name as other` or `other = name`."""
+    program, found = module.program, {name: [module.path]}
+    for each in (pending := [name]):
+        paths = [path for path in program.naming(each) if path in found[each] or imports_name(program, path, each)]
+        for path in paths if each.isidentifier() else ():
+            renames = _renames(program.whole, path).get(each.encode(), ())
+            for other in map(bytes.decode, renames):
+                pending += [] if other in found else [other]
+                found.setdefault(other, []).append(path)
+    return list(found)
+
+
+def imports_name(program: Program, path: str, name: str) -> bool:
+    """Whether a name is anywhere in a file's imports, or may come with `import *`."""
+    return name.encode() in _imported_words(program.whole, path) or b"*" in import_lines(program, path)
+
+
+@remembered
+def _renames(program: Program, path: str) -> dict[bytes, list[bytes]]:
+    found = defaultdict(list)
+    for old, new in re.findall(rb"(\w+) +as +(\w+)", import_lines(program, path)):
+        found[old].append(new)
+    for new, old in _RENAME.findall(program.contents[path]):
+        found[old].append(new)
+    return found
 
 
 @remembered

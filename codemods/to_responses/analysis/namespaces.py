@@ -56,9 +56,11 @@ def _lookup(namespace: Origin, name: str, seen: set[str]) -> list[At | Origin]:
             return [unknown(namespace.node, "unparsable")]
         # `from . import name` in a package's own __init__.py names the submodule.
         found = [At(binding) for binding in bindings_in(module.scope, name) if binding is not namespace.node]
-        stores = attributes.outside_stores(module.tree, name) if not hasattr(builtins, name) else []
-        found += [At(store) for store in stores if _is_on(store, module)]
-        found = [*found, *overriding(module.scope, name, seen)] if found else _starred(module, name, seen)
+        found = (
+            [*found, *overriding(module.scope, name, seen)]
+            if found
+            else [*_set_from_outside(module, name), *_starred(module, name, seen)]
+        )
     if not found and (child := imports.submodule(program, key, name)):
         return [Origin("module", namespace.node, child)]
     return found
@@ -80,23 +82,35 @@ def _starred(module: Module, name: str, seen: set[str]) -> list[At | Origin]:
 
 
 def overriding(scope: Scope, name: str, seen: set[str] | None = None) -> list[At | Origin]:
-    """What else a global that has a binding can be: by a later `import *`, or through `globals()`."""
+    """What else a global that has a binding can be: set from another file, by a later `import *` or by `globals()`."""
     module = scope.module
-    if scope is not module.scope or not (_stars(module) or "globals" in module.names):
+    assigned = (
+        [each for each in bindings_in(scope, name) if isinstance(each, ast.Name)] if scope is module.scope else []
+    )
+    if not assigned:
         return []
-    assigned = [each for each in bindings_in(scope, name) if isinstance(each, ast.Name)]
-    found: list[At | Origin] = []
-    for star in _stars(module) if assigned else ():
+    found: list[At | Origin] = [*_set_from_outside(module, name)]
+    for star in _stars(module):
         keys = imports.imported_from(module, star) if star.lineno > assigned[0].lineno else None
         found += [step for key in keys or () for step in _lookup(Origin("module", star, key), name, seen or set())]
         # An optional settings file that is not in the repository.
         found += [unknown(star)] if keys is not None and isinstance(parent(star), ast.Try) else []
-    writes = [parent(parent(each)) for each in module.names.get("globals", ())] if assigned else []
+    writes = [parent(parent(each)) for each in module.names.get("globals", ())]
     return found + [
         unknown(each)
         for each in writes
         if last_name(each) == "update" or isinstance(getattr(each, "ctx", None), ast.Store)
     ]
+
+
+def _set_from_outside(module: Module, name: str) -> list[At]:
+    """`module.name = ...` in other files."""
+    program = module.program
+    if hasattr(builtins, name) or not imports.possible_importers(module):
+        return []
+    paths = [path for path in program.using(name, attributes.AS_MEMBER + attributes.ASSIGNED) if path in _users(module)]
+    stores = (each for other in program.modules(paths) for each in other.attributes.get(name, ()))
+    return [At(each) for each in stores if isinstance(each.ctx, ast.Store) and _is_on(each, module)]
 
 
 def unbound(read: ast.Name) -> list[At | Origin]:
@@ -117,16 +131,11 @@ def readers(module: Module, name: str) -> list[At | Escape]:
     found: list[At | Escape] = [Escape("exported", module.tree, name)] if imports.offers(module, name) else []
     star = b"%b import *" % key.rpartition("/")[2].encode()
     taken = name.encode() if name.isascii() else b""
-    runners = [
-        path
-        for path in program.mentioning("%run")
-        if posixpath.splitext(posixpath.basename(module.path))[0].encode() in program.contents[path]
-    ]
-    found += [Escape("unparsable", module.tree, path) for path in runners if path in program.naming(name)]
+    found += [Escape("loaded", module.tree, path) for path in _loaders(module) if path in program.naming(name)]
     if not imports.possible_importers(module):
         return [*found, *reflection.dynamic_lookups(module.tree, name)]
     named = set(program.naming(name))
-    dotted = set(program.using(name, _after_module(module)))
+    dotted = _users(module).intersection(program.using(name, attributes.AS_MEMBER))
     paths = [
         path
         for path in imports.possible_importers(module)
@@ -148,37 +157,59 @@ def readers(module: Module, name: str) -> list[At | Escape]:
     return [*found, *_handed_on(module, name), *reflection.dynamic_lookups(module.tree, name)]
 
 
-def _handed_on(module: Module, name: str) -> Iterator[At]:
-    """`x.name` in an importer that passes the module itself around, as in `backend = llm`."""
-    program, stem = module.program, imports.module_key(module.path).rpartition("/")[2]
-    as_value = program.using(stem, r"[=(\[{:,] *@ *[,)\]}\r\n]|return +@ *\r?\n") if stem.isidentifier() else []
-    binds = rb"import[^\n]*\b%b\b" % re.escape(stem.encode())
-    passing = [
-        path
-        for path in imports.possible_importers(module)
-        if path in as_value and re.search(binds, imports.import_lines(program, path))
+@remembered
+def _loaders(module: Module) -> list[str]:
+    """The files that load a module by its name in a string, or with a notebook's `%run`."""
+    program, stem = module.program, posixpath.splitext(posixpath.basename(module.path))[0].encode()
+    running = [path for path in program.mentioning("%run") if stem in program.contents[path]]
+    loading = (
+        path for word in ("import_module", "__import__", "spec_from_file_location") for path in program.naming(word)
+    )
+    return running + [
+        path for path in loading if re.search(rb"""["'./]%b(\.py)?["']""" % re.escape(stem), program.contents[path])
     ]
-    paths = program.using(name, attributes.AS_MEMBER) if passing else []
-    for other in program.modules(
-        paths if len(paths) <= _MAX_CLASS_USERS else [path for path in passing if path in paths]
-    ):
+
+
+def _handed_on(module: Module, name: str) -> Iterator[At | Escape]:
+    """`x.name` in any file, if an importer passes the module itself around, as in `run(llm)`."""
+    program, key = module.program, imports.module_key(module.path)
+    paths = program.using(name, attributes.AS_MEMBER, _MAX_CLASS_USERS) if _is_passed_around(module) else []
+    if len(paths) > _MAX_CLASS_USERS:
+        yield Escape("too-far", module.tree, name)
+        return
+    for other in program.modules(paths):
         for load in other.attributes.get(name, ()):
-            if isinstance(load.ctx, ast.Load) and any(
-                each.name == imports.module_key(module.path) for each in origins.objects(load.value)
-            ):
+            if isinstance(load.ctx, ast.Load) and any(each.name == key for each in origins.objects(load.value)):
                 yield At(load)
 
 
+@query(lambda module: True)
+def _is_passed_around(module: Module) -> bool:
+    program, key = module.program, imports.module_key(module.path)
+    for spelling in _spellings(module) if imports.possible_importers(module) else ():
+        paths = program.using(spelling, r"(?:[=(\[{:,]\s*|return +)(?:\w+\.)*@[ \t]*[,)\]}#\r\n]")
+        imported = rb"(?<!from )\b%b\b(?![\w.]* +import)" % spelling.encode()
+        for other in program.modules(
+            [path for path in paths if re.search(imported, imports.import_lines(program, path))]
+        ):
+            mentions = (*other.names.get(spelling, ()), *other.attributes.get(spelling, ()))
+            values = [
+                each for each in mentions if isinstance(each, ast.expr) and not isinstance(parent(each), ast.Attribute)
+            ]
+            if any(origin.kind == "module" and origin.name == key for each in values for origin in origins.near(each)):
+                return True
+    return False
+
+
+def _spellings(module: Module) -> list[str]:
+    stem = imports.module_key(module.path).rpartition("/")[2] or module.program.project.root.name
+    return imports.spellings(module, stem) if stem.isidentifier() else []
+
+
 @remembered
-def _after_module(module: Module) -> str:
-    """A pattern for `x.@`, where `x` is a name under which some file has imported the module."""
-    program = module.program
-    stem = imports.module_key(module.path).rpartition("/")[2]
-    if not stem.isascii() or not stem:
-        return attributes.AS_MEMBER
-    lines = b"\n".join(imports.import_lines(program, path) for path in imports.possible_importers(module))
-    aliases = re.findall(rb"\b%b +as +(\w+)" % re.escape(stem.encode()), lines)
-    return rf"\b(?:{'|'.join(sorted({re.escape(stem), *map(bytes.decode, aliases)}))})[\s\\]*{attributes.AS_MEMBER}"
+def _users(module: Module) -> set[str]:
+    """The files that may write `module.name`."""
+    return {path for spelling in _spellings(module) for path in module.program.using(spelling, r"@[\s\\]*\.\s*\w")}
 
 
 def _taken_by(importer: Module, statement: ast.ImportFrom, name: str) -> Iterator[At | Escape]:

@@ -33,9 +33,9 @@ class Program:
         self._modules: dict[str, Module | None] = whole._modules if whole else {}
 
     @cached_property
-    def _folders(self) -> set[str]:
-        leaves = {path.rpartition("/")[0] for path in self.contents}
-        return {"", *(folder for leaf in leaves for folder in accumulate(leaf.split("/"), "{}/{}".format))}
+    def _unit_folders(self) -> set[str]:
+        units = set(map(self.whole.units.of, self.contents))
+        return {"", *(folder for unit in units for folder in accumulate(unit.split("/"), "{}/{}".format))}
 
     @cached_property
     def units(self) -> Units:
@@ -78,8 +78,8 @@ class Program:
         self.problems.setdefault(where.path, Problem(where, cause))
 
     def is_above(self, path: str) -> bool:
-        """Whether a file that is not Python, such as an env file, is in a folder with some of the part's sources."""
-        return self is self.whole or path.rpartition("/")[0] in self._folders
+        """Whether a file that is not Python, such as an env file, is in or above one of the part's units."""
+        return self is self.whole or self.whole.units.of(path) in self._unit_folders
 
     @remembered
     def mentioning(self, text: str) -> list[str]:

@@ -12,14 +12,14 @@ from to_responses.analysis.shapes import called, is_argument_of, keyword, passed
 from to_responses.analysis.units import is_test
 from to_responses.analysis.values import Escape
 
-_MAX_NEAR_FILES = 4
+_MAX_NEAR_FILES = 15
 
 
 def dynamic_lookups(owner: ast.AST, name: str) -> Iterator[Escape]:
     """Where a member of a class or module may be fetched or patched through a string."""
     program, home = module_of(owner).program, module_of(owner)
     call = r"(?:getattr|setattr|patch|patch\.object|methodcaller|attrgetter|spy)\("
-    for module in program.modules(program.using(name, rf"""{call}[^)]*["'.]@["'.]""")):
+    for module in program.modules(program.using(name, rf"""{call}(?:[^()]|\([^()]*\))*["'.]@["'.]""")):
         for text in module.strings:
             steps = (string(text) or "").split(".")
             if name not in (steps if is_argument_of(text, "attrgetter") else steps[-1:]) or not (
@@ -41,7 +41,10 @@ def dynamic_lookups(owner: ast.AST, name: str) -> Iterator[Escape]:
             for text in module.strings
             if re.search(rf"\{{[\w.]*\.{name}\.", str(text.value))
         )
-    for module in program.modules(_computed_lookups(home, owner is home.tree)):
+    if len(computing := _computed_lookups(home, owner is home.tree)) > _MAX_NEAR_FILES:
+        yield Escape("too-far", owner, name)
+        return
+    for module in program.modules(computing):
         for read in module.names.get("getattr", ()):
             lookup = called(read)
             if lookup and len(lookup.args) > 1 and not string(lookup.args[1]):
@@ -58,10 +61,11 @@ def dynamic_lookups(owner: ast.AST, name: str) -> Iterator[Escape]:
 def _computed_lookups(home: Module, on_module: bool) -> list[str]:
     """The files near a module that may call `getattr` with a name that is computed."""
     program = home.program
-    subject = re.escape(posixpath.basename(imports.module_key(home.path))) if on_module else r"[^,\n]+"
-    paths = program.using("getattr", rf"""@\({subject},\s*(?:[^\s"']|["'][^"']*["'] *[+%])""")
+    names = imports.spellings(home, posixpath.basename(imports.module_key(home.path))) if on_module else []
+    subject = "|".join(map(re.escape, names)) or r"[^,\n]+"
+    paths = program.using("getattr", rf"""@\(\s*(?:\w+\.)*(?:{subject}),\s*(?:[^\s"']|["'][^"']*["'] *[+%])""")
     importers = [path for path in imports.possible_importers(home) if path in paths]
-    return [*(path for path in paths if path == home.path), *importers[:_MAX_NEAR_FILES]]
+    return [*(path for path in paths if path == home.path), *importers]
 
 
 def _may_own(subject: ast.expr, owner: ast.AST, surely: bool = False) -> bool:
@@ -94,7 +98,9 @@ def _is_reflective(cls: ast.ClassDef) -> bool:
         path for word in ("__dict__", "setattr", "vars", "namespace") for path in program.using(word, r"\.@|@[(=]|=@")
     }
     near = [path for path in (home.path, *imports.possible_importers(home)) if path in suspects and not is_test(path)]
-    for module in program.modules(near[:_MAX_NEAR_FILES]):
+    if len(near) > _MAX_NEAR_FILES:
+        return True
+    for module in program.modules(near):
         subjects = [each.value for each in module.attributes.get("__dict__", ())]
         for mention in (*module.names.get("setattr", ()), *module.names.get("vars", ())):
             call = called(mention)

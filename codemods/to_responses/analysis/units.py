@@ -5,11 +5,13 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
+from itertools import accumulate
 
 _TEST_PATH = re.compile(r"(^|/)(tests?|testing|__tests__|\w+_tests?)/|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$")
 _MARKS = re.compile(r"(^|/)(pyproject\.toml|setup\.py|setup\.cfg|Pipfile|requirements\.txt|\.gitignore)$")
-_IMPORTED = re.compile(rb"\n[ \t]*(?:from|import) +(\w+)")
+_IMPORTED = re.compile(rb"\n[ \t]*(?:from +(\w+)|import +([\w., ]+))")
+_CLIMBS = re.compile(rb"from (\.\.+)")
 
 
 @cache
@@ -22,7 +24,9 @@ class Units:
 
     def __init__(self, contents: Mapping[str, bytes], others: Iterable[str]) -> None:
         self._contents = contents
-        marked = {posixpath.dirname(path) for path in (*contents, *others) if _MARKS.search(path)}
+        marks = [path for path in (*contents, *others) if _MARKS.search(path)]
+        marked = set(map(posixpath.dirname, marks))
+        self._installable = {posixpath.dirname(path) for path in marks if re.search(r"pyproject|setup\.", path)}
         self._roots = {folder for folder in marked if f"{folder}/__init__.py" not in contents}
         self._nearest = cache(self._find_nearest)
 
@@ -44,26 +48,73 @@ class Units:
         """For each unit, those that it imports from or that import from it."""
         owners = defaultdict(set)
         for unit, paths in self._members.items():
-            for name in _top_names(unit, paths) - sys.stdlib_module_names - {"openai"}:
+            for name in self._offered(paths) - sys.stdlib_module_names - {"openai"}:
                 owners[name].add(unit)
         links: dict[str, set[str]] = defaultdict(set)
         for unit, paths in self._members.items():
-            local = {part.removesuffix(".py") for path in paths for part in path.removeprefix(unit).split("/")}
-            imported = {name for path in paths for name in _IMPORTED.findall(b"\n" + self._contents[path])}
-            for name in set(map(bytes.decode, imported)) - local:
-                for other in filter(partial(self._can_import, unit, name), owners.get(name, ())):
-                    links[unit].add(other)
-                    links[other].add(unit)
+            found = {
+                other
+                for name in self._imported(unit, paths)
+                for other in owners.get(name, ())
+                if self._can_import(unit, name, other)
+            }
+            found.update(other for path in paths for other in self._reached_by_dots(path))
+            for other in found:
+                links[unit].add(other)
+                links[other].add(unit)
         return links
 
+    def _offered(self, paths: list[str]) -> set[str]:
+        """The names under which files can be imported, if the right folder is on the path."""
+        names = set()
+        for path in paths:
+            parts = path.removesuffix(".py").split("/")
+            for depth, part in enumerate(parts if path.endswith(".py") else ()):
+                names.add(part)
+                if "/".join([*parts[: depth + 1], "__init__.py"]) in self._contents:
+                    break
+        return names
+
+    def _imported(self, unit: str, paths: list[str]) -> set[str]:
+        """The top-level names that a unit imports and does not have beside or above the importing file."""
+        keys = {key for path in paths for key in accumulate(path.removesuffix(".py").split("/"), posixpath.join)}
+        found: set[str] = set()
+        for path in paths:
+            text = b",".join(b"".join(each) for each in _IMPORTED.findall(b"\n" + self._contents[path]))
+            above = [
+                folder
+                for folder in accumulate(path.split("/")[:-1], posixpath.join, initial="")
+                if len(folder) >= len(unit)
+            ]
+            for name in (
+                {each.decode() for each in re.findall(rb"(?:^|,) *(\w+)", text)} - found - sys.stdlib_module_names
+            ):
+                if not any(posixpath.join(folder, name) in keys for folder in (*above, posixpath.join(unit, "src"))):
+                    found.add(name)
+        return found
+
+    def _reached_by_dots(self, path: str) -> list[str]:
+        """The units under a folder outside the file's own unit that a relative import climbs to."""
+        levels = _CLIMBS.findall(self._contents[path])
+        top = "/".join(path.split("/")[: -max(map(len, levels), default=1)])
+        return [other for other in self._members if _nested(top, other)] if len(top) < len(self.of(path)) else []
+
     def _can_import(self, unit: str, name: str, other: str) -> bool:
-        """What is inside another unit is importable if that is above or below, is installed, or is put on the path."""
-        if _nested(unit, other) and (len(other) < len(unit) or name in other.split("/")):
+        """Another unit's code is importable from below, by its folder, once installed, or by way of `sys.path`."""
+        branch = other.removeprefix(posixpath.commonpath([unit, other])).lstrip("/").partition("/")[0]
+        if name == branch or not branch or any(branch.encode() in text for text in self._path_changers.get(unit, ())):
             return True
-        if any(f"{other}/{folder}{name}/__init__.py" in self._contents for folder in ("", "src/")):
-            return True
-        named = re.compile(rb"sys\.path[^\n]*%b" % re.escape(posixpath.basename(other).encode()))
-        return any(named.search(self._contents[path]) for path in self._members[unit])
+        starts = tuple(f"{other}/{folder}{name}{end}" for folder in ("", "src/") for end in ("/", ".py"))
+        packages = any(f"{start}__init__.py" in self._contents for start in starts)
+        return packages or (
+            other in self._installable and any(path.startswith(starts) for path in self._members[other])
+        )
+
+    @cached_property
+    def _path_changers(self) -> dict[str, list[bytes]]:
+        """The texts of each unit's files that change `sys.path`."""
+        texts = {unit: [self._contents[path] for path in paths] for unit, paths in self._members.items()}
+        return {unit: [text for text in found if b"sys.path" in text] for unit, found in texts.items()}
 
     def separate(self, paths: list[str]) -> list[list[str]]:
         """Group files so that no flow has calls in two groups."""
@@ -95,12 +146,6 @@ class Units:
             other for other in self._members if other in linked or any(_nested(other, each) for each in linked if each)
         ]
         return sorted(path for other in related for path in self._members[other])
-
-
-def _top_names(unit: str, paths: list[str]) -> set[str]:
-    """What can follow `import` when a unit, or a folder above it, is on the path."""
-    inner = (path.removeprefix(f"{unit}/").removeprefix("src/") for path in paths)
-    return {*unit.split("/"), *(path.partition("/")[0].removesuffix(".py") for path in inner)}
 
 
 def _nested(one: str, other: str) -> bool:

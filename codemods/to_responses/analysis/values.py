@@ -81,7 +81,9 @@ class Use(NamedTuple):
     path: Path = ()
 
 
-Why = Literal["stored", "no-callers", "exported", "referenced", "decorated", "patched", "unparsable", "too-far"]
+Why = Literal[
+    "stored", "no-callers", "exported", "referenced", "decorated", "patched", "loaded", "unparsable", "too-far"
+]
 
 
 class Escape(NamedTuple):

@@ -61,7 +61,7 @@ def _shares(job: Job) -> list[list[str]]:
         or sum(sizes) - max(sizes, default=0) < MIN_BYTES_TO_SHARE
     ):
         return []
-    return [files for _, files in sorted(zip(sizes, job.programs, strict=True), reverse=True)]
+    return sorted(job.programs, key=lambda files: -sum(map(len, job.program.around(files).contents.values())))
 
 
 @contextmanager

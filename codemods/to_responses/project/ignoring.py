@@ -9,6 +9,7 @@ from pathlib import Path
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 _ANY_FOLDER = "^(?:.+/)?"
+_PLAIN_NAME = re.compile(r"[\w.-]+")
 
 
 class IgnoreFile:
@@ -16,7 +17,8 @@ class IgnoreFile:
 
     def __init__(self, folder: str, lines: Iterable[str]) -> None:
         self._start = len(folder)
-        self._rules: list[tuple[re.Pattern[str], bool, bool]] = []
+        self._rules: list[tuple[str, bool, bool]] = []
+        self._names: set[str] = set()
         by_name, by_path = ["(?!)"], ["(?!)"]
         for line in lines:
             with suppress(ValueError, re.error):  # Git passes over a malformed pattern too.
@@ -25,23 +27,26 @@ class IgnoreFile:
                 regex, ignores = GitIgnoreSpecPattern.pattern_to_regex(pattern)
                 if regex is None or ignores is None:
                     continue
-                self._rules.append((re.compile(regex), ignores, only_folders))
+                self._rules.append((re.compile(regex).pattern if "[" in pattern else regex, ignores, only_folders))
+                if _PLAIN_NAME.fullmatch(pattern):
+                    self._names.add(pattern)
+                    continue
                 regex = re.sub(r"\(\?P<\w+>", "(?:", regex)
                 if "/" not in pattern and regex.startswith(_ANY_FOLDER):
                     by_name.append(regex.removeprefix(_ANY_FOLDER))
                 else:
                     by_path.append(regex if regex.startswith("^") else f".*?(?:{regex})")
-        # Most entries match no rule, which these two show without trying the rules one by one.
+        # Most entries match no rule, which these two and the plain names show without compiling every rule.
         self._by_name = re.compile("|".join(by_name)).match
         self._by_path = re.compile("|".join(by_path)).match
 
     def verdict(self, folder: str, name: str, is_folder: bool) -> bool | None:
         """Whether the last rule that names the entry ignores it, or None if no rule names it."""
         path = folder[self._start :] + name
-        if self._by_name(name) or self._by_path(path):
+        if name in self._names or self._by_name(name) or self._by_path(path):
             for regex, ignores, only_folders in reversed(self._rules):
                 # pathspec's group marks a match on a folder above the entry, which the walk has already judged.
-                if (is_folder or not only_folders) and (match := regex.search(path)) and not match.lastgroup:
+                if (is_folder or not only_folders) and (match := re.search(regex, path)) and not match.lastgroup:
                     return ignores
         return None
 

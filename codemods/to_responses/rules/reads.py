@@ -62,6 +62,7 @@ _CALLER_GAPS = {
     "exported": "{detail} is part of the package's API",
     "referenced": "it is passed on or looked up {where}",
     "decorated": "@{detail} gets it {where}",
+    "loaded": "{detail} loads its file by name",
     "too-far": "the trail is too long {where}",
 }
 

@@ -33,6 +33,9 @@ def rewrite_all(run: Run) -> None:
     program = run.program
     files: dict[Module, Caught] = {}
     for path in finding.suspects(program):
+        beside = program.whole.around([path]).contents
+        if not _may_move(run, (site for site in run.sites if site.module.path in beside)):
+            continue
         if module := program.module(path):
             files[module] = _intercepted(run, module)
         elif b"ompletion" in program.contents[path]:
@@ -52,8 +55,6 @@ def _may_move(run: Run, sites: Iterable[Site]) -> bool:
 
 def _intercepted(run: Run, module: Module) -> Caught:
     program = module.program
-    if not _may_move(run, (site for site in run.sites if site.module.path in program.contents)):
-        return {}
     real = {site.resource for site in run.sites if site.module is module}
     try:
         with program.memo.step():
