@@ -11,6 +11,7 @@ from itertools import accumulate
 _TEST_PATH = re.compile(r"(^|/)(tests?|testing|__tests__|\w+_tests?)/|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$")
 _MARKS = re.compile(r"(^|/)(pyproject\.toml|setup\.py|setup\.cfg|Pipfile|requirements\.txt|\.gitignore)$")
 _IMPORTED = re.compile(rb"\n[ \t]*(?:from +(\w+)|import +([\w., ]+))")
+_LOADS_CODE = re.compile(rb"importlib|__import__|pkgutil|entry_points\(|runpy|pluggy|load_extension")
 _CLIMBS = re.compile(rb"from (\.\.+)")
 
 
@@ -116,12 +117,19 @@ class Units:
         texts = {unit: [self._contents[path] for path in paths] for unit, paths in self._members.items()}
         return {unit: [text for text in found if b"sys.path" in text] for unit, found in texts.items()}
 
+    @cached_property
+    def _top_reaches_all(self) -> bool:
+        """Whether the code outside every unit has tests, which may have doubles for any unit, or loads plug-ins."""
+        paths = self._members.get("", ())
+        return len(self._members) == 1 or any(
+            is_test(path) or _LOADS_CODE.search(self._contents[path]) for path in paths
+        )
+
     def separate(self, paths: list[str]) -> list[list[str]]:
         """Group files so that no flow has calls in two groups."""
         if not paths or len({self.of(path) for path in paths}) == 1:
             return [paths] if paths else []
-        # Tests at the top can have doubles for any unit.
-        if any(map(is_test, self._members.get("", ()))):
+        if self._top_reaches_all:
             return [paths]
         group: dict[str, str] = {}
         for first in self._members:
@@ -137,7 +145,7 @@ class Units:
 
     def around(self, unit: str) -> list[str]:
         """The sources that may run with a unit's: those above and below it, and those linked by imports."""
-        if not unit:
+        if not unit and self._top_reaches_all:
             return list(self._contents)
         linked = [unit]
         for each in linked:
