@@ -115,18 +115,28 @@ def _has_own_decorator(parameter: Origin) -> bool:
     return any(origin.kind == "function" for each in decorators for origin in origins.near(getattr(each, "func", each)))
 
 
-class _Lists:
-    """The names that the program declares to be lists or appends to, and content taken from a message out of view."""
+class _Telling:
+    """The places that tell what content is: names that are declared `str` or used as lists, and unseen messages."""
 
     def __contains__(self, node: object) -> bool:
-        if isinstance(node, ast.Subscript | ast.Call):
-            return _is_content_of_unseen_message(node)
-        if not isinstance(node, ast.Name | ast.arg) or isinstance(getattr(node, "ctx", None), ast.Load):
-            return False
-        annotation = getattr(node if isinstance(node, ast.arg) else parent(node), "annotation", None)
-        if annotation and re.search(r"(?i)list|sequence|iterable|part", ast.unparse(annotation)):
-            return True
-        return any(last_name(parent(read)) in ("append", "extend", "insert") for read in variable(node).reached(node))
+        return isinstance(node, ast.AST) and (_declared(node) == "str" or _may_be_list(node))
+
+
+def _declared(node: ast.AST) -> str:
+    is_binding = isinstance(node, ast.arg) or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
+    annotation = (
+        getattr(node if isinstance(node, ast.arg) else parent(node), "annotation", None) if is_binding else None
+    )
+    return ast.unparse(annotation) if annotation else ""
+
+
+def _may_be_list(node: ast.AST) -> bool:
+    if isinstance(node, ast.Subscript | ast.Call):
+        return _is_content_of_unseen_message(node)
+    if not isinstance(node, ast.Name | ast.arg) or isinstance(getattr(node, "ctx", None), ast.Load):
+        return False
+    appended = (last_name(parent(read)) in ("append", "extend", "insert") for read in variable(node).reached(node))
+    return bool(re.search(r"(?i)list|sequence|iterable|part", _declared(node))) or any(appended)
 
 
 def _is_content_of_unseen_message(node: ast.Subscript | ast.Call) -> bool:
@@ -136,10 +146,7 @@ def _is_content_of_unseen_message(node: ast.Subscript | ast.Call) -> bool:
         message, key = node.func.value, node.args[0]
     else:
         return False
-    is_reply = (string(getattr(message, "slice", None)) or last_name(message)) in (
-        "message",
-        "delta",
-    ) and "choices" in ast.unparse(message)
+    is_reply = (string(getattr(message, "slice", None)) or getattr(message, "attr", "")) in ("message", "delta")
     return (
         string(key) == "content" and not is_reply and any(each.kind != "literal" for each in origins.origins(message))
     )
@@ -150,7 +157,9 @@ def hides_a_list(content: ast.expr) -> bool:
     """Whether content that comes from out of view is handled as a list on its way."""
     if all(each.kind == "literal" for each in origins.origins(content)):
         return False
-    return any(each.kind == "stop" for each in origins.trace(content, (), _Lists(), whole=True))
+    return any(
+        each.kind == "stop" and _may_be_list(each.node) for each in origins.trace(content, (), _Telling(), whole=True)
+    )
 
 
 @query(lambda node: False)

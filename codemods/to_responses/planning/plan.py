@@ -28,6 +28,7 @@ from to_responses.planning import deciding, patching
 from to_responses.planning.deciding import Group
 from to_responses.project.tree import open_project
 from to_responses.rules import audit
+from to_responses.rules.doubles.finding import suspects
 
 # Long chains of `+` or `elif` make deep trees.
 _RECURSION_LIMIT = 20_000
@@ -52,6 +53,7 @@ class Job(NamedTuple):
     accept: set[str]
     endpoints: set[str]
     programs: list[list[str]]
+    counting_only: bool = False
 
 
 def prepare(paths: Sequence[Path], accept: Collection[str], endpoints: Collection[str]) -> Job:
@@ -79,6 +81,8 @@ class Plan:
             for files in programs
         ]
         self._runs = [run for run, _ in started]
+        for run in self._runs:
+            run.counting_only = job.counting_only and not self.project.settings.exclude and not suspects(run.program)
         self._foreign = [site for _, foreign in started for site in foreign]
         self._sites: dict[Flow, Site] = {}
         self._groups: dict[Site, Group] = {}

@@ -16,7 +16,7 @@ from to_responses.rules.base import Draft
 
 
 def text(draft: Draft, read: Read, found: Access) -> None:
-    if draft.holds:
+    if draft.holds or (draft.run.counting_only and found.style == "attribute"):
         return
     wants_answer = any(formats.asks_for_json(draft.run.drafts[site]) for site in read.sites) or is_parsed(found.node)
     template = "$final_text(@)" if wants_answer else "@.output_text"

@@ -40,6 +40,8 @@ class Run:
     results: Results
     moving: set[Site]
     drafts: dict[Site, Draft] = field(default_factory=dict)
+    counting_only: bool = False
+    """Whether edits matter only so far as they decide an outcome, which they do through test doubles and exclusions."""
     faults: dict[Site, Exception] = field(default_factory=dict)
     """Our own failures outside the rules, by the call that each concerns."""
 
