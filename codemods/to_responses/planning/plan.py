@@ -28,7 +28,6 @@ from to_responses.planning import deciding, patching
 from to_responses.planning.deciding import Group
 from to_responses.project.tree import open_project
 from to_responses.rules import audit
-from to_responses.rules.doubles.finding import suspects
 
 # Long chains of `+` or `elif` make deep trees.
 _RECURSION_LIMIT = 20_000
@@ -82,7 +81,7 @@ class Plan:
         ]
         self._runs = [run for run, _ in started]
         for run in self._runs:
-            run.counting_only = job.counting_only and not self.project.settings.exclude and not suspects(run.program)
+            run.counting_only = job.counting_only and not self.project.settings.exclude
         self._foreign = [site for _, foreign in started for site in foreign]
         self._sites: dict[Flow, Site] = {}
         self._groups: dict[Site, Group] = {}

@@ -13,10 +13,13 @@ from to_responses.editing.statements import is_pure, unwrapped
 from to_responses.rules import aliases, formats, tools
 from to_responses.rules.accesses import receiver, rewrite_access
 from to_responses.rules.base import Draft
+from to_responses.rules.doubles.finding import suspects
 
 
 def text(draft: Draft, read: Read, found: Access) -> None:
-    if draft.holds or (draft.run.counting_only and found.style == "attribute"):
+    run = draft.run
+    # The choice below only shapes the patch, unless a test double must supply what it reads.
+    if draft.holds or (run.counting_only and found.style == "attribute" and not suspects(run.program)):
         return
     wants_answer = any(formats.asks_for_json(draft.run.drafts[site]) for site in read.sites) or is_parsed(found.node)
     template = "$final_text(@)" if wants_answer else "@.output_text"

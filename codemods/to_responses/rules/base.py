@@ -41,7 +41,7 @@ class Run:
     moving: set[Site]
     drafts: dict[Site, Draft] = field(default_factory=dict)
     counting_only: bool = False
-    """Whether edits matter only so far as they decide an outcome, which they do through test doubles and exclusions."""
+    """Whether no patch is wanted, and no excluded file makes an outcome depend on where the edits are."""
     faults: dict[Site, Exception] = field(default_factory=dict)
     """Our own failures outside the rules, by the call that each concerns."""
 
