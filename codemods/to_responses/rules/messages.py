@@ -45,6 +45,10 @@ def check(draft: Draft) -> None:
         made = [turn for turn in talk.turns if turn.has("function_call")]
         if bool(results) != bool(made) and not talk.replies and not talk.unseen:
             draft.hold(UNPAIRED_CALL, (results or made)[0].node)
+        # Chat let a legacy function call go unanswered.
+        for reply in talk.replies if not results else ():
+            if reply.request.may_be_true("functions"):
+                draft.hold(UNPAIRED_CALL, reply.node)
 
 
 def convert(slot: Slot) -> None:
