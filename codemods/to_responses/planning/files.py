@@ -9,6 +9,7 @@ from to_responses.analysis.module import Module, parent
 from to_responses.editing import imports, statements
 from to_responses.editing.changes import Add, Change, Drop, Fold, Remove, Retain, Retire, span
 from to_responses.editing.folding import Folding
+from to_responses.editing.labels import kept_labels
 from to_responses.planning import markers, placement
 from to_responses.planning.placement import Definitions, Home
 from to_responses.syntax.edits import Edit, Renderer, Replacement, Symbol, Verbatim, insertion
@@ -26,6 +27,7 @@ class FileRewrite:
         self.retired = [each for each in changes if isinstance(each, Retire)]
         self.leaving = imports.unused(self.retired)
         self.edits = list(_edits(module, changes))
+        self.edits += list(kept_labels(module, self.edits))
         needy = [each.span.start for each in self.edits if any(isinstance(part, Symbol) for part in each.parts)]
         self.first_use = min(needy, default=len(module.text.code))
         self.names = imports.Imports(module, self.first_use, self.leaving)

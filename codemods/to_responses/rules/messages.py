@@ -8,17 +8,13 @@ from to_responses.analysis.shapes import dict_items, last_name, string
 from to_responses.analysis.turns import Turn, conversation, field_of_record, hides_a_list, is_text
 from to_responses.analysis.values import EACH, Origin
 from to_responses.editing.changes import Changes
-from to_responses.rules import history, literals
+from to_responses.rules import history, literals, pairing
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.slots import Slot
 
 MESSAGE_NAME = Reason("message-name", "Responses has no name on a message. Put the name given {where} in the content.")
 MESSAGE_PART = Reason(
     "message-part", "Responses takes no {part} in a message, as given {where}. Remove it, or keep this call."
-)
-UNPAIRED_CALL = Reason(
-    "unpaired-call",
-    "Responses needs each function call and its result in the history, and only one is added {where}. Add the other.",
 )
 
 # Any other type that the converter does not know is refused by Chat too.
@@ -41,14 +37,7 @@ def check(draft: Draft) -> None:
                         draft.hold(MESSAGE_PART, kind, part=f"{kind.value!s} part")
         for value in (each for origin in talk.unseen for each in field_of_record(origin, "name")):
             draft.hold(MESSAGE_NAME, value)
-        results = [turn for turn in talk.turns if turn.roles == {"function"}]
-        made = [turn for turn in talk.turns if turn.has("function_call")]
-        if bool(results) != bool(made) and not talk.replies and not talk.unseen:
-            draft.hold(UNPAIRED_CALL, (results or made)[0].node)
-        # Chat let a legacy function call go unanswered.
-        for reply in talk.replies if not results else ():
-            if reply.request.may_be_true("functions"):
-                draft.hold(UNPAIRED_CALL, reply.node)
+        pairing.check(draft, talk)
 
 
 def convert(slot: Slot) -> None:

@@ -1,0 +1,134 @@
+"""Chat let a legacy function call go unanswered, or a result stand alone. Responses refuses both."""
+
+import ast
+import re
+from collections.abc import Iterable
+
+from to_responses.analysis import calls, uses
+from to_responses.analysis.module import Def, block_of, index_in_block, inside, parent, statement_of
+from to_responses.analysis.shapes import is_argument_of, none_test, string
+from to_responses.analysis.turns import Conversation
+from to_responses.analysis.values import Use
+from to_responses.analysis.variables import variable
+from to_responses.rules.base import Draft, Reason
+
+UNPAIRED_CALL = Reason(
+    "unpaired-call",
+    "Responses needs each function call and its result in the history, and only one may be added {where}. "
+    "Add the other.",
+)
+
+
+def check(draft: Draft, talk: Conversation) -> None:
+    results = [turn.node for turn in talk.turns if turn.roles == {"function"}]
+    replies = [site for site in talk.replies if site.request.may_be_true("functions")]
+    made = [turn.node for turn in talk.turns if turn.has("function_call")]
+    made += [read.node for site in replies for read in draft.run.results.by_site[site] if _is_added(read.use)]
+    if not results:
+        unpaired = [*(site.node for site in replies), *(() if talk.unseen else made)]
+    elif made or replies:
+        answers = _Answers([place for each in results for place in _additions(each)])
+        unpaired = [each for each in made if not all(map(answers.follow, _additions(each)))]
+    else:
+        unpaired = [] if talk.unseen or talk.replies else results
+    for node in unpaired[:1]:
+        draft.hold(UNPAIRED_CALL, node)
+
+
+def _is_added(use: Use) -> bool:
+    return not use.path and (is_argument_of(use.node, "append", "insert") or isinstance(parent(use.node), ast.List))
+
+
+def _additions(message: ast.AST) -> list[ast.AST]:
+    """The places where a message is put in a list."""
+    return [each for each in uses.follow(message).stations if _is_added(Use(each))] or [message]
+
+
+class _Answers:
+    """Runs the code after a call in the abstract. A verdict says whether every path adds a result, or raises.
+
+    It is None while some path is still going on.
+    """
+
+    def __init__(self, results: list[ast.AST]) -> None:
+        self.results = results
+        self.entered: set[ast.AST] = set()
+
+    def follow(self, call: ast.AST) -> bool:
+        self.entered = set()
+        return self._from(statement_of(call))
+
+    def _from(self, start: ast.stmt, skip: int = 0) -> bool:
+        verdict = self._block(block_of(start)[index_in_block(start) + skip :])
+        if verdict is not None:
+            return verdict
+        above = parent(start)
+        if isinstance(above, Def) and above not in self.entered:
+            return self._in_callers(above)
+        return isinstance(above, ast.If | ast.With | ast.AsyncWith | ast.Try) and self._from(above, 1)
+
+    def _in_callers(self, function: Def) -> bool:
+        self.entered.add(function)
+        found, gaps = calls.callers(function)
+        return not gaps and all(self._from(statement_of(each.node), 1) for each in found)
+
+    def _block(self, statements: Iterable[ast.stmt]) -> bool | None:
+        return next((verdict for each in statements if (verdict := self._statement(each)) is not None), None)
+
+    def _statement(self, node: ast.stmt) -> bool | None:
+        match node:
+            case ast.If() if (present := _tests_for_call(node.test)) is not None:
+                return self._block(node.body if present else node.orelse)
+            case ast.While() if _tests_for_call(node.test):
+                return self._block(node.body)
+            case ast.If():
+                return self._either(node.body, node.orelse)
+            case ast.Try():
+                verdict = self._either([*node.body, *node.orelse], *(each.body for each in node.handlers))
+                return self._block(node.finalbody) or verdict
+            case ast.With() | ast.AsyncWith():
+                return self._block(node.body)
+            case ast.Raise():
+                return True
+        if not hasattr(node, "body") and not isinstance(node, ast.Match) and self._answers(node):
+            return True
+        leaves = any(isinstance(each, ast.Return | ast.Break | ast.Continue) for each in ast.walk(node))
+        return False if leaves and not isinstance(node, Def) else None
+
+    def _either(self, *blocks: list[ast.stmt]) -> bool | None:
+        verdicts = set(map(self._block, blocks))
+        return False if False in verdicts else None if None in verdicts else True
+
+    def _answers(self, statement: ast.stmt) -> bool:
+        if any(inside(each, statement) for each in self.results):
+            return True
+        called = (calls.targets(calls.invocation(each)) for each in ast.walk(statement) if isinstance(each, ast.Call))
+        return any(found and all(map(self._body_answers, found)) for found in called)
+
+    def _body_answers(self, function: ast.AST) -> bool:
+        if not isinstance(function, Def) or function in self.entered:
+            return False
+        self.entered.add(function)
+        verdict = self._block(function.body)
+        self.entered.remove(function)
+        return bool(verdict)
+
+
+def _tests_for_call(test: ast.expr) -> bool | None:
+    """How a test comes out if the reply has a function call; None if that does not decide it."""
+    match test:
+        case ast.UnaryOp(op=ast.Not()):
+            return None if (inner := _tests_for_call(test.operand)) is None else not inner
+        case ast.BoolOp():
+            outcomes = set(map(_tests_for_call, test.values))
+            return outcomes.pop() if len(outcomes) == 1 else None
+        case ast.Compare() if found := none_test(test.left):
+            return found[1] if _tests_for_call(test.left) else None
+        case ast.Compare(ops=[operator]) if "function_call" in map(string, (test.left, *test.comparators)):
+            return isinstance(operator, ast.Eq | ast.In)
+        case ast.NamedExpr():
+            return _tests_for_call(test.value)
+        case ast.Name():
+            values = [getattr(parent(each), "value", None) for each in variable(test).reaching(test)]
+            return all(each and not isinstance(each, ast.Name) and _tests_for_call(each) for each in values) or None
+    return True if re.search(r"\bfunction_call('[\])]|', None\))?$", ast.unparse(test)) else None
