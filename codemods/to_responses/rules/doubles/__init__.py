@@ -1,5 +1,6 @@
 """Test doubles. A stale one lets a test reach the real service, so each moves with its calls or holds them."""
 
+import ast
 import re
 from collections.abc import Iterable
 
@@ -9,7 +10,7 @@ from to_responses.analysis.sites import Site
 from to_responses.editing.statements import line_leader
 from to_responses.model import Hold
 from to_responses.rules.base import Reason, Run
-from to_responses.rules.doubles import finding, reach, rewriting
+from to_responses.rules.doubles import finding, reach, rewriting, unset
 from to_responses.rules.doubles.base import Unsupported
 from to_responses.rules.doubles.finding import Double
 
@@ -22,6 +23,7 @@ MOCKED = Reason(
     "mocked",
 )
 _TOO_FAR = "how much code it passes through"
+_NO_STREAM = "a stream that is given no chunks"
 _LEFT_BEHIND = "This double imitates Chat, and the code now calls Responses. Update it before you run the tests."
 # A marker lasts as long as its file mentions Chat Completions, so in any other file it must do so itself.
 _LEFT_UNTIL_DELETED = "The code has left Chat Completions for Responses. Update this double, and delete this comment."
@@ -40,10 +42,11 @@ def rewrite_all(run: Run) -> None:
             files[module] = _intercepted(run, module)
         elif b"ompletion" in program.contents[path]:
             _hold_unmarked(run, reach.sites_in(run, program, [path]), [path], "code that does not parse")
-    done: set[Module] = set()
+    done: dict[Module, list[ast.AST]] = {}
     for module, caught in files.items():
         if module not in done and any(_may_move(run, sites) for sites in caught.values()):
             done.update(_settle(run, module, files))
+    _hold_empty_streams(run, files, [each for outcomes in done.values() for each in outcomes])
     if recorded := finding.cassettes(program):
         players = [path for word in ("vcr", "cassette") for path in program.mentioning(word)]
         _hold_unmarked(run, reach.sites_in(run, program, players) if players else run.sites, recorded, "a recording")
@@ -67,8 +70,11 @@ def _intercepted(run: Run, module: Module) -> Caught:
     return {double: sites for double, sites in caught.items() if sites}
 
 
-def _settle(run: Run, first: Module, files: dict[Module, Caught]) -> list[Module]:
-    """Rewrite all the doubles of a file or none, with those of any file that shares a fake. Gives the files done."""
+def _settle(run: Run, first: Module, files: dict[Module, Caught]) -> dict[Module, list[ast.AST]]:
+    """Rewrite all the doubles of a file or none, with those of any file that shares a fake.
+
+    Gives the files done, with what now serves a stream in them or has been marked.
+    """
     together = [first]
     while True:
         caught = {double: sites for module in together for double, sites in files[module].items()}
@@ -78,31 +84,47 @@ def _settle(run: Run, first: Module, files: dict[Module, Caught]) -> list[Module
                 rewrite = rewriting.attempt(run, together, list(caught), sites)
             break
         except TooFar:
-            _hold(run, first, files[first], _TOO_FAR)
-            return [first]
+            return _refuse(run, first, files[first], _TOO_FAR)
         except Unsupported as refusal:
             other = module_of(refusal.node)
             if other in together or not files.get(other):
-                _hold(run, first, files[first], refusal.part)
-                return [first]
+                return _refuse(run, first, files[first], refusal.part)
             together.append(other)
     # Under the decision, a call that could move does not wait for one that only shares its double.
     if MOCKED.decision not in run.accept:
         rewrite.drafts[0].join(sites)
     elif not all(draft.share(sites) for draft in rewrite.drafts):
-        _hold(run, first, files[first], "")
-        return [first]
+        return _refuse(run, first, files[first], "")
     rewrite.drafts[0].changes += rewrite.changes
-    return together
+    return {module: [] for module in together} | {first: rewrite.outcomes}
 
 
-def _hold(run: Run, module: Module, caught: Caught, part: str) -> None:
+def _refuse(run: Run, module: Module, caught: Caught, part: str) -> dict[Module, list[ast.AST]]:
+    for double, sites in caught.items():
+        _hold(run, double.node, sites, part)
+    return {module: [each.node for each in caught]}
+
+
+def _hold_empty_streams(run: Run, files: dict[Module, Caught], outcomes: list[ast.AST]) -> None:
+    for site in run.sites:
+        if not _may_move(run, [site]) or not unset.is_streamed(site):
+            continue
+        doubles = [double.node for caught in files.values() for double, sites in caught.items() if site in sites]
+        try:
+            with run.program.memo.step():
+                for mock in unset.empty_streams(site, doubles, outcomes):
+                    _hold(run, mock, [site], _NO_STREAM)
+        except TooFar:
+            run.drafts[site].hold(MOCKED, path="the tests", part=_TOO_FAR)
+
+
+def _hold(run: Run, double: ast.AST, sites: list[Site], part: str) -> None:
+    module = module_of(double)
     mentions_chat = re.search("ompletion|choices", module.text.code.replace(_LEFT_UNTIL_DELETED, ""))
     note = Hold(MOCKED.name, _LEFT_BEHIND if mentions_chat else _LEFT_UNTIL_DELETED, MOCKED.decision)
-    for double, sites in caught.items():
-        for draft in (run.drafts[site] for site in sites):
-            draft.hold(MOCKED, path=module.path, part=part)
-            draft.notes.append((line_leader(double.node), note))
+    for draft in (run.drafts[site] for site in sites):
+        draft.hold(MOCKED, path=module.path, part=part)
+        draft.notes.append((line_leader(double), note))
 
 
 def _hold_unmarked(run: Run, sites: list[Site], paths: list[str], part: str) -> None:

@@ -16,7 +16,7 @@ from to_responses.analysis.values import Origin
 from to_responses.rules.doubles import targets
 
 _NAMES_CHAT = re.compile(r"""ompletions|ChatCompletion|["'.]chat["']|\.chat *=""")
-_MOCK_IMPORT = r"(?m)^\s*(?:from|import) +(?:unittest\.@|@|unittest +import +@)\b"
+MOCK_IMPORT = r"(?m)^\s*(?:from|import) +(?:unittest\.@|@|unittest +import +@)\b"
 _DOTTED = re.compile(
     r"[\w.]*?(?:^|\.)(?P<chain>(?:beta\.)?chat\.completions|(?:Async)?Completions|ChatCompletion)\b[\w.]*"
 )
@@ -51,7 +51,7 @@ class Double(NamedTuple):
 @remembered
 def suspects(program: Program) -> list[str]:
     """The files that may have a double."""
-    mocking = set(program.matching("mock", _MOCK_IMPORT))
+    mocking = set(program.matching("mock", MOCK_IMPORT))
     return [path for path, data in program.contents.items() if (is_test(path) or path in mocking) and _has_sign(data)]
 
 

@@ -11,7 +11,7 @@ from to_responses.analysis.program import Program
 from to_responses.analysis.sites import Site, candidate_files
 from to_responses.analysis.units import is_test
 from to_responses.rules.base import Run
-from to_responses.rules.doubles.finding import Double
+from to_responses.rules.doubles.finding import MOCK_IMPORT, Double
 
 _IMPORT = re.compile(r"(?:\bfrom[ \t]+(\.*)([\w.]*)[ \t\\\r\n]+)?\bimport\b[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n;#])+)")
 _QUOTED = re.compile(r"""["']([\w/-]+(?:\.\w+)+|\w+(?=:\w+["']))["':]""")
@@ -28,6 +28,10 @@ _OTHER_CALLERS = re.compile(
     rb"(?:from|import) +(?:langchain\w*|litellm|instructor|llama_index|pydantic_ai|autogen\w*|crewai|dspy|haystack)\b"
     rb"|\.responses\.(?:create|parse|stream)\b"
 )
+
+
+def is_test_code(program: Program, path: str) -> bool:
+    return is_test(path) or path in program.matching("mock", MOCK_IMPORT)
 
 
 def _text(program: Program, path: str) -> str:
@@ -119,15 +123,31 @@ def _loadable(program: Program) -> set[str]:
 
 
 @remembered
-def files_reached(program: Program, path: str) -> set[str]:
-    """The files whose code may run while the doubles of a file are in place."""
-    work = [path, *filter(is_test, users(program, path))]
+def files_loaded(program: Program, path: str) -> set[str]:
+    """The files that running one may load."""
+    return _closure(program, [path])
+
+
+@remembered
+def files_run_with(program: Program, path: str) -> set[str]:
+    """The files that are loaded by a file, or by the tests that use it."""
+    return _closure(program, [path, *filter(is_test, users(program, path))])
+
+
+def _closure(program: Program, work: list[str]) -> set[str]:
     found = set(work)
     for each in work:
         if _loads_by_name(program, each):
-            return _loadable(program) | set(work)
+            return _loadable(program) | found
         work += _loaded(program, each) - found
         found |= _loaded(program, each)
+    return found
+
+
+@remembered
+def files_reached(program: Program, path: str) -> set[str]:
+    """The files whose code may run while the doubles of a file are in place."""
+    found = files_run_with(program, path)
     explained = any(each in found and not is_test(each) for each in candidate_files(program))
     # A double was written for some call. If its imports lead to none, the code is loaded in a way not seen here.
     if explained or has_other_callers(program, found) or _calls_itself(program, path):

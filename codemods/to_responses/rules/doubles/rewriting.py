@@ -30,7 +30,7 @@ def attempt(run: Run, modules: list[Module], doubles: list[Double], sites: list[
     results.rewrite_results(rewrite)
     classes.check_clients(rewrite)
     for module in modules:
-        _check_file(rewrite, module, sites)
+        _check_file(module, sites)
         if any(each.kind != "module" for each in doubles):
             _check_callers(run, module, doubles)
     reached = {path for each in modules for path in reach.files_reached(each.program, each.path)}
@@ -43,7 +43,7 @@ def attempt(run: Run, modules: list[Module], doubles: list[Double], sites: list[
     return rewrite
 
 
-def _check_file(rewrite: Rewrite, module: Module, sites: list[Site]) -> None:
+def _check_file(module: Module, sites: list[Site]) -> None:
     """The ways to depend on a mock's shape without going through its method."""
     for node in (*module.attributes.get("mock_calls", ()), *module.attributes.get("method_calls", ())):
         raise Unsupported(node, ASSERTION)
@@ -54,8 +54,6 @@ def _check_file(rewrite: Rewrite, module: Module, sites: list[Site]) -> None:
     for site in sites:
         if site.old:
             raise Unsupported(module.tree, _PARTS["old"])
-        if site.name == "stream" or site.request.may_be_true("stream"):
-            streams.check_tests(rewrite, module, site)
         function = qualified_name(site.node).rpartition(".")[2]
         if site.wrapper and re.search(rf"\b{re.escape(function)}\b", module.text.code):
             raise Unsupported(module.tree, "a raw response")

@@ -1,22 +1,16 @@
 """Fake streams of text. Each gets the event that ends a Responses stream, and the `close` that the helpers call."""
 
 import ast
-import re
 
 from to_responses.analysis import origins
 from to_responses.analysis.module import (
     Def,
-    Module,
-    ancestors,
     body_scope,
-    inside,
     module_of,
     parent,
-    qualified_name,
     scope_of,
 )
 from to_responses.analysis.shapes import last_name
-from to_responses.analysis.sites import Site
 from to_responses.analysis.variables import variable
 from to_responses.editing.changes import Code, code, span
 from to_responses.rules.doubles.base import NAMESPACE, Rewrite, Unsupported, items, makers
@@ -95,17 +89,3 @@ def check_generators(rewrite: Rewrite) -> None:
         for node, _ in rewrite.uses(function, STREAM):
             if parent(node) not in rewrite.outcomes:
                 raise Unsupported(node, STREAM)
-
-
-def check_tests(rewrite: Rewrite, module: Module, site: Site) -> None:
-    """A bare mock iterates as an empty stream, on which the migrated code raises. So each test must give it more."""
-    name = qualified_name(site.node).rpartition(".")[2]
-    mentions = [*module.names.get(name, ()), *module.attributes.get(name, ())]
-    tests = [
-        [each for each in ancestors(mention) if isinstance(each, Def)][-1:]
-        for mention in mentions
-        if not isinstance(mention, ast.alias)
-    ]
-    served = all(test and any(inside(each, test[0]) for each in rewrite.outcomes) for test in tests)
-    if re.search(rf"\b{re.escape(name)}\b", module.text.code) and not (tests and served and site.name == "create"):
-        raise Unsupported(module.tree, STREAM)
