@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from to_responses.analysis import origins, uses
@@ -10,7 +10,7 @@ from to_responses.analysis.module import ancestors, inside, parent, statement_of
 from to_responses.analysis.results import access
 from to_responses.analysis.shapes import last_name, presence_test
 from to_responses.analysis.text_uses import is_only_shown
-from to_responses.analysis.values import EACH, Path, Use
+from to_responses.analysis.values import EACH, At, Path, Use
 from to_responses.analysis.variables import variable
 from to_responses.editing.changes import Changes, Code, Retire
 from to_responses.rules.base import Draft
@@ -95,8 +95,8 @@ class Rewrite(Changes):
         """Those results and usages that a mock makes by itself, such as its `return_value`."""
         self.usages: list[tuple[ast.AST, str]] = []
 
-    def uses(self, start: ast.AST, part: str, path: Path = ()) -> list[Use]:
-        trail = uses.walk(start, path, lambda at: at.node in self.installed)
+    def uses(self, start: ast.AST, part: str, path: Path = (), stop: Callable[[At], bool] | None = None) -> list[Use]:
+        trail = uses.walk(start, path, lambda at: at.node in self.installed or bool(stop and stop(at)))
         if trail.escapes:
             raise Unsupported(trail.escapes[0].node, part)
         self.attributes_read += [each for each in trail.stations[1:] if isinstance(each, ast.Attribute)]
