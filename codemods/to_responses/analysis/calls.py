@@ -7,7 +7,15 @@ from typing import NamedTuple
 from to_responses.analysis import attributes, classes, decorators, fixtures, library, origins, uses
 from to_responses.analysis.memo import query
 from to_responses.analysis.module import Def, Function, body_scope, parent, scope_of
-from to_responses.analysis.shapes import called, is_argument_of, is_none, is_tested, last_name, none_test, passed_to
+from to_responses.analysis.shapes import (
+    alternatives,
+    called,
+    is_argument_of,
+    is_tested,
+    last_name,
+    none_test,
+    passed_to,
+)
 from to_responses.analysis.values import EACH, SOME, At, Escape, Invocation, Origin, Path, Trail, unknown
 
 
@@ -32,6 +40,8 @@ def opaque_decorators(function: Function) -> list[str]:
 def invocation(call: ast.Call) -> Invocation:
     """What a call really calls."""
     name, args, keywords = last_name(call.func), call.args, tuple(call.keywords)
+    if name == "partial" and args and _is_run_at_once(call):
+        return Invocation(call, args[0], tuple(args[1:]), keywords)
     index = library.RUNNERS.get(name, 0 if name in library.MAPPERS else len(args))
     if index < len(args) and not any(each.kind == "function" for each in origins.near(call.func)):
         mapped = name in library.MAPPERS
@@ -39,9 +49,23 @@ def invocation(call: ast.Call) -> Invocation:
     return Invocation(call, call.func, tuple(args), keywords)
 
 
+def _is_run_at_once(partial: ast.Call) -> bool:
+    """Whether a `functools.partial` is all that a runner is given, so that it stands for the call."""
+    runner = parent(partial)
+    return (
+        isinstance(runner, ast.Call)
+        and runner.args[library.RUNNERS.get(last_name(runner.func), len(runner.args)) :] == [partial]
+        and not runner.keywords
+        and origins.external_name(partial.func) == "functools.partial"
+        and not any(each.kind == "function" for each in origins.near(runner.func))
+    )
+
+
 def passes_through(call: ast.Call) -> ast.expr | None:
     """The expression whose value a call hands back unchanged."""
-    func = call.func
+    func, last = call.func, call.args[-1] if call.args else None
+    if isinstance(last, ast.Call) and last_name(last.func) == "partial" and _is_run_at_once(last):
+        return last
     if isinstance(func, ast.Attribute) and func.attr == "result" and not call.args:
         return None if any(each.kind == "function" for each in origins.near(func)) else func.value
     if isinstance(func, ast.Call) and len(call.args) == 1 and decorators.is_transparent(func):
@@ -203,20 +227,13 @@ def _default(function: Function, parameter: ast.arg) -> ast.expr | None:
 
 def declared(annotation: ast.expr | None) -> list[Origin]:
     """The instances that an annotation promises, if it names only the project's own classes."""
-    options: list[ast.expr]
-    match annotation:
-        case ast.BinOp():
-            options = [annotation.left, annotation.right]
-        case ast.Subscript() if last_name(annotation.value) == "Optional":
-            options = [annotation.slice]
-        case ast.Name() | ast.Attribute():
-            found = origins.near(annotation)
-            nominal = [each.node for each in found if each.kind == "class" and _is_nominal(each.node)]
-            return [Origin("instance", node) for node in nominal] if len(nominal) == len(found) else []
-        case _:
+    found: list[Origin] = []
+    for option in alternatives(annotation):
+        named = origins.near(option) if isinstance(option, ast.Name | ast.Attribute) else ()
+        if not named or not all(each.kind == "class" and _is_nominal(each.node) for each in named):
             return []
-    each = [declared(option) for option in options if not is_none(option)]
-    return [origin for found in each for origin in found] if all(each) else []
+        found += [Origin("instance", each.node) for each in named]
+    return found
 
 
 def _is_nominal(cls: ast.AST) -> bool:

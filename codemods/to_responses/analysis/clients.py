@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from to_responses.analysis import attributes, classes, library, origins, uses
+from to_responses.analysis import attributes, classes, library, origins, reflection, uses
 from to_responses.analysis.memo import remembered
-from to_responses.analysis.module import module_of, parent, place
+from to_responses.analysis.module import Def, module_of, parent, place
 from to_responses.analysis.program import Program
 from to_responses.analysis.requests import is_absent
-from to_responses.analysis.shapes import called, is_argument_of, keyword, last_name, string
+from to_responses.analysis.shapes import alternatives, called, is_argument_of, keyword, last_name, string
 from to_responses.analysis.units import is_test
 from to_responses.analysis.values import Origin, unknown
 
@@ -26,17 +26,20 @@ LOOK_ALIKES = {
     "litellm", "fireworks", "ai21", "volcenginesdkarkruntime", "writerai", "llama_api_client", "llama_stack_client",
     "sambanova", "perplexity", "mistralai", "anthropic", "ollama", "cohere", "dashscope", "qianfan", "premai",
 }  # fmt: skip
-_NO_CHAT_RESOURCE = {"anthropic", "ollama", "cohere", "mistralai", "dashscope", "litellm", "qianfan"}
+_NO_CHAT_RESOURCE = {"anthropic", "ollama", "cohere", "mistralai", "google", "boto3", "replicate", "httpx", "requests"}
 _CONSTRUCTORS = ("OpenAI", "AsyncOpenAI", "AzureOpenAI", "AsyncAzureOpenAI", "Client", "AsyncClient")
 _BASE_URL = "OPENAI_BASE_URL"
 _ENV_FILE = re.compile(r"\.?env([._-]\w+)*[._-](example|sample|template|dist)|(example|sample|template)\.env")
 _ENV_LINE = re.compile(rb"(?m)^[ \t]*(?:export +)?OPENAI_BASE_URL *= *[\"']?([^\s\"'#]+)")
 
 
+Kind = Literal["openai", "azure", "foreign", "unknown"]
+
+
 class Client(NamedTuple):
     """One thing that a call's receiver can be. `calls` are its constructor and later `with_options`."""
 
-    kind: Literal["openai", "azure", "foreign", "unknown"]
+    kind: Kind
     node: ast.AST
     calls: tuple[ast.Call, ...] = ()
     built_elsewhere: bool = False
@@ -51,31 +54,55 @@ class Host(NamedTuple):
 
 def clients_of(receiver: ast.expr) -> list[Client]:
     """What a receiver can be, leaving out test doubles. One that is not traced may be any that the project builds."""
-    found = [client for origin in origins.origins(receiver) if (client := _client(origin))]
+    every = origins.origins(receiver)
+    # One name often holds any vendor's client, and a call on one that lacks the method fails before and after.
+    able = [each for each in every if not _lacks_the_method(each)]
+    able = able if any(map(_client, able)) else list(every)
+    found = [client for origin in able if (client := _client(origin))]
     if all(client.kind != "unknown" for client in found) and (found or is_test(module_of(receiver).path)):
         return found
     lost = [each for each in found if each.kind == "unknown"]
     traced = [each for each in found if each.kind != "unknown"]
     if any(
-        _is_third_party_factory(each) or isinstance(each.node, ast.ClassDef)
-        for each in origins.origins(receiver)
-        if _client(each) in lost
+        _is_third_party_factory(each) or isinstance(each.node, ast.ClassDef) for each in able if _client(each) in lost
     ):
         return traced + lost
     program = module_of(receiver).program
-    built = every_client(program) if _promises_sdk(lost) or not has_look_alikes(program) else []
-    if (
-        not built
-        and _promises_sdk(lost)
-        and not any("Azure" in ast.unparse(getattr(each.node, "annotation", each.node)) for each in lost)
-    ):
-        return traced + [Client("openai", each.node, built_elsewhere=True) for each in lost]
-    return traced + (built or lost or [Client("unknown", receiver)])
+    promises = {each.node: _promised(getattr(each.node, "annotation", None)) for each in lost}
+    is_promised = bool(lost) and all(promises.values())
+    built = every_client(program) if is_promised or not has_look_alikes(program) else []
+    built_kinds = {each.kind for each in built}
+    elsewhere = [
+        Client(kind, node, built_elsewhere=True)
+        for node, kinds in (promises.items() if is_promised else ())
+        for kind in sorted(kinds - built_kinds)
+        if kind == "azure" or not built
+    ]
+    return traced + (built + elsewhere or lost or [Client("unknown", receiver)])
 
 
-def _promises_sdk(lost: list[Client]) -> bool:
-    annotations = [getattr(each.node, "annotation", None) for each in lost]
-    return bool(lost) and all(each and _SDK.fullmatch(origins.external_name(each) + "()") for each in annotations)
+def _promised(annotation: ast.expr | None) -> set[Kind]:
+    """The kinds of client that an annotation allows, if it names only the SDK's."""
+    matches = [_SDK.fullmatch(origins.external_name(each) + "()") for each in alternatives(annotation)]
+    return {"azure" if each["azure"] else "openai" for each in matches if each} if all(matches) else set()
+
+
+def _lacks_the_method(origin: Origin) -> bool:
+    cls = origin.node
+    if origin.kind != "instance" or not isinstance(cls, ast.ClassDef):
+        return origin.kind == "literal" or (
+            origin.kind == "external"
+            and origin.name.partition(".")[0] in _NO_CHAT_RESOURCE
+            and origin.name.count("()") == 1
+            and origin.name.endswith("()")
+        )
+    chats = attributes.members(cls, origin.name, "chat")
+    return (
+        all(isinstance(each, Def) and not each.decorator_list for each in chats)
+        and classes.foreign_bases(cls) <= library.INERT_BASES - {"Protocol"}
+        and not any(attributes.own_members(cls, origin.name, each) for each in ("__getattr__", "__getattribute__"))
+        and not reflection.is_set_unseen(cls, "chat")
+    )
 
 
 def _is_third_party_factory(origin: Origin) -> bool:
@@ -134,6 +161,7 @@ def has_look_alikes(program: Program) -> bool:
             path
             for name in sorted(LOOK_ALIKES - _NO_CHAT_RESOURCE)
             for path in program.using(name, r"(?:from|import) @\b")
+            if name != "litellm" or re.search(rb"\b(?:LiteLLM|Router)\(", program.contents[path])
         ),
         (path for name in _CONSTRUCTORS[:4] for path in program.using(name, r"class \w+\([\w.]*@\)")),
         (path for path in imitations if re.search(rb"self\.chat\b|def chat\(self\)", program.contents[path])),

@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from to_responses.analysis import calls, classes, library
+from to_responses.analysis import calls, classes, containers, library, origins, settings
 from to_responses.analysis.module import parent
-from to_responses.analysis.shapes import last_name
+from to_responses.analysis.shapes import keyword, last_name
 from to_responses.analysis.values import At, Origin, unknown
 
 
@@ -26,12 +26,27 @@ def fields(cls: ast.ClassDef) -> dict[str, ast.Name]:
     }
 
 
+def _is_bare(options: ast.Call) -> bool:
+    """Whether a field gets its value from an assignment alone."""
+    given = {each.arg: each.value for each in options.keywords}
+    private = last_name(options.func) == "PrivateAttr" or getattr(given.get("init"), "value", True) is False
+    return private and not options.args and given.keys() <= {"init", "repr", "compare"}
+
+
 def field_values(field: ast.AnnAssign, ask_callers: bool) -> Iterator[At | Origin]:
     """What an annotated name in a class body can hold."""
     cls, name = parent(field), last_name(field.target)
     assert isinstance(cls, ast.ClassDef)
-    if field.value:
+    options = field.value if isinstance(field.value, ast.Call) else None
+    options = options if options and origins.external_name(options.func) in settings.FIELDS else None
+    factory = keyword(options, "default_factory") if options else None
+    if options and factory and not containers.is_constructor(origins.external_name(factory)):
+        yield from origins.results_of(factory, options, origins.Reach.NEAR)
+    elif field.value and not (options and _is_bare(options)):
         yield At(field.value)
+    if (options and _is_bare(options)) or (name.startswith("_") and "BaseModel" in classes.foreign_bases(cls)):
+        # The constructor does not take it.
+        return
     if declared := calls.declared(field.annotation):
         yield from declared
     elif "BaseSettings" in (bases := classes.foreign_bases(cls)):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from to_responses.analysis import attributes, classes, imports, library, origins, records
 from to_responses.analysis.memo import query, remembered
 from to_responses.analysis.module import Def, Module, module_of, parent
-from to_responses.analysis.shapes import called, is_argument_of, keyword, passed_to, string
+from to_responses.analysis.shapes import called, is_argument_of, keyword, last_name, passed_to, string
 from to_responses.analysis.units import is_test
 from to_responses.analysis.values import Escape
 
@@ -85,12 +85,12 @@ def is_set_unseen(cls: ast.AST, name: str) -> bool:
     ):
         return False
     return attributes.is_set_everywhere(module_of(cls).program, name) or any(
-        _is_reflective(each) for each in classes.lineage(cls)
+        _is_reflective(each, True) for each in classes.lineage(cls)
     )
 
 
 @query(lambda cls: False)
-def _is_reflective(cls: ast.ClassDef) -> bool:
+def _is_reflective(cls: ast.ClassDef, only_setting: bool = False) -> bool:
     """Whether code in or near a class gets or sets its attributes wholesale."""
     home = module_of(cls)
     program = home.program
@@ -101,9 +101,13 @@ def _is_reflective(cls: ast.ClassDef) -> bool:
     if len(near) > _MAX_NEAR_FILES:
         return True
     for module in program.modules(near):
-        subjects = [each.value for each in module.attributes.get("__dict__", ())]
+        subjects = [
+            each.value for each in module.attributes.get("__dict__", ()) if not (only_setting and _is_only_read(each))
+        ]
         for mention in (*module.names.get("setattr", ()), *module.names.get("vars", ())):
             call = called(mention)
+            if only_setting and last_name(mention) == "vars" and (not call or _is_only_read(call)):
+                continue
             if not call and getattr(parent(mention), "arg", "") == "default":
                 return True
             subjects += call.args[:1] if call and not any(map(string, call.args[1:2])) else []
@@ -112,6 +116,18 @@ def _is_reflective(cls: ast.ClassDef) -> bool:
         if any(classes.may_be(subject, cls, "") for subject in subjects):
             return True
     return False
+
+
+def _is_only_read(namespace: ast.AST) -> bool:
+    """Whether an object's dict of attributes is looked at or copied here, and so not changed."""
+    above = parent(namespace)
+    if isinstance(above, ast.Subscript):
+        return isinstance(above.ctx, ast.Load)
+    return (
+        last_name(above) in ("items", "keys", "values", "get", "copy")
+        or is_argument_of(namespace, "print", "pprint", "str", "repr", "dict", "list", "sorted", "len", "dump", "dumps")
+        or isinstance(above, ast.FormattedValue | ast.Compare | ast.For | ast.comprehension)
+    )
 
 
 def exposes_attributes(cls: ast.ClassDef) -> bool:

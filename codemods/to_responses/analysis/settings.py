@@ -8,7 +8,10 @@ from to_responses.analysis.shapes import called, keyword, string
 from to_responses.analysis.values import At, Origin
 
 _ENV_READERS = {"os.getenv", "os.environ.get", "decouple.config", "environ.Env()", "environs.Env().str"}
-_FIELDS = {"pydantic.Field", "pydantic.v1.Field", "dataclasses.field", "attr.ib", "attrs.field", "typer.Option"}
+FIELDS = {
+    "pydantic.Field", "pydantic.v1.Field", "pydantic.PrivateAttr", "dataclasses.field", "attr.ib", "attrs.field",
+    "typer.Option",
+}  # fmt: skip
 
 
 def setting_values(function: str, call: ast.Call) -> list[At | Origin]:
@@ -17,7 +20,7 @@ def setting_values(function: str, call: ast.Call) -> list[At | Origin]:
     if function in _ENV_READERS and call.args:
         default = call.args[1] if len(call.args) > 1 else default
         return [Origin("env", call, string(call.args[0]) or ""), *([At(default)] if default else [])]
-    if function in _FIELDS and (default := call.args[0] if call.args else default):
+    if function in FIELDS and (default := call.args[0] if call.args else default):
         return [At(default)]
     return []
 

@@ -27,6 +27,18 @@ def is_none(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Constant) and node.value is None
 
 
+def alternatives(annotation: ast.expr | None) -> list[ast.expr]:
+    """The types that an annotation allows, other than None."""
+    match annotation:
+        case ast.BinOp():
+            return alternatives(annotation.left) + alternatives(annotation.right)
+        case ast.Subscript() if last_name(annotation.value) in ("Optional", "Union"):
+            return [
+                each for part in getattr(annotation.slice, "elts", [annotation.slice]) for each in alternatives(part)
+            ]
+    return [annotation] if annotation and not is_none(annotation) else []
+
+
 def keyword(call: ast.Call, name: str) -> ast.expr | None:
     return next((each.value for each in call.keywords if each.arg == name), None)
 

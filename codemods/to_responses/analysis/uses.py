@@ -74,13 +74,15 @@ def walk(
             continue
         seen.add((type(step), step))
         files.add(module_of(step.node))
-        if len(seen) > _MAX_STEPS or (is_data and len(files) > (_MAX_FILES_ONCE_LOST if escapes else max_files)):
+        if len(seen) > _MAX_STEPS or (is_data and len(files) > max_files):
             escapes.append(Escape("too-far", start))
             break
         if isinstance(step, Use):
             uses.append(step)
         elif isinstance(step, Escape):
             escapes.append(step)
+            # A test's patch is the user's to waive, and then the rest matters.
+            max_files = max_files if step.why == "patched" else min(max_files, _MAX_FILES_ONCE_LOST)
         elif len(step.path) > MAX_PATH or (step.path and next(visits[step.node]) > MAX_SHAPES):
             escapes.append(Escape("too-far", step.node))
             break
@@ -235,10 +237,10 @@ def _returned(value: ast.AST, path: Path) -> Iterator[Onward]:
 
 def as_argument(node: ast.expr, call: ast.Call, path: Path) -> Iterator[Onward]:
     argument, invocation = argument_around(node), calls.invocation(call)
-    if invocation.callee is node or (argument not in invocation.args and argument not in invocation.keywords):
-        yield Use(node, path)
-    elif calls.passes_through(call) is node:
+    if calls.passes_through(call) is node:
         yield At(call, path)
+    elif invocation.callee is node or (argument not in invocation.args and argument not in invocation.keywords):
+        yield Use(node, path)
     elif (reads := sessions.readers(node, call)) is not None:
         yield from (At(read, path) for read in reads)
     elif (steps := carrying.into_container(node, call, path)) is not None:

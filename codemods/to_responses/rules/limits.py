@@ -69,7 +69,7 @@ def _visible_limits(value: ast.AST) -> set[int]:
         elif isinstance(node, ast.Call) and last_name(node.func) == "min":
             found.update(*map(_visible_limits, node.args))
         elif isinstance(node, ast.Call) and last_name(node.func) == "max":
-            found.add(max((integer(each) or 0 for each in node.args), default=0))
+            found.add(max((_least(each) for each in node.args), default=0))
         elif isinstance(node, ast.BinOp) and (apply := _ARITHMETIC.get(type(node.op))):
             found.update(
                 apply(left, right)
@@ -78,6 +78,15 @@ def _visible_limits(value: ast.AST) -> set[int]:
                 if right
             )
     return found
+
+
+def _least(operand: ast.expr) -> int:
+    """The least that an operand of `max` can be; 0 unless it is made of constants."""
+    parts = [
+        each for each in ast.walk(operand) if isinstance(each, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
+    ]
+    fixed = all(integer(origin.node) is not None for each in parts for origin in origins.origins(each))
+    return min(_visible_limits(operand), default=0) if fixed else 0
 
 
 def _answer_is_read(draft: Draft) -> bool:

@@ -30,6 +30,12 @@ _NOW_CAUGHT_BY = {
     "APIError": "ServiceUnavailableError",
 }
 _STILL_THERE = {"api_key", "organization", "ChatCompletion", "error", "OpenAIError", "__version__", "version"}
+# Code that uses these is already written for the current SDK.
+_ONLY_IN_NEW = {
+    "OpenAI", "AsyncOpenAI", "AzureOpenAI", "AsyncAzureOpenAI", "Client", "AsyncClient", "chat", "embeddings", "images",
+    "audio", "moderations", "responses", "BadRequestError", "RateLimitError", "AuthenticationError", "APITimeoutError",
+    "APIConnectionError", "APIStatusError",
+}  # fmt: skip
 PER_CALL_SETTINGS = ("api_key", "organization")
 _NOT_MOVED = ("api_base", "api_type", "api_version", "timeout")
 OWN_KEYWORDS = {*KEYWORDS, *PER_CALL_SETTINGS, *_NOT_MOVED}
@@ -151,7 +157,7 @@ def _upgrade_attribute(draft: Draft, node: ast.Attribute) -> None:
     elif node.attr == "api_type" and isinstance(above, ast.Assign) and string(above.value) in ("openai", "open_ai"):
         assert isinstance(above.value, ast.Constant)
         draft.rename(above.value, "openai")
-    elif node.attr not in _STILL_THERE or node.attr == "error" or _is_loose_resource(draft, node):
+    elif node.attr not in _STILL_THERE | _ONLY_IN_NEW or node.attr == "error" or _is_loose_resource(draft, node):
         draft.hold(OLD_SDK, node, name=f"openai.{node.attr}")
 
 
