@@ -39,6 +39,14 @@ def alternatives(annotation: ast.expr | None) -> list[ast.expr]:
     return [annotation] if annotation and not is_none(annotation) else []
 
 
+def is_annotation(node: ast.AST) -> bool:
+    """Whether a node is an annotation, or a type within one."""
+    above = parent(node)
+    if isinstance(above, ast.Subscript | ast.BinOp | ast.Tuple):
+        return is_annotation(above)
+    return node in (getattr(above, "annotation", None), getattr(above, "returns", None))
+
+
 def keyword(call: ast.Call, name: str) -> ast.expr | None:
     return next((each.value for each in call.keywords if each.arg == name), None)
 

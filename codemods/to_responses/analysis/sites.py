@@ -10,7 +10,7 @@ from to_responses.analysis import calls, origins, uses
 from to_responses.analysis.module import Module, module_of, parent
 from to_responses.analysis.program import Program
 from to_responses.analysis.requests import Request, request_of
-from to_responses.analysis.shapes import called, last_name
+from to_responses.analysis.shapes import called, is_annotation, last_name
 from to_responses.analysis.units import is_test
 from to_responses.analysis.values import Escape, Invocation
 
@@ -152,7 +152,5 @@ def _sites_through(resource: ast.expr) -> list[Site]:
 def _is_scaffolding(reference: ast.expr) -> bool:
     """Whether a reference sets up or inspects a test double, or names a type."""
     above = parent(reference)
-    is_annotation = isinstance(above, ast.arg) or getattr(above, "annotation", None) is reference
-    return (
-        is_test(module_of(reference).path) or is_annotation or (isinstance(above, ast.Attribute) and not called(above))
-    )
+    is_inspected = isinstance(above, ast.Attribute) and not called(above)
+    return is_test(module_of(reference).path) or is_annotation(reference) or is_inspected

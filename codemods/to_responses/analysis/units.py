@@ -4,7 +4,7 @@ import posixpath
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
 from itertools import accumulate
 
@@ -133,27 +133,32 @@ class Units:
             return [paths]
         group: dict[str, str] = {}
         for first in self._members:
-            reached = [] if first in group else [first]
-            for unit in reached:
-                group[unit] = first
-                near = (other for other in self._members if unit and other and _nested(unit, other))
-                reached += [other for other in (*self._links[unit], *near) if other not in reached]
+            if first not in group:
+                group.update(dict.fromkeys(_reached(first, self._neighbours), first))
         found = defaultdict(list)
         for path in paths:
             found[group[self.of(path)]].append(path)
         return list(found.values())
 
+    def _neighbours(self, unit: str) -> set[str]:
+        return self._links[unit] | {other for other in self._members if unit and other and _nested(unit, other)}
+
     def around(self, unit: str) -> list[str]:
         """The sources that may run with a unit's: those above and below it, and those linked by imports."""
         if not unit and self._top_reaches_all:
             return list(self._contents)
-        linked = [unit]
-        for each in linked:
-            linked += [other for other in sorted(self._links[each]) if other not in linked]
+        linked = _reached(unit, self._links.__getitem__)
         related = [
             other for other in self._members if other in linked or any(_nested(other, each) for each in linked if each)
         ]
         return sorted(path for other in related for path in self._members[other])
+
+
+def _reached(start: str, neighbours: Callable[[str], set[str]]) -> list[str]:
+    found = [start]
+    for unit in found:
+        found += neighbours(unit).difference(found)
+    return found
 
 
 def _nested(one: str, other: str) -> bool:

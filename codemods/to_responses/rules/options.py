@@ -5,6 +5,7 @@ import ast
 from to_responses.analysis import origins, sharing
 from to_responses.analysis.module import parent
 from to_responses.analysis.requests import Request
+from to_responses.analysis.sites import Site
 from to_responses.editing.changes import code
 from to_responses.helpers.keywords import NESTED_OPTIONS, RENAMED_OPTIONS
 from to_responses.rules import keywords, limits
@@ -97,12 +98,7 @@ def _convert_at_call(draft: Draft) -> None:
         draft.hold(NOT_CONVERTIBLE, name=_name(request), what="the old SDK" if site.old else f"{site.name}()")
     if site.name != "create" and request.unseen and "response_format" not in request.written:
         draft.hold(NOT_CONVERTIBLE, name=_name(request), what=f"{site.name}()")
-    merging = {name for group in _MERGING if request.unseen or group & _in_splats(request) for name in group}
-    merging -= {"response_format"} if site.name != "create" else set()
-    # Only a keyword's twin can be in the options too, and options out of view rarely have the older twin.
-    merging -= (
-        {"tools", "tool_choice", "max_tokens", "max_completion_tokens"} if not merging & _in_splats(request) else set()
-    )
+    merging = _merging(draft.site)
     items = [code("**@", each.value) for each in request.splats]
     for name, entry in request.written.items():
         if name == "store" or name in merging:
@@ -125,6 +121,16 @@ def _convert_at_call(draft: Draft) -> None:
     )
     for splat in request.splats[1:]:
         draft.drop(splat)
+
+
+def _merging(site: Site) -> set[str]:
+    """The keywords that go to the helper with the options, because a twin that becomes the same keyword may be there."""
+    visible = _in_splats(site.request)
+    found = {name for group in _MERGING if site.request.unseen or group & visible for name in group}
+    if site.name != "create":
+        found.discard("response_format")
+    # Options out of view rarely have the older twin of these.
+    return found if found & visible else found - {"tools", "tool_choice", *limits.NAMES}
 
 
 def _in_splats(request: Request) -> set[str]:
