@@ -1,18 +1,19 @@
-"""Reading the answer out of a fake's `choices`, however it is put together."""
+"""Reading the answer out of a fake's `choices`, or a tool call's `function`, however it is put together."""
 
 import ast
 
 from to_responses.analysis.module import block_of, parent, scope_of, statement_of
-from to_responses.analysis.shapes import integer
+from to_responses.analysis.shapes import dict_items, integer, keyword, last_name
 from to_responses.analysis.variables import variable
 from to_responses.editing.statements import owns_lines
-from to_responses.rules.doubles import fakes
-from to_responses.rules.doubles.base import RESULT, Unsupported
+from to_responses.rules.doubles import fakes, fields
+from to_responses.rules.doubles.base import RESULT, Rewrite, Unsupported, spec_of
+from to_responses.rules.doubles.targets import MOCKS
 
 Route = tuple[str | int, ...]
 """The way from `choices` to a part of it, such as `(0, "message", "content")`."""
 
-_CONTAINERS: tuple[Route, ...] = ((), (0,), (0, "message"), (0, "delta"))
+_CONTAINERS: tuple[Route, ...] = ((), (0,), (0, "message"), (0, "delta"), ("function",))
 
 
 def descend(node: ast.AST, route: Route = ()) -> tuple[ast.AST, Route]:
@@ -29,19 +30,34 @@ def descend(node: ast.AST, route: Route = ()) -> tuple[ast.AST, Route]:
     return node, route
 
 
+def take(rewrite: Rewrite, field: fields.Field, route: Route = ()) -> tuple[ast.AST, "Answer | None"]:
+    """The part of a field that is mentioned, and what it is given if it is set. What only built that is removed."""
+    target, route = descend(field.node, route) if isinstance(field.node, ast.Attribute) else (field.node, route)
+    if not (value := fields.value_of(target)):
+        return target, None
+    answer = Answer(value, route, rewrite.is_old)
+    for statement in answer.spent:
+        rewrite.remove(statement)
+    for name in answer.dropped:
+        rewrite.retire(name)
+    return target, answer
+
+
 class Answer:
     """The fields that one statement gives a fake's choice.
 
-    `spent` are the other statements that only built its parts, and `dropped` the constructors of those parts.
+    `spent` are the other statements that only built its parts, and `dropped` the names of their types.
+    Before SDK 1.0, a part may be a dict.
     """
 
-    def __init__(self, value: ast.expr, route: Route = ()) -> None:
+    def __init__(self, value: ast.expr, route: Route, takes_dicts: bool) -> None:
         self.fields: dict[Route, ast.expr] = {}
         self.spent: list[ast.stmt] = []
         self.dropped: list[ast.expr] = []
         self.has_defaults = False
         self.is_empty = not route and isinstance(value, ast.List) and not value.elts
         self._given: dict[ast.AST, ast.expr] = {}
+        self._takes_dicts = takes_dicts
         self._home = statement_of(value)
         if not self.is_empty:
             self._read(value, route)
@@ -59,13 +75,24 @@ class Answer:
             self._read_local(value, route)
         elif not route and isinstance(value, ast.List) and len(value.elts) == 1:
             self._read(value.elts[0], (0,))
-        elif route and isinstance(value, ast.Call) and (fields := fakes.values(value, self._given)) is not None:
-            self.dropped += [value.func] if scope_of(value) is scope_of(self._home) else []
-            self.has_defaults |= fakes.model(value) is not None
-            for name, field in fields.items():
-                self._read(field, (*route, name))
+        elif route and (parts := self._parts(value, route)) is not None:
+            for name, part in parts.items():
+                self._read(part, (*route, name))
         else:
             raise Unsupported(value, RESULT)
+
+    def _parts(self, value: ast.expr, route: Route) -> dict[str, ast.expr] | None:
+        if not isinstance(value, ast.Call):
+            self.has_defaults = True
+            items = dict_items(value) if self._takes_dicts else None
+            return items if items and items.keys() & {"message", "delta", "content", "name"} else None
+        # A mock takes the keyword `name` for itself.
+        if route == ("function",) and last_name(value.func) in MOCKS and keyword(value, "name"):
+            return None
+        if scope_of(value) is scope_of(self._home):
+            self.dropped += filter(None, [value.func, spec_of(value)])
+        self.has_defaults |= fakes.model(value) is not None
+        return fakes.values(value, self._given)
 
     def _read_local(self, name: ast.Name, route: Route) -> None:
         """A part in a variable, which must serve this fake alone."""

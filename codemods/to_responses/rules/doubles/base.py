@@ -2,23 +2,27 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from keyword import iskeyword
 
 from to_responses.analysis import origins, uses
 from to_responses.analysis.module import ancestors, inside, parent, statement_of
 from to_responses.analysis.results import access
-from to_responses.analysis.shapes import last_name, presence_test
+from to_responses.analysis.shapes import dict_items, keyword, last_name, presence_test
 from to_responses.analysis.text_uses import is_only_shown
 from to_responses.analysis.values import EACH, At, Path, Use
 from to_responses.analysis.variables import variable
 from to_responses.editing.changes import Changes, Code, Retire
+from to_responses.rules import history
 from to_responses.rules.base import Draft
 from to_responses.rules.doubles.targets import MOCKS
 from to_responses.syntax.edits import Part, Symbol
 
 METHODS = ("create", "parse")
 NAMESPACE: Code = (Symbol("SimpleNamespace", "types"),)
+
+_REPLY = ("completion", "choice", "message")
 
 SET_UP = "how it is set up"
 RESULT = "its fake result"
@@ -38,7 +42,36 @@ def built(node: ast.AST) -> dict[str, ast.keyword] | None:
     if not isinstance(node, ast.Call) or last_name(node.func) not in (*MOCKS, "SimpleNamespace") or node.args:
         return None
     fields = {each.arg: each for each in node.keywords if each.arg and each.arg not in ("spec", "spec_set", "wraps")}
-    return fields if len(fields) == len(node.keywords) else None
+    return fields if len(fields) + bool(spec_of(node)) == len(node.keywords) else None
+
+
+def is_blank_mock(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and last_name(node.func) in MOCKS and not node.args and not node.keywords
+
+
+def spec_of(mock: ast.AST) -> ast.expr | None:
+    """The SDK's model that a mock is given for its `spec`."""
+    spec = keyword(mock, "spec") if isinstance(mock, ast.Call) else None
+    return spec if spec and origins.external_name(spec).startswith("openai.types.") else None
+
+
+def is_keyword_name(name: str) -> bool:
+    return name.isidentifier() and not iskeyword(name) and not name.startswith("__")
+
+
+def class_body(node: ast.AST) -> ast.Dict | None:
+    """The dict in `type("Name", (), {...})`, called or not."""
+    match node.func if isinstance(node, ast.Call) and not node.args and not node.keywords else node:
+        case ast.Call(func=ast.Name("type"), args=[_, ast.Tuple([] | [ast.Name("object")]), ast.Dict() as body]):
+            names = dict_items(body)
+            return body if names is not None and all(map(is_keyword_name, names)) else None
+    return None
+
+
+def members(node: ast.AST) -> dict[str, ast.expr] | None:
+    """The attributes of an object that one expression spells out."""
+    fields = built(node)
+    return dict_items(class_body(node)) if fields is None else {name: each.value for name, each in fields.items()}
 
 
 def makers(value: ast.AST) -> list[ast.AST]:
@@ -78,6 +111,7 @@ class Rewrite(Changes):
     def __init__(self, drafts: list[Draft]) -> None:
         super().__init__()
         self.drafts = drafts
+        self.is_old = all(each.site.old for each in drafts)
         self.understood: set[ast.AST] = set()
         self.installed: set[ast.AST] = set()
         self.chains: list[ast.expr] = []
@@ -89,6 +123,7 @@ class Rewrite(Changes):
         """The streams and errors that a method is given."""
         self.generators: list[ast.AST] = []
         self.chunks: list[ast.AST] = []
+        self.tool_calls: list[ast.AST] = []
         self.methods: list[ast.AST] = []
         self.results: list[ast.AST] = []
         self.attributes: set[ast.AST] = set()
@@ -112,20 +147,20 @@ class Rewrite(Changes):
     def helpers(self) -> set[str]:
         return {each.name for draft in self.drafts for each in parts_of(draft) if isinstance(each, Symbol)}
 
-    def writes(self, pattern: str) -> bool:
+    def writes(self, pattern: str, drafts: Iterable[Draft] | None = None) -> bool:
         """Whether the migrated code has new text that matches."""
-        parts = (each for draft in self.drafts for each in parts_of(draft))
+        parts = (each for draft in (self.drafts if drafts is None else drafts) for each in parts_of(draft))
         return any(isinstance(each, str) and re.search(pattern, each) for each in parts)
 
-    @cached_property
-    def reads(self) -> set[str]:
-        """The fields that the code reads from a completion, its choice and its message; "" for any other use."""
+    def reads(self, drafts: list[Draft] | None = None, kinds: tuple[str, ...] = _REPLY) -> set[str]:
+        """The fields that the code reads from some kinds of value; "" for a use that is not understood."""
         found = set()
-        for draft in self.drafts:
+        for draft in drafts or self.drafts:
             for read in draft.run.results.by_site[draft.site]:
-                if read.kind in ("completion", "choice", "message") and not draft.site.request.may_be_true("stream"):
-                    if field := access(read.node):
-                        found.add(field.name)
-                    elif not (presence_test(read.node) or is_only_shown(read.node)):
-                        found.add("")
+                if read.kind not in kinds or draft.site.request.may_be_true("stream"):
+                    continue
+                if field := access(read.node):
+                    found.add(field.name)
+                elif not (presence_test(read.node) or is_only_shown(read.node)):
+                    found |= set() if history.joins_history(read.kind, At(*read.use), draft.run.sites_at) else {""}
         return found

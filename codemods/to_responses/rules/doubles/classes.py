@@ -4,7 +4,7 @@ import ast
 import re
 
 from to_responses.analysis import classes, origins
-from to_responses.analysis.module import Def, Module, inside, module_of, parent
+from to_responses.analysis.module import Def, Module, body_scope, inside, module_of, parent
 from to_responses.analysis.shapes import called, last_name
 from to_responses.editing.changes import span
 from to_responses.rules.doubles import fakes
@@ -13,16 +13,21 @@ from to_responses.syntax.edits import Edit
 from to_responses.syntax.text import Span
 
 
-def install_holder(rewrite: Rewrite, target: ast.AST) -> None:
-    """`target` is the `completions` of a class that stands for `chat` and has nothing else."""
+def install_holder(rewrite: Rewrite, target: ast.AST) -> list[ast.AST]:
+    """`target` is the `completions` of a class that stands for `chat` and has nothing else. Gives its own reads."""
     holder = classes.class_around(target)
-    if not holder or fakes.assignments(holder) != [parent(target)]:
-        return
+    if not holder or not fakes.is_plain(holder):
+        return []
+    own = [each for each in fakes.own_mentions(holder) if each is not target]
+    is_read = all(last_name(each) == "completions" and isinstance(getattr(each, "ctx", None), ast.Load) for each in own)
+    if not is_read or body_scope(holder).bound - {"__init__", "completions"}:
+        return []
     for construction in constructions(rewrite, holder):
         install_chat(rewrite, construction)
         rewrite.wrap(construction, "@.completions")
-    rewrite.understood.update((target, parent(target)))
+    rewrite.understood.update((target, parent(target), *own))
     rewrite.resources.append(assigned(target))
+    return own
 
 
 def install_chat(rewrite: Rewrite, value: ast.AST) -> None:

@@ -4,11 +4,14 @@ import ast
 
 from to_responses.analysis import origins
 from to_responses.analysis.module import Def, body_scope, module_of, parent
-from to_responses.analysis.shapes import last_name, string
+from to_responses.analysis.shapes import dict_items, last_name, string
 from to_responses.analysis.variables import bindings_in, variable
-from to_responses.rules.doubles.base import built
+from to_responses.rules.doubles.base import is_keyword_name, members
 
-_MODELS = {"ChatCompletion", "Choice", "ChatCompletionMessage", "CompletionUsage"}
+_MODELS = {
+    "ChatCompletion", "Choice", "ChatCompletionMessage", "CompletionUsage",
+    "ChatCompletionMessageToolCall", "ChatCompletionMessageFunctionToolCall", "Function",
+}  # fmt: skip
 
 
 def model_name(node: ast.AST | None) -> str:
@@ -23,6 +26,12 @@ def model(node: ast.AST) -> dict[str, ast.keyword] | None:
         return None
     fields = {each.arg: each for each in node.keywords if each.arg}
     return fields if len(fields) == len(node.keywords) else None
+
+
+def payload(node: ast.AST | None) -> ast.Dict | None:
+    """A dict whose keys can be keywords."""
+    names = dict_items(node) or ()
+    return node if isinstance(node, ast.Dict) and names and all(map(is_keyword_name, names)) else None
 
 
 def is_plain(cls: ast.ClassDef) -> bool:
@@ -49,9 +58,11 @@ def assignments(cls: ast.ClassDef) -> list[ast.Assign] | None:
         is_init = isinstance(each, ast.FunctionDef) and each.name == "__init__" and not each.decorator_list
         body += each.body if is_init and isinstance(each, ast.FunctionDef) else [each]
     body = [each for each in body if not (isinstance(each, ast.Expr) and string(each.value) is not None)]
+    inner = {each.name for each in cls.body if isinstance(each, ast.ClassDef)}
+    body = [each for each in body if not (isinstance(each, ast.ClassDef) and each in cls.body)]
     found = [each for each in body if isinstance(each, ast.Assign) and len(each.targets) == 1]
     targets = [each.targets[0] for each in found]
-    on_self = own_mentions(cls)
+    on_self = [each for each in own_mentions(cls) if last_name(each) not in inner]
     simple = all(each in on_self or (isinstance(each, ast.Name) and parent(parent(each)) is cls) for each in targets)
     distinct = len(set(map(last_name, targets))) == len(targets)
     return found if is_plain(cls) and found == body and simple and distinct and set(on_self) <= {*targets} else None
@@ -66,7 +77,9 @@ def class_called(node: ast.AST) -> ast.ClassDef | None:
 
 def values(call: ast.Call, given: dict[ast.AST, ast.expr]) -> dict[str, ast.expr] | None:
     """The attributes of a new object. For a hand-written class, `given` gains what each parameter's reads stand for."""
-    if (fields := built(call)) is not None or (fields := model(call)) is not None:
+    if (found := members(call)) is not None:
+        return found
+    if (fields := model(call)) is not None:
         return {name: each.value for name, each in fields.items()}
     cls = class_called(call)
     statements = assignments(cls) if cls else None

@@ -159,6 +159,8 @@ def _names(module: Module) -> Iterator[Double]:
         elif patch and text.rpartition(".")[2] in ("chat", "completions", *METHODS):
             subject = patch.args[0]
             owner = targets.named(text.rpartition(".")[0] or "?", node) if whole else list(origins.origins(subject))
+            if getattr(subject, "attr", "") == "ChatCompletion":
+                continue
             if text.endswith("chat"):
                 yield from _aimed("name", node, owner)
             elif last_name(subject) == "chat" or any(

@@ -5,16 +5,32 @@ import re
 
 from to_responses.analysis import origins
 from to_responses.analysis.module import (
-    Def,
+    ancestors,
+    block_of,
     module_of,
     parent,
     scope_of,
+    statement_of,
 )
-from to_responses.analysis.shapes import called, is_argument_of, keyword, last_name, passed_to, same, string
+from to_responses.analysis.shapes import called, is_argument_of, last_name, passed_to, same, string
+from to_responses.analysis.variables import variable
 from to_responses.editing.changes import code, span
-from to_responses.rules.doubles import assertions, classes, fakes, outcomes, targets
-from to_responses.rules.doubles.base import METHODS, SET_UP, Rewrite, Unsupported, assigned, built, makers
-from to_responses.rules.doubles.finding import Double, client_of, doubles_in
+from to_responses.editing.statements import is_pure, owns_lines
+from to_responses.rules import literals
+from to_responses.rules.doubles import assertions, classes, fakes, outcomes, patches, targets
+from to_responses.rules.doubles.base import (
+    METHODS,
+    SET_UP,
+    Rewrite,
+    Unsupported,
+    assigned,
+    built,
+    class_body,
+    is_blank_mock,
+    makers,
+    members,
+)
+from to_responses.rules.doubles.finding import Double, client_of
 from to_responses.syntax.edits import Edit
 from to_responses.syntax.text import Span
 
@@ -29,42 +45,26 @@ _CHAIN = re.compile(r"(?<=\.)(?:beta\.)?chat\.completions(?=(?:\.\w+)?$)")
 def install(rewrite: Rewrite, double: Double) -> None:
     """Put a double where the migrated code will look for it."""
     match node := double.node:
-        case ast.Constant() if double.kind == "module":
-            _module_stub(rewrite, node)
         case ast.Constant() if double.kind == "name" and (patch := targets.patch_of(node)):
             if patch.args[0] is node:
                 _patch_string(rewrite, patch, node)
         case ast.Attribute(value=ast.Attribute(attr="chat") as chat) if double.kind == "chain":
             _chain(rewrite, node, chat)
         case ast.keyword(arg="completions"):
-            _nested(rewrite, node)
+            _nested(rewrite, node, parent(node))
+        case ast.Dict() if holder := next((each for each in ancestors(node) if _is_outermost_type(each, node)), None):
+            _nested(rewrite, node, holder)
+        case ast.Attribute(value=ast.Name() as holder, attr="completions") if holder.id != "self":
+            _named_chat(rewrite, node, holder)
         case ast.Attribute(ctx=ast.Store(), attr="completions"):
-            classes.install_holder(rewrite, node)
+            for read in classes.install_holder(rewrite, node):
+                resource(rewrite, read)
         case ast.Assign(targets=[target]) if double.kind == "chain":
             classes.install_holder(rewrite, target)
 
 
-def _module_stub(rewrite: Rewrite, key: ast.Constant) -> None:
-    """The clients in a stub are doubles of their own. New code cannot import the SDK's types from it."""
-    match above := parent(key):
-        case ast.Dict() if key in above.keys:
-            stub = above.values[above.keys.index(key)]
-        case ast.Subscript() if isinstance(statement := parent(above), ast.Assign):
-            stub = statement.value
-        case ast.Call(args=[*_, stub]):
-            pass
-        case _:
-            return
-    made = makers(stub) or [stub]
-    # A stub with contents must have a client that is seen, or it may hide one that answers to any name.
-    filled = all(built(each) is not None or last_name(getattr(each, "func", None)) == "ModuleType" for each in made)
-    seen = any(each.kind == "chain" for each in doubles_in(module_of(key)))
-    if not rewrite.helpers and (all(map(_is_blank_mock, made)) or (filled and seen)):
-        rewrite.understood.add(key)
-
-
-def _is_blank_mock(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and last_name(node.func) in targets.MOCKS and built(node) == {}
+def _is_outermost_type(node: ast.AST, body: ast.Dict) -> bool:
+    return class_body(node) is body and not called(node)
 
 
 def _chain(rewrite: Rewrite, node: ast.Attribute, chat: ast.Attribute) -> None:
@@ -82,14 +82,14 @@ def _chain(rewrite: Rewrite, node: ast.Attribute, chat: ast.Attribute) -> None:
     rewrite.understood.add(node)
     for store in module_of(node).attributes[last_name(head)]:
         if isinstance(store.ctx, ast.Store) and _may_be_one(store.value, client) and not _is_on_fake(store):
-            if not _is_blank_mock(assigned(store)):
+            if not is_blank_mock(assigned(store)):
                 raise Unsupported(store, SET_UP)
             if head is chat:
                 _blank_chat(rewrite, store)
     if isinstance(node.ctx, ast.Store):
         rewrite.resources.append(assigned(node))
     else:
-        _resource(rewrite, node)
+        resource(rewrite, node)
 
 
 def _is_on_fake(store: ast.Attribute) -> bool:
@@ -113,22 +113,54 @@ def _blank_chat(rewrite: Rewrite, store: ast.Attribute) -> None:
         rewrite.rename(store, "responses")
 
 
-def _nested(rewrite: Rewrite, inner: ast.keyword) -> None:
-    """`Mock(chat=Mock(completions=...))`, or `self.chat = Mock(completions=...)`."""
-    holder = parent(inner)
-    outer = parent(holder)
-    if len(built(holder) or ()) != 1 or classes.has_beta(module_of(inner)):
+def _named_chat(rewrite: Rewrite, node: ast.Attribute, holder: ast.Name) -> None:
+    """`chat = Mock()`, with `client.chat = chat` and `chat.completions` in the same block, in either order."""
+    local = variable(holder)
+    others = [each for each in local.reads if last_name(parent(each)) != "completions"]
+    if len(local.bindings) != 1 or len(others) != 1 or not isinstance(link := parent(others[0]), ast.Assign):
         return
-    if not isinstance(outer, ast.keyword):
-        classes.install_chat(rewrite, holder)
-        rewrite.replace(holder, code("@", inner.value))
-    elif outer.arg == "chat" and "responses" not in (built(parent(outer)) or ["responses"]):
-        rewrite.replace(outer, code("responses=@", inner.value))
+    made, chat, statement = local.bindings[0], link.targets[0], statement_of(node)
+    if not isinstance(chat, ast.Attribute) or not is_blank_mock(assigned(made)) or statement not in block_of(link):
+        return
+    rewrite.understood.add(node)
+    if isinstance(node.ctx, ast.Load):
+        resource(rewrite, node)
     else:
+        rewrite.resources.append(assigned(node))
+    if isinstance(node.ctx, ast.Load) or statement.lineno < link.lineno:
+        classes.install_chat(rewrite, link.value)
+        rewrite.wrap(link.value, "@.completions")
         return
+    steps = [statement_of(made), link]
+    if chat.attr != "chat" or len(local.reads) > 2 or not is_pure(chat.value) or not all(map(owns_lines, steps)):
+        raise Unsupported(node, SET_UP)
+    # The client is replaced a little later than before, so nothing in between may use it.
+    between = block_of(link)[block_of(link).index(link) + 1 : block_of(link).index(statement)]
+    if not all(isinstance(each, ast.Assign) and built(each.value) is not None for each in between):
+        raise Unsupported(node, SET_UP)
+    classes.install_chat(rewrite, link.value)
+    rewrite.replace(node, code("@.responses", chat.value))
+    rewrite.retire(getattr(assigned(made), "func", made))
+    for each in steps:
+        rewrite.remove(each)
+
+
+def _nested(rewrite: Rewrite, inner: ast.AST, holder: ast.AST) -> None:
+    """`Mock(chat=Mock(completions=...))`, or `self.chat = Mock(completions=...)`."""
+    fields, outer = members(holder) or {}, parent(holder)
+    if len(fields) != 1 or classes.has_beta(module_of(inner)):
+        return
+    if isinstance(outer, ast.keyword | ast.Dict):
+        siblings = members(parent(outer)) or {}
+        if siblings.get("chat") is not holder or "responses" in siblings:
+            return
+        rewrite.rename(outer if isinstance(outer, ast.keyword) else literals.key_node(outer, "chat"), "responses")
+    else:
+        classes.install_chat(rewrite, holder)
+    rewrite.replace(holder, code("@", fields["completions"]))
     rewrite.retire(getattr(holder, "func", holder))
     rewrite.understood.add(inner)
-    rewrite.resources.append(inner.value)
+    rewrite.resources.append(fields["completions"])
 
 
 def follow_resources(rewrite: Rewrite) -> None:
@@ -140,16 +172,16 @@ def follow_resources(rewrite: Rewrite) -> None:
             for method in classes.methods(maker):
                 outcomes.function(rewrite, method)
             for construction in classes.constructions(rewrite, maker):
-                _resource(rewrite, construction)
+                resource(rewrite, construction)
             continue
-        if (fields := built(maker)) is None or fields.keys() - METHODS:
+        if (fields := members(maker)) is None or fields.keys() - METHODS:
             raise Unsupported(maker, SET_UP)
         for field in fields.values():
-            outcomes.method(rewrite, field.value)
-        _resource(rewrite, maker)
+            outcomes.method(rewrite, field)
+        resource(rewrite, maker)
 
 
-def _resource(rewrite: Rewrite, start: ast.AST) -> None:
+def resource(rewrite: Rewrite, start: ast.AST) -> None:
     for node, path in rewrite.uses(start, SET_UP):
         above, call = parent(node), passed_to(node)
         if not path and isinstance(above, ast.Attribute) and above.attr in METHODS:
@@ -159,7 +191,7 @@ def _resource(rewrite: Rewrite, start: ast.AST) -> None:
                 rewrite.methods.append(above)
         elif not path and call and targets.patch_of(node) and call.args[1:] and string(call.args[1]) in METHODS:
             rewrite.understood.add(call.args[1])
-            _patch(rewrite, call)
+            patches.follow(rewrite, call)
         elif not path and isinstance(above, ast.Attribute) and _is_own_member(node, above.attr):
             continue
         elif not _ends_patch(node):
@@ -189,43 +221,12 @@ def _patch_string(rewrite: Rewrite, patch: ast.Call, target: ast.Constant) -> No
     rewrite.rename(target, new)
     rewrite.understood.add(target)
     if last in METHODS:
-        _patch(rewrite, patch)
+        patches.follow(rewrite, patch)
     elif patch.args[1:] or patch.keywords:
         raise Unsupported(patch, SET_UP)
     else:
-        for handle in _handles(patch):
-            _resource(rewrite, handle)
-
-
-def _replacement(patch: ast.Call) -> ast.expr | None:
-    given = patch.args[targets.target_length(patch) :]
-    return given[0] if given else keyword(patch, "new") or keyword(patch, "value")
-
-
-def _patch(rewrite: Rewrite, patch: ast.Call) -> None:
-    for each in patch.keywords:
-        if each.arg in ("return_value", "side_effect"):
-            outcomes.outcome(rewrite, each.arg, each.value)
-        elif each.arg not in ("new", "value", "autospec", "raising") and last_name(each.value) not in targets.MOCKS:
-            raise Unsupported(each, SET_UP)
-    if new := _replacement(patch):
-        outcomes.method(rewrite, new)
-    rewrite.methods += _handles(patch)
-
-
-def _handles(patch: ast.Call) -> list[ast.AST]:
-    """Where a test gets hold of the mock that a patch makes."""
-    test = parent(patch)
-    if not isinstance(test, Def | ast.ClassDef):
-        return [patch]
-    if _replacement(patch):
-        return []
-    decorators = [each for each in reversed(test.decorator_list) if isinstance(each, ast.Call)]
-    index = [each for each in decorators if targets.is_patch(each) and not _replacement(each)].index(patch)
-    parameters = [each for each in test.args.args if each.arg not in ("self", "cls")] if isinstance(test, Def) else []
-    if index >= len(parameters):
-        raise Unsupported(patch, SET_UP)
-    return [parameters[index]]
+        for handle in patches.handles(patch):
+            resource(rewrite, handle)
 
 
 def follow_methods(rewrite: Rewrite) -> None:

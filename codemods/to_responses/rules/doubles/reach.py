@@ -1,5 +1,6 @@
 """Which calls a double may intercept: those in the files that its tests can load."""
 
+import ast
 import posixpath
 import re
 from collections.abc import Iterable
@@ -51,9 +52,12 @@ def _names(program: Program) -> dict[str, list[str]]:
 
 
 @remembered
-def _imported(program: Program, path: str) -> set[str]:
+def _imported(program: Program, path: str, without: tuple[ast.AST, ...]) -> set[str]:
     """The files that a file imports or names in a string. Read from its text, since most are never parsed."""
     text, known = _text(program, path), _names(program)
+    for each in without:
+        source = module_of(each).text
+        text = text.replace("\r\n", "\n").replace(source[source.span(each)], "", 1)
     quoted = {*_QUOTED.findall(text), *re.findall(r"""import_module\(["'](\w+)""", text)}
     wanted = {(name, 0) for name in quoted}
     for dots, source, names in _IMPORT.findall(imports.import_lines(program, path).decode(errors="replace")):
@@ -85,10 +89,10 @@ def _fixtures(program: Program, conftest: str) -> re.Pattern[str]:
 
 
 @remembered
-def _loaded(program: Program, path: str) -> set[str]:
-    """The files that running one loads directly."""
+def _loaded(program: Program, path: str, without: tuple[ast.AST, ...] = ()) -> set[str]:
+    """The files that running one loads directly, less those that are only named in the strings of some tests."""
     above = (posixpath.join(folder, "conftest.py") for folder in imports.folders_above(path) if is_test(path))
-    return _imported(program, path) | {
+    return _imported(program, path, without) | {
         each for each in above if each in program.contents and _fixtures(program, each).search(_text(program, path))
     }
 
@@ -129,25 +133,26 @@ def files_loaded(program: Program, path: str) -> set[str]:
 
 
 @remembered
-def files_run_with(program: Program, path: str) -> set[str]:
+def files_run_with(program: Program, path: str, without: tuple[ast.AST, ...] = ()) -> set[str]:
     """The files that are loaded by a file, or by the tests that use it."""
-    return _closure(program, [path, *filter(is_test, users(program, path))])
+    return _closure(program, [path, *filter(is_test, users(program, path))], without)
 
 
-def _closure(program: Program, work: list[str]) -> set[str]:
+def _closure(program: Program, work: list[str], without: tuple[ast.AST, ...] = ()) -> set[str]:
     found = set(work)
     for each in work:
         if _loads_by_name(program, each):
             return _loadable(program) | found
-        work += _loaded(program, each) - found
-        found |= _loaded(program, each)
+        loaded = _loaded(program, each, without) if without and each == work[0] else _loaded(program, each)
+        work += loaded - found
+        found |= loaded
     return found
 
 
 @remembered
-def files_reached(program: Program, path: str) -> set[str]:
-    """The files whose code may run while the doubles of a file are in place."""
-    found = files_run_with(program, path)
+def files_reached(program: Program, path: str, without: tuple[ast.AST, ...] = ()) -> set[str]:
+    """The files whose code may run while the doubles of a file are in place, which is not in the tests `without`."""
+    found = files_run_with(program, path, without)
     explained = any(each in found and not is_test(each) for each in candidate_files(program))
     # A double was written for some call. If its imports lead to none, the code is loaded in a way not seen here.
     if explained or has_other_callers(program, found) or _calls_itself(program, path):

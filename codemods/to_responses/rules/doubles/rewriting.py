@@ -8,7 +8,18 @@ from to_responses.analysis.shapes import passed_to
 from to_responses.analysis.sites import Site, candidate_files, resources
 from to_responses.analysis.units import is_test
 from to_responses.rules.base import Run
-from to_responses.rules.doubles import classes, finding, methods, reach, results, streams
+from to_responses.rules.doubles import (
+    classes,
+    finding,
+    methods,
+    old_sdk,
+    reach,
+    results,
+    running,
+    streams,
+    stubs,
+    targets,
+)
 from to_responses.rules.doubles.base import ASSERTION, SET_UP, Rewrite, Unsupported
 from to_responses.rules.doubles.finding import Double
 
@@ -20,10 +31,17 @@ def attempt(run: Run, modules: list[Module], doubles: list[Double], sites: list[
     """Raises Unsupported."""
     rewrite = Rewrite([run.drafts[site] for site in sites])
     for double in doubles:
-        methods.install(rewrite, double)
+        if double.kind == "old":
+            old_sdk.install(rewrite, double.node)
+        elif double.kind == "module" and isinstance(double.node, ast.Constant):
+            stubs.install(rewrite, double.node)
+        else:
+            methods.install(rewrite, double)
     for double in doubles:
         if double.node not in rewrite.understood:
             raise Unsupported(double.node, _PARTS.get(double.kind, SET_UP))
+    if any(site.old for site in sites) and (not rewrite.is_old or {each.kind for each in doubles} - {"old", "module"}):
+        raise Unsupported(modules[0].tree, _PARTS["old"])
     methods.follow_resources(rewrite)
     methods.follow_methods(rewrite)
     streams.check_generators(rewrite)
@@ -52,8 +70,6 @@ def _check_file(module: Module, sites: list[Site]) -> None:
         if call and "ock" in ast.unparse(call):
             raise Unsupported(node, SET_UP)
     for site in sites:
-        if site.old:
-            raise Unsupported(module.tree, _PARTS["old"])
         function = qualified_name(site.node).rpartition(".")[2]
         if site.wrapper and re.search(rf"\b{re.escape(function)}\b", module.text.code):
             raise Unsupported(module.tree, "a raw response")
@@ -64,7 +80,7 @@ def _check_callers(run: Run, module: Module, doubles: list[Double]) -> None:
     program, moving = module.program, {site.resource for site in run.sites}
     if any(finding.is_call(each) and each not in moving for each in resources(module)):
         raise Unsupported(module.tree, _OTHER_CALLERS)
-    reached = reach.files_reached(program, module.path)
+    reached = reach.files_reached(program, module.path, _idle_tests(module, doubles))
     if all(each.clients for each in doubles):
         shared = not reached.isdisjoint(program.matching("instructor", r"(?:from|import) +@\b"))
     else:
@@ -73,3 +89,12 @@ def _check_callers(run: Run, module: Module, doubles: list[Double]) -> None:
         shared = any(map(finding.is_call, foreign)) or reach.has_other_callers(program, reached)
     if shared:
         raise Unsupported(module.tree, _OTHER_CALLERS)
+
+
+def _idle_tests(module: Module, doubles: list[Double]) -> tuple[ast.AST, ...]:
+    """The tests of a file that run with none of its doubles in place. A patch that may outlast its test leaves none."""
+    patches = [targets.patch_of(each.node) for each in doubles]
+    if not all(each and targets.is_undone(each) for each in patches):
+        return ()
+    tests = [each for each in running.tests_in(module) if each is not module.tree]
+    return tuple(test for test in tests if not any(running.runs(test, each.node) for each in doubles))

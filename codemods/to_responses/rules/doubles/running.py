@@ -8,6 +8,7 @@ from to_responses.analysis import calls, classes, fixtures, uses
 from to_responses.analysis.memo import remembered
 from to_responses.analysis.module import Def, Module, ancestors, module_of, parent
 from to_responses.analysis.shapes import keyword, string
+from to_responses.rules.base import Draft
 from to_responses.rules.doubles import reach
 
 _HOOK = re.compile(r"(?i)(async)?(set_?up|tear_?down)_?(class|module|method|function|testdata)?|pytest_\w+")
@@ -19,6 +20,19 @@ def tests_in(module: Module) -> list[ast.AST]:
     """A file's tests. Its top level counts as one, since a script may be a test too."""
     members = [*module.tree.body, *(each for owner in module.classes for each in owner.body)]
     return [module.tree, *filter(_is_test, members)]
+
+
+def tests_around(node: ast.AST) -> list[ast.AST]:
+    """The tests that may run a piece of test code."""
+    program = module_of(node).program
+    paths = [path for path in reach.users(program, module_of(node).path) if reach.is_test_code(program, path)]
+    return [test for module in program.modules(sorted(paths)) for test in tests_in(module) if runs(test, node)]
+
+
+def sharing_a_test(node: ast.AST, drafts: list[Draft]) -> list[Draft]:
+    """The calls that can run in the same test as a fake. One that seems to serve none may serve any."""
+    tests = tests_around(node) if drafts[1:] else []
+    return [each for each in drafts if any(runs(test, each.site.node) for test in tests)] or drafts
 
 
 def runs(test: ast.AST, node: ast.AST) -> bool:

@@ -28,11 +28,12 @@ class Place(NamedTuple):
 
 
 def place(rewrite: Rewrite, name: str, at: ast.AST) -> Place:
-    """The one place that every intercepted call uses."""
-    differences = {difference for each in rewrite.drafts for difference in each.differences}
-    senders = [each for each in rewrite.drafts if name in each.site.request.entries or each.site.request.unseen]
-    found = {_place(rewrite, each, name) for each in senders or rewrite.drafts}
-    rivals = {key for each in rewrite.drafts for key in each.site.request.entries} & _rivals(name)
+    """The one place that is used by every call that an assertion may see."""
+    drafts = running.sharing_a_test(at, rewrite.drafts)
+    differences = {difference for each in drafts for difference in each.differences}
+    senders = [each for each in drafts if name in each.site.request.entries or each.site.request.unseen]
+    found = {_place(rewrite, each, name) for each in senders or drafts}
+    rivals = {key for each in drafts for key in each.site.request.entries} & _rivals(name)
     if {Place("input"), Place("input", shape=PARTS)} == found:
         found.remove(Place("input"))
     only = found.pop()

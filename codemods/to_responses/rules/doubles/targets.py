@@ -3,7 +3,7 @@
 import ast
 
 from to_responses.analysis import clients, imports, namespaces, origins
-from to_responses.analysis.module import module_of
+from to_responses.analysis.module import module_of, parent
 from to_responses.analysis.shapes import last_name, passed_to, string
 from to_responses.analysis.units import is_test
 from to_responses.analysis.values import Origin
@@ -22,6 +22,13 @@ def patch_of(argument: ast.AST) -> ast.Call | None:
     """The patch whose target `argument` names, in whole or in part."""
     call = passed_to(argument)
     return call if call and is_patch(call) and argument in call.args[: target_length(call)] else None
+
+
+def is_undone(patch: ast.Call) -> bool:
+    """Whether a patch surely ends with the test or the block that makes it."""
+    above = parent(patch)
+    by_fixture = ast.unparse(patch.func).startswith(("monkeypatch.", "mocker."))
+    return by_fixture or isinstance(above, ast.withitem) or patch in getattr(above, "decorator_list", ())
 
 
 def target_length(patch: ast.Call) -> int:

@@ -18,17 +18,14 @@ def is_streamed(site: Site) -> bool:
 
 def empty_streams(site: Site, doubles: list[ast.AST], outcomes: list[ast.AST]) -> list[ast.AST]:
     """The mocks that some test leaves a streaming call to. `outcomes` are the results that are provided for."""
-    program = site.module.program
     given = [each for each in outcomes if site.name != "stream" and not _is_optional(each)]
-    found = []
-    for mock in dict.fromkeys([*doubles, *_whole_clients(site)]):
-        paths = [path for path in reach.users(program, module_of(mock).path) if reach.is_test_code(program, path)]
-        for test in (each for module in program.modules(sorted(paths)) for each in running.tests_in(module)):
-            streams = running.runs(test, mock) and running.runs(test, site.node) and _asks_to_stream(test, site)
-            if streams and not any(running.runs(test, each) for each in given):
-                found.append(mock)
-                break
-    return found
+
+    def gets_nothing(test: ast.AST) -> bool:
+        streams = running.runs(test, site.node) and _asks_to_stream(test, site)
+        return streams and not any(running.runs(test, each) for each in given)
+
+    mocks = dict.fromkeys([*doubles, *_whole_clients(site)])
+    return [each for each in mocks if any(map(gets_nothing, running.tests_around(each)))]
 
 
 def _is_optional(outcome: ast.AST) -> bool:
