@@ -124,7 +124,7 @@ def _convert_at_call(draft: Draft) -> None:
 
 
 def _merging(site: Site) -> set[str]:
-    """The keywords that go to the helper with the options, because a twin that becomes the same keyword may be there."""
+    """The keywords that go to the helper too, since the options may have a twin that becomes the same keyword."""
     visible = _in_splats(site.request)
     found = {name for group in _MERGING if site.request.unseen or group & visible for name in group}
     if site.name != "create":
