@@ -11,6 +11,10 @@ from to_responses.project.tree import open_project
 GIT = {".git/HEAD": ""}
 
 
+def selected(project):
+    return list(filter(project.selected, project.sources))
+
+
 def empty(*names):
     return dict.fromkeys(names, "")
 
@@ -106,7 +110,7 @@ def test_ignore_rules_agree_with_git(make, rules):
     names = ["a.py", "b.py", "x_gen.py", "keep_gen.py"]
     make({**rules, **empty(*(folder + name for folder in ("", "build/", "src/", "src/build/") for name in names))})
     command = ["git", "-c", f"core.excludesFile={os.devnull}", "ls-files", "--others", "--exclude-standard", "*.py"]
-    assert list(open_project([]).sources) == sorted(subprocess.check_output(command, text=True).split())
+    assert selected(open_project([])) == sorted(subprocess.check_output(command, text=True).split())
 
 
 def test_installed_code_and_checkpoints_are_skipped(make):
@@ -117,12 +121,35 @@ def test_installed_code_and_checkpoints_are_skipped(make):
 
 def test_ignored_paths_are_read_when_named(make):
     make({".gitignore": "gen*\nout/", **empty("gen1.py", "gen2.py", "out/a.py")})
-    assert list(open_project([Path("gen1.py"), Path("out")]).sources) == ["gen1.py", "out/a.py"]
+    assert selected(open_project([Path("gen1.py"), Path("out")])) == ["gen1.py", "out/a.py"]
 
 
-def test_example_env_files_are_listed_even_if_ignored(make):
-    make({".gitignore": "*env*", **empty(".env", ".env.local", ".env.example", "sample.env")})
-    assert open_project([]).others == [".env.example", ".gitignore", "sample.env"]
+def test_ignored_files_are_read_but_never_selected_or_written(make):
+    make({".gitignore": "*env*\nlocal_*\nout/", **empty(".env.example", "local_test.py", "out/a.py")})
+    project = open_project([])
+    assert (list(project.sources), project.others) == (["local_test.py"], [".env.example", ".gitignore"])
+    assert not project.selected("local_test.py")
+    assert not project.writable("local_test.py")
+
+
+def test_ignored_files_that_git_tracks_belong_to_the_project(make):
+    tracked = [
+        "a_test.py",
+        "lib/b.py",
+        "requirements.txt",
+        "gone_test.py",
+        "e/pyvenv.cfg",
+        "e/c.py",
+        "node_modules/d.py",
+    ]
+    root = make({".gitignore": "*_test.py\nlib/\n*.txt\ne/\nnode_modules/", **empty(*tracked, "lib/new.py")})
+    subprocess.run(["git", "init", "-q"], check=True)
+    subprocess.run(["git", "add", "-f", *tracked], check=True)
+    (root / "gone_test.py").unlink()
+    project = open_project([])
+    assert selected(project) == list(project.sources) == ["a_test.py", "lib/b.py"]
+    assert project.writable("requirements.txt")
+    assert project.problems == []
 
 
 def test_a_linked_file_is_read_once_under_its_real_name(make):

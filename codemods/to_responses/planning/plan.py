@@ -80,8 +80,9 @@ class Plan:
             for files in programs
         ]
         self._runs = [run for run, _ in started]
+        excludes = self.project.settings.exclude or not self.project.ignored.isdisjoint(self.project.sources)
         for run in self._runs:
-            run.counting_only = job.counting_only and not self.project.settings.exclude
+            run.counting_only = job.counting_only and not excludes
         self._foreign = [site for _, foreign in started for site in foreign]
         self._sites: dict[Flow, Site] = {}
         self._groups: dict[Site, Group] = {}

@@ -87,5 +87,18 @@ def rules_above(root: Path, top: Path | None) -> Rules:
     return rules
 
 
+def tracked_although_ignored(root: Path) -> list[str]:
+    """The files under `root` that are in git's index and match an ignore rule. None if git cannot say."""
+    import subprocess
+
+    # A file system monitor is a program that the repository's own configuration names.
+    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]
+    try:
+        listed = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True).stdout
+    except OSError:
+        return []
+    return [os.fsdecode(each) for each in listed.split(b"\0") if each]
+
+
 def slashed(folder: Path) -> str:
     return folder.as_posix().rstrip("/") + "/"

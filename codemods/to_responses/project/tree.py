@@ -9,7 +9,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from to_responses.model import Problem, ToResponsesError
-from to_responses.project.ignoring import rules_above, slashed
+from to_responses.project.ignoring import rules_above, slashed, tracked_although_ignored
 from to_responses.project.settings import Settings, read_settings
 from to_responses.project.walking import SOURCE_SUFFIXES, Walk
 
@@ -22,6 +22,7 @@ class Project:
 
     `sources` has all Python files and notebooks, selected or not, because flows are decided from the whole project.
     `others` names the remaining files. `patch_prefix` leads from the git top level to `root`.
+    `ignored` are the files of either kind that git ignores, which count as excluded.
     """
 
     root: Path
@@ -30,6 +31,7 @@ class Project:
     others: list[str]
     problems: list[Problem]
     patch_prefix: str
+    ignored: frozenset[str]
     _selection: frozenset[str]
     _exclusions: GitIgnoreSpec
 
@@ -45,7 +47,7 @@ class Project:
         return (inside or ".") in self._selection and not self.excluded(path)
 
     def excluded(self, path: str) -> bool:
-        return self._exclusions.match_file(path)
+        return path in self.ignored or self._exclusions.match_file(path)
 
     def writable(self, path: str) -> bool:
         """Whether a patch may change or create the file."""
@@ -63,8 +65,10 @@ def open_project(paths: Sequence[Path]) -> Project:
 
     walk = Walk(root)
     walk.add(".", rules_above(root, top))
+    walk.add_tracked(tracked_although_ignored(root) if top else ())
     for path in selection:
         walk.add(path)
+    ignored = walk.add_ignored()
     return Project(
         root,
         settings,
@@ -72,6 +76,7 @@ def open_project(paths: Sequence[Path]) -> Project:
         sorted(walk.others),
         sorted(set(walk.problems)),
         slashed(root).removeprefix(slashed(top or root)),
+        ignored,
         frozenset(selection),
         _exclusions(settings),
     )

@@ -1,7 +1,7 @@
 """Listing a project's files and reading its sources, each once."""
 
 import os
-import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from to_responses.model import Position, Problem
@@ -14,7 +14,6 @@ _NEVER_ENTERED = frozenset(
     | {".ruff_cache", "__pycache__", "__pypackages__", "node_modules", "site-packages", "dist-packages"}
 )
 _ENVIRONMENT_SIGNS = frozenset({"pyvenv.cfg", "conda-meta"})
-_EXAMPLE_ENV = re.compile(r"(?i)(?=(.*[._-])?env([._-]|$)).*(example|sample|template|dist|default)")
 
 
 class Walk:
@@ -23,6 +22,8 @@ class Walk:
     def __init__(self, root: Path) -> None:
         self.sources: dict[str, bytes] = {}
         self.others: set[str] = set()
+        self.ignored: set[str] = set()
+        """The single files that ignore rules passed over. They are not read until they are added."""
         self.problems: list[Problem] = []
         self._root = root
         self._base = slashed(root)
@@ -42,6 +43,21 @@ class Walk:
             elif os.path.isfile(real) or not os.path.exists(real):  # Reading a pipe or a device may never end.
                 self._add_file(name, real.as_posix())
 
+    def add_tracked(self, paths: Iterable[str]) -> None:
+        """Take in the files that git has although they are ignored, unless they are installed code."""
+        for path in paths:
+            signs = (self._root / folder / sign for folder in Path(path).parents[:-1] for sign in _ENVIRONMENT_SIGNS)
+            is_own = _NEVER_ENTERED.isdisjoint(path.split("/")) and not any(map(os.path.exists, signs))
+            if is_own and os.path.isfile(self._base + path):
+                self.add(path)
+
+    def add_ignored(self) -> frozenset[str]:
+        """Take in the ignored files that nothing else has, and give them."""
+        rest = frozenset(self.ignored - self.sources.keys() - self.others)
+        for path in rest:
+            self._add_file(path, self._base + path)
+        return rest
+
     def _add_folder(self, path: str, real: str, rules: Rules, named: bool) -> list[tuple[str, Rules]]:
         """Walk a folder and return the links in it. One that is `named` is entered even if it is a virtualenv."""
         links = []
@@ -60,8 +76,7 @@ class Walk:
                 if name in _NEVER_ENTERED:
                     continue
                 if rules and is_ignored(rules, folder, name, is_folder):
-                    if not is_folder and not name.endswith(SOURCE_SUFFIXES) and _EXAMPLE_ENV.match(name):
-                        self.others.add(path + name)
+                    self.ignored.update([path + name] if entry.is_file(follow_symlinks=False) else [])
                 elif is_folder:
                     pending.append((f"{path}{name}/", f"{real}{name}/", rules, False))
                 elif entry.is_symlink():
