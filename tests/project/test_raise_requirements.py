@@ -171,3 +171,16 @@ def test_conflicts_depend_on_the_floor(run):
     files = {"requirements.txt": "langchain-openai==0.3.30\nhttpx>=0.1\nanyio~=3.1\nlitellm==1.40"}
     assert run(files)[1] == []
     assert "langchain-openai>=0.3.34" in run(files, floor="2.8.0")[1][0]
+
+
+@pytest.mark.parametrize(("pin", "fixed"), [("2.55.0", "2.60.9"), ("3.0.2", "3.0.8"), ("2.60.10", None)])
+def test_a_langfuse_that_breaks_at_import_is_named(run, pin, fixed):
+    notices = run({"requirements.txt": f"langfuse=={pin}"})[1]
+    assert [f"langfuse>={fixed}" in each for each in notices] == ([True] if fixed else [])
+
+
+@pytest.mark.parametrize(("python", "with_helpers", "count"), [("3.8", True, 1), ("3.8", False, 0), ("3.10", True, 0)])
+def test_a_python_too_old_for_the_helpers_is_named(make, python, with_helpers, count):
+    make({"app.py": "", "pyproject.toml": f'[project]\nrequires-python = ">={python}"'})
+    notices = raise_requirements(open_project([]), ["app.py"], "1.109.1", {}, with_helpers)[1]
+    assert notices == [f"pyproject.toml allows Python {python}, and the helpers need 3.9 or later. Raise it."] * count

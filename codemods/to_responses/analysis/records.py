@@ -26,13 +26,6 @@ def fields(cls: ast.ClassDef) -> dict[str, ast.Name]:
     }
 
 
-def _is_bare(options: ast.Call) -> bool:
-    """Whether a field gets its value from an assignment alone."""
-    given = {each.arg: each.value for each in options.keywords}
-    private = last_name(options.func) == "PrivateAttr" or getattr(given.get("init"), "value", True) is False
-    return private and not options.args and given.keys() <= {"init", "repr", "compare"}
-
-
 def field_values(field: ast.AnnAssign, ask_callers: bool) -> Iterator[At | Origin]:
     """What an annotated name in a class body can hold."""
     cls, name = parent(field), last_name(field.target)
@@ -42,9 +35,10 @@ def field_values(field: ast.AnnAssign, ask_callers: bool) -> Iterator[At | Origi
     factory = keyword(options, "default_factory") if options else None
     if options and factory and not containers.is_constructor(origins.external_name(factory)):
         yield from origins.results_of(factory, options, origins.Reach.NEAR)
-    elif field.value and not (options and _is_bare(options)):
+    elif field.value and (not options or factory or options.args or keyword(options, "default")):
         yield At(field.value)
-    if (options and _is_bare(options)) or (name.startswith("_") and "BaseModel" in classes.foreign_bases(cls)):
+    is_private = name.startswith("_") and "BaseModel" in classes.foreign_bases(cls)
+    if is_private or (options and getattr(keyword(options, "init"), "value", True) is False):
         # The constructor does not take it.
         return
     if declared := calls.declared(field.annotation):

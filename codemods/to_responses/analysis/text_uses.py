@@ -72,11 +72,9 @@ def _cannot_be_none(at: At) -> bool:
 
 def _tells_none(node: ast.AST) -> bool:
     above = parent(node)
-    if (
-        none_test(node)
-        or is_argument_of(node, "isinstance", "type", "put", "put_nowait")
-        or isinstance(above, ast.Match)
-    ):
+    if is_argument_of(node, "type"):
+        return not isinstance(parent(above), ast.Expr)
+    if none_test(node) or is_argument_of(node, "isinstance", "put", "put_nowait") or isinstance(above, ast.Match):
         return True
     if isinstance(above, ast.Compare):
         return any(isinstance(each, ast.Constant) and each.value in (None, "") for each in ast.walk(above))

@@ -109,6 +109,14 @@ class Changes:
         """Replace a node by an expression that binds less tightly, such as `a or b`."""
         self.replace(node, new if stands_alone(node) else code("(@)", new), layer)
 
+    def replace_tightly(self, node: ast.AST, new: Code) -> None:
+        """Replace a node by one that an attribute can follow, so that the parentheses before one can go."""
+        above, text = parent(node), module_of(node).text
+        whole = span(node)
+        if isinstance(above, ast.Attribute) and above.lineno == above.end_lineno:
+            whole = Span(span(above).start, text.past_parentheses(whole.end, span(above).end))
+        self.change(node, Edit(whole, new))
+
     def wrap(self, node: ast.AST, template: str, *more: ast.AST | Code) -> None:
         """Put code around a node, and around any other change to it."""
         self.replace(node, code(template, node, *more), layer=5)

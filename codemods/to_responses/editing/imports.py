@@ -104,15 +104,24 @@ def _sorted_as(name: str) -> tuple[bool, bool, str]:
 
 
 def leading_imports(module: Module, before: int) -> list[ast.stmt]:
-    """The top-level imports above `before` that come before the first definition."""
-    early = takewhile(lambda each: span(each).end <= before, module.tree.body)
+    """The top-level imports above `before` that come before the first definition, or go on to the SDK's own.
+
+    Code above that may install or configure the SDK.
+    """
+    early = list(takewhile(lambda each: span(each).end <= before, module.tree.body))
+    sdk = next((each for each in early if is_sdk_import(each)), None)
     found: list[ast.stmt] = []
     for statement in early:
         if isinstance(statement, ast.Import | ast.ImportFrom):
             found.append(statement)
-        elif found and not isinstance(statement, ast.Expr | ast.If | ast.Try):
+        elif found and (not sdk or sdk in found) and not isinstance(statement, ast.Expr | ast.If | ast.Try):
             break
     return [each for each in found if module.text.ends_line(span(each).end)]
+
+
+def is_sdk_import(statement: ast.stmt) -> bool:
+    aliases = statement.names if isinstance(statement, ast.Import | ast.ImportFrom) else []
+    return any("openai" in (getattr(statement, "module", None) or each.name).split(".")[:2] for each in aliases)
 
 
 def top_of(module: Module) -> int:

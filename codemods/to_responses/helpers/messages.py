@@ -44,6 +44,7 @@ def to_input(messages: Iterable[Any]) -> list[Any]:
 def _input_part(part: Any, role: str) -> Any:
     """Convert one part of a Chat Completions message to its Responses form."""
     part = part.model_dump(exclude_none=True) if hasattr(part, "model_dump") else part
+    part = {"type": "text", "text": part} if isinstance(part, str) else {"type": None, **part}
     kept = {key: part[key] for key in ("prompt_cache_breakpoint",) if key in part}
     if part["type"] == "text":
         return {"type": "output_text" if role == "assistant" else "input_text", "text": part["text"], **kept}

@@ -79,6 +79,9 @@ def start(
 
 
 def _clients(site: Site, faults: dict[Site, Exception]) -> list[clients.Client]:
+    if site.invocation and any(each.arg == "response_model" for each in site.invocation.keywords):
+        # Only instructor takes this keyword, whether it wraps the client or patches the SDK.
+        return [clients.Client("foreign", site.node)]
     try:
         with site.module.program.memo.step():
             return clients.clients_of(site.client)

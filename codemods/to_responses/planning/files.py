@@ -18,9 +18,9 @@ from to_responses.syntax.text import Span
 
 
 class FileRewrite:
-    """`shared` gives the definitions of a shared helper module, by its path."""
+    """`shared` gives the definitions of a shared helper module, by its path and a file that uses it."""
 
-    def __init__(self, module: Module, changes: Iterable[Change], shared: Callable[[str], Definitions]) -> None:
+    def __init__(self, module: Module, changes: Iterable[Change], shared: Callable[[str, Module], Definitions]) -> None:
         self.module = module
         self.shared = shared
         changes = list(dict.fromkeys(changes))
@@ -38,7 +38,7 @@ class FileRewrite:
         if symbol.module:
             return self.names.name(symbol.module, symbol.name)
         if self.home:
-            return self.names.name(self.home.source, self.shared(self.home.path).name(symbol.name))
+            return self.names.name(self.home.source, self.shared(self.home.path, self.module).name(symbol.name))
         return self.inline.name(symbol.name)
 
     def render(self) -> bytes:

@@ -13,7 +13,7 @@ from to_responses.model import FileChange, Patch
 from to_responses.planning import markers
 from to_responses.planning.deciding import Group
 from to_responses.planning.files import FileRewrite
-from to_responses.planning.placement import HEADER, Definitions
+from to_responses.planning.placement import HEADER, Definitions, sdk_is_required
 from to_responses.project.document import read_document
 from to_responses.syntax.parsing import parse, parses_natively
 
@@ -40,9 +40,9 @@ def build(
 
     shared: dict[str, Definitions] = {}
 
-    def definitions(path: str) -> Definitions:
+    def definitions(path: str, user: Module) -> Definitions:
         if path not in shared:
-            shared[path] = Definitions(Imports(program.module(path), sys.maxsize))
+            shared[path] = Definitions(Imports(program.module(path), sys.maxsize), sdk_is_required(user.program))
         return shared[path]
 
     new: dict[str, bytes] = {}
@@ -64,7 +64,9 @@ def build(
     if moving and tidy:
         from to_responses.project.requirements import raise_requirements
 
-        raised, notices = raise_requirements(project, {draft.site.module.path for draft in moving}, floor, new)
+        raised, notices = raise_requirements(
+            project, {draft.site.module.path for draft in moving}, floor, new, bool(written)
+        )
         new.update(raised)
     notices += dict.fromkeys(notice for draft in moving for notice in draft.notices)
     before = {path: project.read(path) if path in project.sources or path not in shared else None for path in new}
@@ -125,7 +127,7 @@ def _checked(module: Module, data: bytes) -> bytes:
 
 def _shared_module(definitions: Definitions) -> bytes:
     if module := definitions.names.module:
-        rewrite = FileRewrite(module, [], lambda path: definitions)
+        rewrite = FileRewrite(module, [], lambda path, user: definitions)
         rewrite.names, rewrite.inline = definitions.names, definitions
         return _checked(module, rewrite.render())
     lines = definitions.names.lines()

@@ -14,7 +14,7 @@ from to_responses.analysis.own_helpers import MODULE_NAME, defined_name, helper_
 from to_responses.analysis.program import Program
 from to_responses.analysis.units import is_test
 from to_responses.analysis.variables import bindings_in
-from to_responses.editing.imports import Imports, leading_imports
+from to_responses.editing.imports import Imports, is_sdk_import, leading_imports
 from to_responses.syntax.text import STRING_OR_COMMENT
 
 HEADER = '"""Helpers for the OpenAI Responses API, written by to-responses. They are yours to change."""'
@@ -30,10 +30,10 @@ class Home(NamedTuple):
 
 def home_of(module: Module, before: int) -> Home | None:
     program = module.program
-    if module.document.is_notebook or existing(module) or not (imports_sdk(module) or _sdk_is_required(program)):
+    if module.document.is_notebook or existing(module):
         return None
     homes = [home for statement in leading_imports(module, before) for home in _reached_by(module, statement)]
-    usable = [home for home in homes if _is_usable(program, home.path) and home.path != module.path]
+    usable = [home for home in homes if _is_usable(module, home.path)]
     return min(usable, key=lambda home: (home.path not in program.project.sources, home.path.count("/")), default=None)
 
 
@@ -78,23 +78,24 @@ def _takes_top_level_module(program: Program, folder: str) -> bool:
     return not copies_by_name and not (folder and (shadows or program.mentioning("sys.path")))
 
 
-def _is_usable(program: Program, path: str) -> bool:
-    if not program.project.writable(path):
+def _is_usable(user: Module, path: str) -> bool:
+    program = user.program
+    if path == user.path or not program.project.writable(path):
         return False
     if path not in program.project.sources:
         return not (program.project.root / path).exists()
     module = program.module(path)
-    return module is not None and bool(existing(module))
+    if not module or not existing(module):
+        return False
+    return imports_sdk(user) or sdk_is_required(program) or not imports_sdk(module)
 
 
 def imports_sdk(module: Module) -> bool:
-    statements = (each for each in module.tree.body if isinstance(each, ast.Import | ast.ImportFrom))
-    names = (getattr(each, "module", None) or alias.name for each in statements for alias in each.names)
-    return any("openai" in name.split(".")[:2] for name in names)
+    return any(map(is_sdk_import, module.tree.body))
 
 
 @remembered
-def _sdk_is_required(program: Program) -> bool:
+def sdk_is_required(program: Program) -> bool:
     """False if the project imports openai only when needed, as it does with an optional dependency."""
     return all(map(is_test, program.matching("openai", r"(?m)^[ \t]+(?:import|from) @\b(?! import APIError\b)")))
 

@@ -29,7 +29,7 @@ def text(draft: Draft, read: Read, found: Access) -> None:
         draft.differences.add("empty-text")
         rewrite_access(draft, found, template)
         if (fallback := or_empty_text(found.node)) and found.style == "attribute":
-            draft.replace(fallback, code("@", found.node))
+            draft.replace_tightly(fallback, code("@", found.node))
     if not wants_answer:
         draft.differences.add("commentary")
 

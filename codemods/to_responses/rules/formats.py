@@ -82,7 +82,8 @@ def convert_verbosity(slot: Slot) -> None:
 
 
 def _flatten_format(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
-    if string(items.get("type")) in ("text", "json_object"):
+    kinds = origins.strings(items["type"]) if "type" in items else None
+    if kinds and {"text", "json_object"}.issuperset(kinds):
         return len(items) == 1
     inner = literals.flatten(changes, display, "json_schema", {"name", "schema", "strict", "description"})
     return inner is not None and "schema" in inner

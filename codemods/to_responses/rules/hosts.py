@@ -8,6 +8,7 @@ from to_responses.analysis.clients import Client, Host
 from to_responses.analysis.module import place
 from to_responses.analysis.requests import is_absent
 from to_responses.analysis.shapes import keyword, string
+from to_responses.analysis.values import Origin
 from to_responses.rules.base import Draft, Reason
 
 UNKNOWN_HOST = Reason(
@@ -66,8 +67,10 @@ def check(draft: Draft) -> None:
             draft.hold(MIXED_CLIENTS, place=place(client.node))
         elif client.kind == "unknown":
             draft.hold(UNKNOWN_CLIENT)
-        elif client.kind == "azure" or _module_level_azure(client):
-            _check_azure(draft, client)
+        elif client.kind == "azure":
+            _check_azure(draft, client, place(client.calls[0] if client.calls else client.node))
+        elif switches := _module_level_azure(client):
+            _check_azure(draft, client, place(switches[0].node))
         else:
             # A host that is not known needs the wider decision, so its marker is the one to show.
             for host in sorted(clients.hosts(client), key=lambda each: "{" not in each.url):
@@ -117,15 +120,15 @@ def _is_azure_v1(url: str) -> bool:
     return bool(re.fullmatch(r"(https://[^/]+\.azure\.com|\{[^}]*azure[^}]*\})/?openai/v1/?", url, re.IGNORECASE))
 
 
-def _module_level_azure(client: Client) -> bool:
+def _module_level_azure(client: Client) -> list[Origin]:
+    """The settings that may turn the module's own client to Azure."""
     if client.calls:
-        return False
-    kinds = [string(each.node) for each in clients.setting(client, "api_type")]
-    return any(kind != "openai" for kind in kinds) or bool(clients.setting(client, "azure_endpoint"))
+        return []
+    kinds = [each for each in clients.setting(client, "api_type") if string(each.node) != "openai"]
+    return kinds or clients.setting(client, "azure_endpoint")
 
 
-def _check_azure(draft: Draft, client: Client) -> None:
-    where = place(client.calls[0] if client.calls else client.node)
+def _check_azure(draft: Draft, client: Client, where: str) -> None:
     versions = [string(each.node) or "" for each in clients.setting(client, "api_version")]
     recent = (
         each in ("preview", "latest", "v1") or (each[:1].isdigit() and each >= FIRST_AZURE_VERSION) for each in versions

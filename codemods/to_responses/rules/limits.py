@@ -13,7 +13,7 @@ from to_responses.rules.slots import Slot
 
 TOKEN_LIMIT = Reason(
     "token-limit",
-    "The limit can be {limit}, and Responses needs 16 or more. Raise it, or rerun with --accept token-limit.",
+    "The limit can be {limit} {where}, and Responses needs 16 or more. Raise it, or rerun with --accept token-limit.",
     "token-limit",
 )
 LIMIT_IN_OPTIONS = Reason("token-limit", "The limit can be {limit}, and Responses needs 16 or more. Raise it {where}.")
@@ -37,7 +37,8 @@ def convert(slot: Slot) -> None:
         return
     draft = slot.draft
     if _answer_is_read(draft):
-        draft.hold(TOKEN_LIMIT, limit=str(smallest))
+        source = next((each for each in origins.constants(slot.value) if each.value == smallest), None)
+        draft.hold(TOKEN_LIMIT, source, limit=str(smallest))
     draft.differences.add("token-limit")
     if integer(slot.value) is not None:
         draft.replace(slot.value, str(MINIMUM))

@@ -17,7 +17,7 @@ MESSAGE_PART = Reason(
     "message-part", "Responses takes no {part} in a message, as given {where}. Remove it, or keep this call."
 )
 
-# Any other type that the converter does not know is refused by Chat too.
+# Any other type that the converter does not know is refused by Chat too, which does take some parts with no type.
 CHAT_ONLY_PARTS = {"input_audio", "audio_url", "video_url", "video"}
 
 
@@ -30,14 +30,20 @@ def check(draft: Draft) -> None:
             if turn.has("audio"):
                 draft.hold(MESSAGE_PART, turn.node, part="audio")
             for content in turn.fields.get("content", ()):
-                for kind in (
-                    () if all(map(is_text, origins.origins(content))) else origins.constants(content, (EACH, "type"))
-                ):
-                    if kind.value in CHAT_ONLY_PARTS:
-                        draft.hold(MESSAGE_PART, kind, part=f"{kind.value!s} part")
+                if not all(map(is_text, origins.origins(content))):
+                    _check_parts(draft, content)
         for value in (each for origin in talk.unseen for each in field_of_record(origin, "name")):
             draft.hold(MESSAGE_NAME, value)
         pairing.check(draft, talk)
+
+
+def _check_parts(draft: Draft, content: ast.expr) -> None:
+    for kind in origins.constants(content, (EACH, "type")):
+        if kind.value in CHAT_ONLY_PARTS:
+            draft.hold(MESSAGE_PART, kind, part=f"{kind.value!s} part")
+    for part in origins.origins(content, (EACH,)):
+        if dict_items(part.node) and not origins.origins(part.node, ("type",)):
+            draft.hold(MESSAGE_PART, part.node, part="part without a type")
 
 
 def convert(slot: Slot) -> None:

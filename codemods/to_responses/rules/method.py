@@ -11,6 +11,7 @@ from to_responses.analysis.units import is_test
 from to_responses.editing.changes import span
 from to_responses.rules.base import Draft, Reason
 from to_responses.syntax.edits import Edit
+from to_responses.syntax.items import realigned
 from to_responses.syntax.text import Span
 
 METHOD_REFERENCE = Reason(
@@ -50,7 +51,13 @@ def rewrite(draft: Draft) -> None:
     if last_name(site.head) not in ("chat", "beta"):
         draft.hold(METHOD_REFERENCE, site.resource)
     end = span(site.head).end
-    draft.change(site.resource, Edit(Span(end - len(last_name(site.head)), span(site.resource).end), ("responses",)))
+    chain = Span(end - len(last_name(site.head)), span(site.resource).end)
+    draft.change(site.resource, Edit(chain, ("responses",)))
+    if site.invocation.node.func is site.method and inside(site.resource, site.method):
+        for edit in realigned(
+            site.module.text, site.invocation.node, chain.start, chain.end - chain.start - len("responses")
+        ):
+            draft.change(site.node, edit)
 
 
 def _check_alias(draft: Draft, callee: ast.expr) -> None:

@@ -17,6 +17,11 @@ from to_responses.syntax.edits import Symbol
 OLD_SDK = Reason("old-sdk", "{name}, used {where}, needs an SDK from before 1.0. Move it to the current SDK and rerun.")
 BOTH_SDKS = Reason("old-sdk", "There are calls for SDKs from before and after 1.0 {where}. Settle on one and rerun.")
 
+IGNORED_HOST = Reason(
+    "old-sdk",
+    "The SDK from before 1.0 ignores the base_url set {where}, and the current one does not. Settle the host.",
+)
+
 KEYWORDS = {"request_timeout": "timeout", "headers": "extra_headers", "engine": "model", "deployment_id": "model"}
 ERRORS = {
     "InvalidRequestError": "BadRequestError", "PermissionError": "PermissionDeniedError", "Timeout": "APITimeoutError",
@@ -157,6 +162,8 @@ def _upgrade_attribute(draft: Draft, node: ast.Attribute) -> None:
     elif node.attr == "api_type" and isinstance(above, ast.Assign) and string(above.value) in ("openai", "open_ai"):
         assert isinstance(above.value, ast.Constant)
         draft.rename(above.value, "openai")
+    elif node.attr == "base_url":
+        draft.hold(IGNORED_HOST, node)
     elif node.attr not in _STILL_THERE | _ONLY_IN_NEW or node.attr == "error" or _is_loose_resource(draft, node):
         draft.hold(OLD_SDK, node, name=f"openai.{node.attr}")
 

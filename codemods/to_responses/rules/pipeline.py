@@ -23,7 +23,8 @@ from to_responses.rules import (
 from to_responses.rules.base import Draft, Reason, Run
 
 EXCLUDED = Reason(
-    "excluded", "Moving this call would change {path}, which is excluded or outside the project. Move it by hand."
+    "excluded",
+    "Moving this call would change {path}, which is excluded, ignored or outside the project. Move it by hand.",
 )
 KEPT_NEIGHBOUR = Reason(
     "kept-neighbour", "This call must move with the one {where}, which is kept. Keep both, or neither."

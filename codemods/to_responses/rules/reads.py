@@ -11,7 +11,7 @@ from to_responses.analysis.results import Access, Read, access, loop_over
 from to_responses.analysis.shapes import called, is_argument_of, last_name, passed_to, presence_test
 from to_responses.analysis.text_uses import DUMPS, is_only_shown
 from to_responses.analysis.units import is_test
-from to_responses.analysis.values import EACH, At, Escape, Use
+from to_responses.analysis.values import EACH, At, Escape, Origin, Use
 from to_responses.rules import aliases, annotations, answers, history, hosts, streams, tool_calls
 from to_responses.rules.accesses import rewrite_access
 from to_responses.rules.base import Draft, Reason, Run
@@ -220,7 +220,7 @@ def _check_sources(draft: Draft, node: ast.AST, read: Read | None = None, any_pa
         elif other.kind == "unknown" and other.name == "patched":
             draft.hold(MIXED_WITH_FAKES, other="A test")
         else:
-            draft.hold(MIXED_RESULTS, node, other=_describe(draft, other.node, other.kind == "unknown"))
+            draft.hold(MIXED_RESULTS, node, other=_describe(draft, other))
 
 
 def _is_plain(draft: Draft, node: ast.AST) -> bool:
@@ -231,5 +231,10 @@ def _is_plain(draft: Draft, node: ast.AST) -> bool:
     return is_text or isinstance(node, ast.Constant | ast.JoinedStr)
 
 
-def _describe(draft: Draft, node: ast.AST, lost: bool) -> str:
-    return f"{'code out of view' if lost else 'another source'} ({draft.where(node).removeprefix('in ')})"
+def _describe(draft: Draft, other: Origin) -> str:
+    if other.name == "exported":
+        return "the users of the package's API"
+    if other.kind == "unknown" and isinstance(other.node, ast.arg):
+        return "callers that are out of view"
+    kind = "code out of view" if other.kind == "unknown" else "another source"
+    return f"{kind} ({draft.where(other.node).removeprefix('in ')})"

@@ -75,6 +75,18 @@ def lift(text: Text, outer: ast.Dict, inner: ast.Dict) -> Edit:
     return Edit(Span(start, item.end), (f"\n{text.indent(body.start)}", body))
 
 
+def realigned(text: Text, call: ast.Call, cut: int, width: int) -> Iterator[Edit]:
+    """Keep arguments lined up under the first, where `width` characters go at the offset `cut`."""
+    spans, end = item_spans(text, call), text.span(call).end
+    if not spans or text.line_of(spans[0].start) != text.line_of(cut):
+        return
+    column = spans[0].start - text.line_start(cut)
+    _, *lines = text.code[spans[0].start : end].split("\n")
+    if lines and all(line.startswith(" " * (column - 1)) for line in lines):
+        rest = Span(spans[0].start - 1, end)
+        yield Edit(rest, (Dedented(rest, width),), layer=11)
+
+
 def _joined(items: Sequence[tuple[Part, ...]], separator: str) -> tuple[Part, ...]:
     return tuple(part for item in items for part in (separator, *item))[1:]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from posixpath import dirname
 
-from to_responses.project.requirements.conflicts import conflict_notices
+from to_responses.project.requirements.conflicts import conflict_notices, python_notices
 from to_responses.project.requirements.governing import Governing, folders_above
 from to_responses.project.requirements.locks import compile_command, is_compiled, is_hashed, lock_notices
 from to_responses.project.requirements.manifest import Manifest
@@ -15,7 +15,7 @@ _OLD_SDK = re.compile(rb"openai\.(?:(?:(?:Chat)?Completion|Embedding|Image|Moder
 
 
 def raise_requirements(
-    project: Project, migrated: Collection[str], floor: str, current: Mapping[str, bytes]
+    project: Project, migrated: Collection[str], floor: str, current: Mapping[str, bytes], with_helpers: bool = False
 ) -> tuple[dict[str, bytes], list[str]]:
     """New bytes by path, and notices of what is left for the user to do.
 
@@ -35,6 +35,7 @@ def raise_requirements(
         except ValueError as error:
             unreadable[path] = str(error)
             continue
+        notices += python_notices(manifest) if with_helpers else ()
         if None in manifest.constraints("openai"):
             notices.append(f"{path} names an exact source or build of openai. {_by_hand(floor)}")
         if obstacle:
@@ -53,7 +54,7 @@ def _obstacle(project: Project, migrated: Collection[str], manifest: Manifest, f
     if is_hashed(manifest):
         return f"{path} pins openai by hash, and the migrated code needs {floor}. Run `{compile_command(manifest)}`."
     if not project.writable(path) or (project.root / path).is_symlink():
-        return f"{path} allows an older openai, but is excluded or a link. {_by_hand(floor)}"
+        return f"{path} allows an older openai, but is excluded, ignored or a link. {_by_hand(floor)}"
     if user := _old_sdk_user(project, migrated, manifest):
         return f"{path} keeps openai below 1.0, which {user} needs. {_by_hand(floor)}"
     return None

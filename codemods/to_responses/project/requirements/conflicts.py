@@ -1,5 +1,6 @@
-"""Pins of other packages that a raised SDK cannot be installed with."""
+"""Pins of other packages that a raised SDK cannot be used with."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from to_responses.project.requirements.versions import lowest, reaches
 
 
 class _Conflict(NamedTuple):
-    """From openai `since`, the releases of `package` from `first` up to but not including `fixed` do not install."""
+    """From openai `since`, the releases of `package` from `first` up to but not including `fixed` do not work."""
 
     package: str
     fixed: str
@@ -32,6 +33,9 @@ _CONFLICTS = (
     _Conflict("openai-agents", "0.4", since="2", first="0.2"),
     _Conflict("litellm", "1.70.4", first="1.67.6"),
     _Conflict("crewai", "1.10", first="1.7"),
+    # These install, and then import a module that openai 1.92 removed, or do not wrap Responses.
+    _Conflict("langfuse", "3.0.8", first="3"),
+    _Conflict("langfuse", "2.60.9"),
 )
 
 
@@ -43,6 +47,14 @@ def conflict_notices(manifest: Manifest, floor: str) -> Iterator[str]:
             if applies and pin and lowest(pin) >= Version(first) and not reaches(pin, fixed):
                 reported.add(package)
                 yield (
-                    f"{manifest.path} pins {package} {pin}, which cannot be installed with openai {floor}. "
+                    f"{manifest.path} pins {package} {pin}, which does not work with openai {floor}. "
                     f'Raise that pin, and run `pip install "{package}>={fixed}" "openai>={floor}"`.'
                 )
+
+
+def python_notices(manifest: Manifest) -> Iterator[str]:
+    """The helpers' annotations need Python 3.9."""
+    if found := re.search(
+        r"""(?m)(?:requires-python|python_requires|^python(?:_version)?) *=[ "'>=^~]*(3\.[0-8])\b""", manifest.text
+    ):
+        yield f"{manifest.path} allows Python {found[1]}, and the helpers need 3.9 or later. Raise it."
