@@ -237,14 +237,13 @@ def _is_splat(node: ast.AST) -> bool:
 
 def _may_keep(call: ast.Call) -> bool:
     """Whether a call out of view may change its argument, or hand it to code that does."""
-    if last_name(call.func) in _KEEPS_ARGUMENT:
+    callee = calls.invocation(call).callee
+    name, program = last_name(callee), module_of(call).program
+    if name in _KEEPS_ARGUMENT:
         return True
-    if not any(map(classes.is_untyped, origins.objects(call.func))):
+    if not any(map(classes.is_untyped, origins.objects(callee))):
         return False
-    name, program = last_name(call.func), module_of(call).program
-    return not isinstance(call.func, ast.Attribute) or (
-        name not in _ONLY_READ and bool(program.using(name, r"def +@\("))
-    )
+    return not isinstance(callee, ast.Attribute) or (name not in _ONLY_READ and bool(program.using(name, r"def +@\(")))
 
 
 def flattened(node: ast.AST) -> tuple[list[ast.AST], Contents]:

@@ -5,7 +5,7 @@ import re
 
 from to_responses.analysis import namespaces
 from to_responses.analysis.memo import query
-from to_responses.analysis.module import block_of, inside, module_of, parent, scope_of, statement_of
+from to_responses.analysis.module import block_of, index_in_block, inside, module_of, parent, scope_of, statement_of
 from to_responses.analysis.results import Results, access
 from to_responses.analysis.shapes import integer, is_tested, same
 from to_responses.analysis.values import Use
@@ -67,15 +67,9 @@ def can_go(statement: ast.Assign, results: Results) -> bool:
         return False
     source, alias = root(statement.value, results), variable(target)
     reads = alias.reached(target)
-    if not isinstance(source, ast.Name) or not owns_lines(statement) or source.id == target.id:
+    if not isinstance(source, ast.Name) or not _is_removable(statement) or source.id == target.id:
         return False
-    text = module_of(statement).text
-    if re.search(
-        r"#.*\b(type|noqa|pragma|pyright|pylint)\b",
-        text.code[text.span(statement).end : text.line_end(text.span(statement).end)],
-    ):
-        return False
-    if any(alias.reaching(read) != [target] or _is_hidden(read, source) for read in reads):
+    if any(_is_hidden(read, source) for read in reads) or _is_shared_alias(source, results):
         return False
     if alias.scope is module_of(target).scope and namespaces.readers(module_of(target), target.id):
         return False
@@ -85,7 +79,42 @@ def can_go(statement: ast.Assign, results: Results) -> bool:
         for each in module_of(target).names[name]
     ):
         return False
-    return _stays_the_same(source, statement, reads)
+    if _keeps_in_step(target, source, results):
+        return True
+    return all(alias.reaching(read) == [target] for read in reads) and _stays_the_same(source, statement, reads)
+
+
+def _is_shared_alias(read: ast.Name, results: Results) -> bool:
+    """Whether a name is an alias with several assignments, which may go although `root` stops at it."""
+    bindings = variable(read).reaching(read)
+    return len(bindings) > 1 and any(_step_back(getattr(parent(each), "value", each), results) for each in bindings)
+
+
+def _keeps_in_step(target: ast.Name, source: ast.Name, results: Results) -> bool:
+    """Whether each assignment to `source` has the same assignment to the alias right below, and there is no other."""
+    statement, made = parent(target), [statement_of(each) for each in variable(source).bindings]
+    if len(made) < 2 or not all(isinstance(each, ast.Assign) and scope_of(each) is scope_of(target) for each in made):
+        return False
+    below = [next(iter(block_of(each)[index_in_block(each) + 1 :]), None) for each in made]
+    return (
+        below == [parent(each) for each in variable(target).bindings]
+        and not any(_is_hidden(read, source) for read in variable(target).reads)
+        and all(
+            isinstance(each, ast.Assign)
+            and same(each, statement)
+            and _is_removable(each)
+            and _step_back(each.value, results)
+            for each in below
+        )
+    )
+
+
+def _is_removable(statement: ast.Assign) -> bool:
+    """Whether a statement has its lines to itself, with no comment that a tool reads."""
+    text = module_of(statement).text
+    end = text.span(statement).end
+    pragma = re.search(r"#.*\b(type|noqa|pragma|pyright|pylint)\b", text.code[end : text.line_end(end)])
+    return owns_lines(statement) and not pragma
 
 
 def _is_hidden(read: ast.Name, source: ast.Name) -> bool:
