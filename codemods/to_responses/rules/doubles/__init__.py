@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from to_responses.analysis.memo import TooFar
 from to_responses.analysis.module import Module, module_of
@@ -23,10 +24,17 @@ MOCKED = Reason(
     "mocked",
 )
 _TOO_FAR = "how much code it passes through"
-_NO_STREAM = "a stream that is given no chunks"
+_NO_RESULT = "a test that gives it no result"
 _LEFT_BEHIND = "This double imitates Chat, and the code now calls Responses. Update it before you run the tests."
 # A marker lasts as long as its file mentions Chat Completions, so in any other file it must do so itself.
 _LEFT_UNTIL_DELETED = "The code has left Chat Completions for Responses. Update this double, and delete this comment."
+
+
+class Provided(NamedTuple):
+    """What the doubles give a call. A double that is refused counts as an outcome, since it has its own marker."""
+
+    outcomes: list[ast.AST]
+    replies: list[ast.AST]
 
 
 def rewrite_all(run: Run) -> None:
@@ -42,11 +50,12 @@ def rewrite_all(run: Run) -> None:
             files[module] = _intercepted(run, module)
         elif b"ompletion" in program.contents[path]:
             _hold_unmarked(run, reach.sites_in(run, program, [path]), [path], "code that does not parse")
-    done: dict[Module, list[ast.AST]] = {}
+    done: set[Module] = set()
+    provided = Provided([], [])
     for module, caught in files.items():
         if module not in done and any(_may_move(run, sites) for sites in caught.values()):
-            done.update(_settle(run, module, files))
-    _hold_empty_streams(run, files, [each for outcomes in done.values() for each in outcomes])
+            done.update(_settle(run, module, files, provided))
+    _hold_bare_mocks(run, files, provided)
     if recorded := finding.cassettes(program):
         players = [path for word in ("vcr", "cassette") for path in program.mentioning(word)]
         _hold_unmarked(run, reach.sites_in(run, program, players) if players else run.sites, recorded, "a recording")
@@ -70,11 +79,15 @@ def _intercepted(run: Run, module: Module) -> Caught:
     return {double: sites for double, sites in caught.items() if sites}
 
 
-def _settle(run: Run, first: Module, files: dict[Module, Caught]) -> dict[Module, list[ast.AST]]:
-    """Rewrite all the doubles of a file or none, with those of any file that shares a fake.
+def _settle(run: Run, first: Module, files: dict[Module, Caught], provided: Provided) -> list[Module]:
+    """Rewrite all the doubles of a file or none, with those of any file that shares a fake. Gives the files done."""
 
-    Gives the files done, with what now serves a stream in them or has been marked.
-    """
+    def refuse(part: str) -> list[Module]:
+        for double, sites in files[first].items():
+            _hold(run, double.node, sites, part)
+            provided.outcomes.append(double.node)
+        return [first]
+
     together = [first]
     while True:
         caught = {double: sites for module in together for double, sites in files[module].items()}
@@ -84,38 +97,35 @@ def _settle(run: Run, first: Module, files: dict[Module, Caught]) -> dict[Module
                 rewrite = rewriting.attempt(run, together, list(caught), sites)
             break
         except TooFar:
-            return _refuse(run, first, files[first], _TOO_FAR)
+            return refuse(_TOO_FAR)
         except Unsupported as refusal:
             other = module_of(refusal.node)
             if other in together or not files.get(other):
-                return _refuse(run, first, files[first], refusal.part)
+                return refuse(refusal.part)
             together.append(other)
     # Under the decision, a call that could move does not wait for one that only shares its double.
     if MOCKED.decision not in run.accept:
         rewrite.drafts[0].join(sites)
     elif not all(draft.share(sites) for draft in rewrite.drafts):
-        return _refuse(run, first, files[first], "")
+        return refuse("")
     rewrite.drafts[0].changes += rewrite.changes
-    return {module: [] for module in together} | {first: rewrite.outcomes}
+    provided.outcomes.extend(rewrite.outcomes)
+    provided.replies.extend(rewrite.replies)
+    return together
 
 
-def _refuse(run: Run, module: Module, caught: Caught, part: str) -> dict[Module, list[ast.AST]]:
-    for double, sites in caught.items():
-        _hold(run, double.node, sites, part)
-    return {module: [each.node for each in caught]}
-
-
-def _hold_empty_streams(run: Run, files: dict[Module, Caught], outcomes: list[ast.AST]) -> None:
-    for site in run.sites:
-        if not _may_move(run, [site]) or not unset.is_streamed(site):
+def _hold_bare_mocks(run: Run, files: dict[Module, Caught], provided: Provided) -> None:
+    for site, draft in run.drafts.items():
+        if draft.is_stuck or not (unset.is_streamed(site) or unset.reads_made_up_fields(draft)):
             continue
         doubles = [double.node for caught in files.values() for double, sites in caught.items() if site in sites]
+        given = provided.outcomes if unset.is_streamed(site) else provided.outcomes + provided.replies
         try:
             with run.program.memo.step():
-                for mock in unset.empty_streams(site, doubles, outcomes):
-                    _hold(run, mock, [site], _NO_STREAM)
+                for mock in unset.bare_mocks(site, doubles, given):
+                    _hold(run, mock, [site], _NO_RESULT)
         except TooFar:
-            run.drafts[site].hold(MOCKED, path="the tests", part=_TOO_FAR)
+            draft.hold(MOCKED, path="the tests", part=_TOO_FAR)
 
 
 def _hold(run: Run, double: ast.AST, sites: list[Site], part: str) -> None:

@@ -3,12 +3,11 @@
 import ast
 
 from to_responses.analysis.module import block_of, parent, scope_of, statement_of
-from to_responses.analysis.shapes import dict_items, integer, keyword, last_name
+from to_responses.analysis.shapes import dict_items, integer, keyword
 from to_responses.analysis.variables import variable
 from to_responses.editing.statements import owns_lines
 from to_responses.rules.doubles import fakes, fields
-from to_responses.rules.doubles.base import RESULT, Rewrite, Unsupported, spec_of
-from to_responses.rules.doubles.targets import MOCKS
+from to_responses.rules.doubles.base import RESULT, Rewrite, Unsupported, is_mock, spec_of
 
 Route = tuple[str | int, ...]
 """The way from `choices` to a part of it, such as `(0, "message", "content")`."""
@@ -55,6 +54,8 @@ class Answer:
         self.spent: list[ast.stmt] = []
         self.dropped: list[ast.expr] = []
         self.has_defaults = False
+        self.is_plain = False
+        """Whether the message lacks the fields that it is not given, unlike a mock."""
         self.is_empty = not route and isinstance(value, ast.List) and not value.elts
         self._given: dict[ast.AST, ast.expr] = {}
         self._takes_dicts = takes_dicts
@@ -87,10 +88,11 @@ class Answer:
             items = dict_items(value) if self._takes_dicts else None
             return items if items and items.keys() & {"message", "delta", "content", "name"} else None
         # A mock takes the keyword `name` for itself.
-        if route == ("function",) and last_name(value.func) in MOCKS and keyword(value, "name"):
+        if route == ("function",) and is_mock(value) and keyword(value, "name"):
             return None
         if scope_of(value) is scope_of(self._home):
             self.dropped += filter(None, [value.func, spec_of(value)])
+        self.is_plain |= route == (0, "message") and not is_mock(value)
         self.has_defaults |= fakes.model(value) is not None
         return fakes.values(value, self._given)
 

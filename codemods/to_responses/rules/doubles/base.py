@@ -8,7 +8,7 @@ from keyword import iskeyword
 
 from to_responses.analysis import origins, uses
 from to_responses.analysis.module import ancestors, inside, parent, statement_of
-from to_responses.analysis.results import access
+from to_responses.analysis.results import Access, Read, access
 from to_responses.analysis.shapes import dict_items, keyword, last_name, presence_test
 from to_responses.analysis.text_uses import is_only_shown
 from to_responses.analysis.values import EACH, At, Path, Use
@@ -39,14 +39,26 @@ class Unsupported(Exception):
 
 def built(node: ast.AST) -> dict[str, ast.keyword] | None:
     """The keywords of `Mock(...)` or `SimpleNamespace(...)`, if they alone say what the object is."""
-    if not isinstance(node, ast.Call) or last_name(node.func) not in (*MOCKS, "SimpleNamespace") or node.args:
+    if not isinstance(node, ast.Call) or node.args or not (is_mock(node) or is_namespace(node)):
         return None
     fields = {each.arg: each for each in node.keywords if each.arg and each.arg not in ("spec", "spec_set", "wraps")}
     return fields if len(fields) + bool(spec_of(node)) == len(node.keywords) else None
 
 
+def is_mock(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and last_name(node.func) in MOCKS
+
+
 def is_blank_mock(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and last_name(node.func) in MOCKS and not node.args and not node.keywords
+    return is_mock(node) and built(node) == {} and not spec_of(node)
+
+
+def is_namespace(node: ast.AST) -> bool:
+    func = getattr(node, "func", None)
+    return func is not None and "SimpleNamespace" in (
+        last_name(func),
+        origins.external_name(func).removeprefix("types."),
+    )
 
 
 def spec_of(mock: ast.AST) -> ast.expr | None:
@@ -121,6 +133,8 @@ class Rewrite(Changes):
         self.resources: list[ast.expr] = []
         self.outcomes: list[ast.AST] = []
         """The streams and errors that a method is given."""
+        self.replies: list[ast.AST] = []
+        """The mentions of `choices` that give a result its answer."""
         self.generators: list[ast.AST] = []
         self.chunks: list[ast.AST] = []
         self.tool_calls: list[ast.AST] = []
@@ -152,15 +166,19 @@ class Rewrite(Changes):
         parts = (each for draft in (self.drafts if drafts is None else drafts) for each in parts_of(draft))
         return any(isinstance(each, str) and re.search(pattern, each) for each in parts)
 
-    def reads(self, drafts: list[Draft] | None = None, kinds: tuple[str, ...] = _REPLY) -> set[str]:
+    def reads(self, drafts: list[Draft] | None = None, kinds: tuple[str, ...] = _REPLY) -> dict[str, list[Access]]:
         """The fields that the code reads from some kinds of value; "" for a use that is not understood."""
-        found = set()
+        found: dict[str, list[Access]] = {}
         for draft in drafts or self.drafts:
             for read in draft.run.results.by_site[draft.site]:
                 if read.kind not in kinds or draft.site.request.may_be_true("stream"):
                     continue
                 if field := access(read.node):
-                    found.add(field.name)
-                elif not (presence_test(read.node) or is_only_shown(read.node)):
-                    found |= set() if history.joins_history(read.kind, At(*read.use), draft.run.sites_at) else {""}
+                    found.setdefault(field.name, []).append(field)
+                elif not (presence_test(read.node) or is_only_shown(read.node) or _joins_history(draft, read)):
+                    found[""] = []
         return found
+
+
+def _joins_history(draft: Draft, read: Read) -> bool:
+    return history.joins_history(read.kind, At(*read.use), draft.run.sites_at)

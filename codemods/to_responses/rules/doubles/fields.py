@@ -77,7 +77,7 @@ def _replace_model(rewrite: Rewrite, call: ast.Call) -> None:
         rewrite.retire(mention)
     if name == "CompletionUsage" and rewrite.writes("_tokens_details"):
         raise Unsupported(call, RESULT)
-    for field in sorted(rewrite.reads() & {"usage", "service_tier"} - given) if name == "ChatCompletion" else ():
+    for field in sorted(rewrite.reads().keys() & {"usage", "service_tier"} - given) if name == "ChatCompletion" else ():
         rewrite.add(call, f"{field}=None")
 
 

@@ -27,6 +27,7 @@ from to_responses.rules.doubles.base import (
     built,
     class_body,
     is_blank_mock,
+    is_namespace,
     makers,
     members,
 )
@@ -75,7 +76,7 @@ def _chain(rewrite: Rewrite, node: ast.Attribute, chat: ast.Attribute) -> None:
         if "chat" in fields:
             if "completions" not in (built(fields["chat"].value) or {}):
                 raise Unsupported(node, SET_UP)
-        elif last_name(getattr(each.node, "func", None)) == "SimpleNamespace":
+        elif is_namespace(each.node):
             raise Unsupported(node, SET_UP)
     head = chat if client is chat.value else chat.value
     rewrite.change(node, Edit(Span(span(head).end - len(last_name(head)), span(node).end), ("responses",)))

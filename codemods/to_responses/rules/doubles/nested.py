@@ -49,7 +49,7 @@ _PART_TYPES = {"text": "input_text", "image_url": "input_image", "file": "input_
 _FILLED_IN = {"strict": False, "detail": "auto"}
 _EQUALITY = ("assertEqual", "assertNotEqual", "assertListEqual", "assertDictEqual", "assertCountEqual")
 _MEMBERSHIP = ("assertIn", "assertNotIn")
-_BLIND = ("len", "isinstance", "assertIsInstance", "assertTrue", "assertFalse", "assertIsNone", "assertIsNotNone")
+_BLIND = ("isinstance", "assertIsInstance", "assertTrue", "assertFalse", "assertIsNone", "assertIsNotNone")
 _TEXT_ONLY = ("join", "loads", "search", "match", "findall", "assertRegex", "assertNotRegex")
 
 
@@ -130,7 +130,7 @@ def _key(rewrite: Rewrite, shape: Shape, key: ast.Constant, read: Access | None)
 def _sees_default(key: ast.Constant, read: Access | None) -> bool:
     """Whether a test could tell a key that the migration fills in from its absence."""
     if key.value not in _FILLED_IN:
-        return False
+        return key.value == "parameters" and not read
     sides = [each for each in ast.iter_child_nodes(parent(read.node)) if isinstance(each, ast.Constant)] if read else []
     if read and not sides:
         return key.value != "strict" or not (is_tested(read.node) or is_argument_of(read.node, "assertTrue"))
@@ -174,7 +174,11 @@ def _is_text(origin: Origin) -> bool:
 
 
 def _has_no_dicts(origin: Origin) -> bool:
-    return isinstance(origin.node, ast.Constant | ast.JoinedStr) or ".ANY" in origin.name
+    return (
+        isinstance(origin.node, ast.Constant | ast.JoinedStr)
+        or ".ANY" in origin.name
+        or last_name(origin.node) == "ANY"
+    )
 
 
 def _rewrite_display(trial: Changes, display: ast.AST, shape: Shape, value: ast.AST) -> bool:

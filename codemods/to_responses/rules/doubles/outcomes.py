@@ -47,7 +47,8 @@ def outcome(rewrite: Rewrite, name: str, value: ast.expr) -> None:
             function(rewrite, maker)
             rewrite.methods.append(maker)
         elif isinstance(maker, ast.List | ast.Tuple | ast.ListComp):
-            rewrite.results += [each for each in items(value, maker) if not _is_error(each)]
+            for each in items(value, maker):
+                (rewrite.outcomes if _is_error(each) else rewrite.results).append(each)
         else:
             raise Unsupported(maker, RESULT)
 

@@ -33,7 +33,7 @@ Step = tuple[Field, ast.AST, Answer]
 def rewrite_results(rewrite: Rewrite) -> None:
     replies: dict[tuple[Scope, ast.AST | None], list[Step]] = defaultdict(list)
     for start in dict.fromkeys(rewrite.results):
-        found, reads = fields.of(rewrite, start), rewrite.reads()
+        found, reads = fields.of(rewrite, start), rewrite.reads().keys()
         is_partial = isinstance(start, ast.Dict) and not {each.name for each in found} >= reads & {"choices", "usage"}
         if reads - _SUPPLIED or is_partial:
             raise Unsupported(start, RESULT)
@@ -50,6 +50,7 @@ def rewrite_results(rewrite: Rewrite) -> None:
                 raise Unsupported(field.node, RESULT)
     for steps in replies.values():
         _Reply(rewrite, steps).write()
+        rewrite.replies += [field.node for field, *_ in steps]
     for start in dict.fromkeys(rewrite.tool_calls):
         tool_calls.rewrite_call(rewrite, start)
     for start in dict.fromkeys(rewrite.chunks):
@@ -120,16 +121,21 @@ class _Reply:
         self.steps = steps
         self.node = steps[0][0].node
         self.given = {str(route[-1]): value for *_, answer in steps for route, value in answer.fields.items()}
-        self.has_defaults = any(answer.has_defaults for *_, answer in steps)
         self.drafts = running.sharing_a_test(self.node, rewrite.drafts)
         self.reads = rewrite.reads(self.drafts)
 
     def write(self) -> None:
-        unset = self.reads & ({"finish_reason"} if self.has_defaults else _MUST_BE_SET) - self.given.keys()
+        unset = [name for name in _MUST_BE_SET & self.reads.keys() - self.given.keys() if not self._is_none(name)]
         if unset and self.given.keys() & {*_RENAMED, "tool_calls"}:
             raise Unsupported(self.node, RESULT)
         for field, target, answer in self.steps:
             fields.write(self.rewrite, field, target, self._empty() if answer.is_empty else self._fields(answer))
+
+    def _is_none(self, name: str) -> bool:
+        """Whether the code took a field that the fake leaves out for None."""
+        is_plain = any(answer.is_plain for *_, answer in self.steps)
+        is_optional = is_plain and all(each.style == "getattr" and each.default for each in self.reads[name])
+        return name != "finish_reason" and (is_optional or any(answer.has_defaults for *_, answer in self.steps))
 
     def _empty(self) -> New:
         # Without a guard, the test relies on an IndexError that the migrated code does not raise.
@@ -153,7 +159,7 @@ class _Reply:
                 raise Unsupported(value, RESULT)
             elif name == "finish_reason" and name in self.reads:
                 new.update(_status(value, self.given.get("tool_calls") if "tool_calls" in self.reads else None))
-            elif name in self.reads & _MUST_BE_SET and not is_none(value):
+            elif name in self.reads.keys() & _MUST_BE_SET and not is_none(value):
                 raise Unsupported(value, RESULT)
         return new | self._output(answer, has_text=bool(new.keys() & _RENAMED.values()))
 
@@ -174,7 +180,9 @@ class _Reply:
             return {}
         needs_text = "assistant_message" in helpers and "content" not in self.given
         blank: New = {"output_text": code('""')} if needs_text else {}
-        return blank | {"output": tool_calls.output(self.rewrite, answer.fields[_CALLS], message)}
+        return blank | {
+            "output": tool_calls.output(self.rewrite, answer.fields[_CALLS], message, self.reads["tool_calls"])
+        }
 
 
 def _readers(drafts: list[Draft]) -> list[Draft]:

@@ -35,9 +35,11 @@ def sharing_a_test(node: ast.AST, drafts: list[Draft]) -> list[Draft]:
     return [each for each in drafts if any(runs(test, each.site.node) for test in tests)] or drafts
 
 
-def runs(test: ast.AST, node: ast.AST) -> bool:
-    """Whether `node` may be evaluated by a test, or on the way to it."""
+def runs(test: ast.AST, node: ast.AST, replaced: frozenset[str] = frozenset()) -> bool:
+    """Whether `node` may be evaluated by a test, or on the way to it, without the functions named in `replaced`."""
     found, home = leading_to(node), module_of(test)
+    if replaced := replaced & {each.name for each in found if isinstance(each, Def)}:
+        found = leading_to(node, replaced)
     if not found.isdisjoint((test, *ancestors(test))):
         return True
     return test is not home.tree and any(_loads(home, each) for each in found if isinstance(each, ast.Module))
@@ -51,11 +53,11 @@ def _loads(tests: Module, file: ast.Module) -> bool:
 
 
 @remembered
-def leading_to(node: ast.AST) -> set[ast.AST]:
+def leading_to(node: ast.AST, replaced: frozenset[str] = frozenset()) -> set[ast.AST]:
     """The expressions and definitions that may set off `node`. A file stands for all the code that loads it."""
     found, work = {node}, [node]
     for each in work:
-        new = [step for step in _causes(each) if step not in found]
+        new = [step for step in _causes(each) if step not in found and getattr(step, "name", None) not in replaced]
         found.update(new)
         work += new
     return found

@@ -3,30 +3,36 @@
 import ast
 
 from to_responses.analysis import origins
-from to_responses.analysis.shapes import last_name
+from to_responses.analysis.results import Access
+from to_responses.analysis.text_uses import none_matters
 from to_responses.editing.changes import Code, code
 from to_responses.rules.doubles import answers, fields
-from to_responses.rules.doubles.base import NAMESPACE, RESULT, Rewrite, Unsupported, items, makers
+from to_responses.rules.doubles.base import NAMESPACE, RESULT, Rewrite, Unsupported, is_mock, items, makers
 from to_responses.rules.doubles.fields import Field
-from to_responses.rules.doubles.targets import MOCKS
 
 
 def are_given(calls: ast.expr | None) -> set[bool]:
-    """Whether a message has calls: both answers, if that varies."""
-    found = origins.origins(calls) if calls else ()
-    return {bool(getattr(each.node, "elts", not each.is_none)) for each in found} or {False}
+    """Whether a message has calls: both answers, if that may vary."""
+    if not calls or not (displays := makers(calls)) or not any(items(calls, each) for each in displays):
+        return {False}
+    found = origins.origins(calls)
+    return {True} if all(isinstance(each.node, ast.List) and each.node.elts for each in found) else {True, False}
 
 
-def output(rewrite: Rewrite, calls: ast.expr, otherwise: Code) -> ast.expr | Code:
+def output(rewrite: Rewrite, calls: ast.expr, otherwise: Code, reads: list[Access]) -> ast.expr | Code:
     """The `output` of a message that has `calls`, or `otherwise` if they are empty."""
-    if (given := are_given(calls)) == {False}:
-        return otherwise
+    # The migrated code takes an empty list of calls for None.
+    may_be_empty = not all(getattr(each, "elts", None) for each in makers(calls))
+    if may_be_empty and any(none_matters(each.node) for each in reads):
+        raise Unsupported(calls, RESULT)
     rewrite.installed.add(calls)
     for display in makers(calls):
         if not isinstance(display, ast.List | ast.ListComp):
             raise Unsupported(display, RESULT)
         rewrite.tool_calls += items(calls, display)
-    return calls if given == {True} else code("@ or @" if isinstance(calls, ast.Name) else "(@) or @", calls, otherwise)
+    if len(given := are_given(calls)) == 1:
+        return calls if True in given else otherwise
+    return code("@ or @" if isinstance(calls, ast.Name | ast.ListComp) else "(@) or @", calls, otherwise)
 
 
 def rewrite_call(rewrite: Rewrite, start: ast.AST) -> None:
@@ -42,8 +48,8 @@ def rewrite_call(rewrite: Rewrite, start: ast.AST) -> None:
         else:
             raise Unsupported(field.node, RESULT)
         given.add(field.name)
-    in_history = {"id"} if rewrite.helpers & {"assistant_message", "chat_tool_call"} else set()
-    if not given >= {"name", "arguments"} | in_history | rewrite.reads(kinds=("tool_call", "function")) - {""}:
+    in_history = {"id", "arguments"} if rewrite.helpers & {"assistant_message", "chat_tool_call"} else set()
+    if not given >= in_history | rewrite.reads(kinds=("tool_call", "function")).keys() - {""} or "name" not in given:
         raise Unsupported(start, RESULT)
 
 
@@ -56,7 +62,7 @@ def _function(rewrite: Rewrite, call: ast.AST, field: Field) -> set[str]:
     if "name" in new:
         new = {"type": code('"function_call"'), **new}
         # A mock takes the keyword `name` for itself.
-        if isinstance(call, ast.Call) and isinstance(field.node, ast.keyword) and last_name(call.func) in MOCKS:
+        if isinstance(call, ast.Call) and is_mock(call) and isinstance(field.node, ast.keyword):
             rewrite.replace(call.func, NAMESPACE)
             rewrite.retire(call.func)
     fields.write(rewrite, field, target, new)

@@ -1,4 +1,8 @@
-"""Mocks with no result. One iterates as an empty stream, on which the migrated code raises."""
+"""Mocks with no result, which the migrated code would take for something else.
+
+One iterates as an empty stream, on which the code now raises. It also makes up a true value for `refusal` or
+`tool_calls`, where the code now works out a false one.
+"""
 
 import ast
 import re
@@ -6,26 +10,55 @@ from collections.abc import Iterator
 
 from to_responses.analysis import origins
 from to_responses.analysis.module import Def, Module, ancestors, module_of, parent
-from to_responses.analysis.shapes import last_name, string
+from to_responses.analysis.results import access
+from to_responses.analysis.shapes import keyword, last_name, passed_to, string
 from to_responses.analysis.sites import Site
 from to_responses.analysis.values import Origin
+from to_responses.analysis.variables import variable
+from to_responses.rules.base import Draft
 from to_responses.rules.doubles import reach, running, targets
+from to_responses.rules.doubles.base import METHODS
 
 
 def is_streamed(site: Site) -> bool:
     return site.name == "stream" or site.request.may_be_true("stream")
 
 
-def empty_streams(site: Site, doubles: list[ast.AST], outcomes: list[ast.AST]) -> list[ast.AST]:
-    """The mocks that some test leaves a streaming call to. `outcomes` are the results that are provided for."""
+def reads_made_up_fields(draft: Draft) -> bool:
+    for found in filter(None, (access(read.node) for read in draft.run.results.by_site[draft.site])):
+        tests_for_stop = found.name == "finish_reason" and "stop" in map(string, module_of(found.node).strings)
+        if tests_for_stop or found.name in ("refusal", "tool_calls", "function_call"):
+            return True
+    return False
+
+
+def bare_mocks(site: Site, doubles: list[ast.AST], outcomes: list[ast.AST]) -> list[ast.AST]:
+    """The mocks that some test leaves a call to. `outcomes` are the results that are provided for."""
     given = [each for each in outcomes if site.name != "stream" and not _is_optional(each)]
 
     def gets_nothing(test: ast.AST) -> bool:
-        streams = running.runs(test, site.node) and _asks_to_stream(test, site)
-        return streams and not any(running.runs(test, each) for each in given)
+        calls = running.runs(test, site.node, _replaced(test)) and _asks_to_stream(test, site)
+        return calls and not any(running.runs(test, each) for each in given)
 
     mocks = dict.fromkeys([*doubles, *_whole_clients(site)])
-    return [each for each in mocks if any(map(gets_nothing, running.tests_around(each)))]
+    return [each for each in mocks if any(map(gets_nothing, running.tests_around(_extent(each))))]
+
+
+def _extent(mock: ast.AST) -> ast.AST:
+    """A mock that is assigned to something imported stays there for the tests that follow."""
+    root = mock if isinstance(getattr(mock, "ctx", None), ast.Store) else None
+    while isinstance(root, ast.Attribute):
+        root = root.value
+    is_imported = isinstance(root, ast.Name) and any(isinstance(each, ast.alias) for each in variable(root).bindings)
+    return module_of(mock).tree if is_imported else mock
+
+
+def _replaced(test: ast.AST) -> frozenset[str]:
+    """The names of the functions that a test patches out."""
+    calls = [each for each in ast.walk(test) if isinstance(each, ast.Call)] if isinstance(test, Def) else []
+    patches = [each for each in calls if targets.is_patch(each) and not keyword(each, "wraps")]
+    names = (string(each) or "" for patch in patches for each in patch.args[: targets.target_length(patch)])
+    return frozenset(each.rpartition(".")[2] for each in names) - set(METHODS)
 
 
 def _is_optional(outcome: ast.AST) -> bool:
@@ -41,7 +74,7 @@ def _asks_to_stream(test: ast.AST, site: Site) -> bool:
     """Where callers choose, whether a test can come by a true value for `stream`."""
     values = [each for entry in site.request.entries.get("stream", ()) for each in origins.origins(entry.value)]
     chosen = [each.node for each in values if getattr(each.node, "value", True) and each.name != "exported"]
-    return not values or any(running.runs(test, each) for each in chosen)
+    return not values or not is_streamed(site) or any(running.runs(test, each) for each in chosen)
 
 
 class _Names:
@@ -49,10 +82,13 @@ class _Names:
 
     def __init__(self) -> None:
         self.found: set[str] = set()
+        self.receivers: set[str] = set()
 
     def __contains__(self, node: object) -> bool:
         if isinstance(node, ast.arg | ast.alias):
             self.found.add(node.arg if isinstance(node, ast.arg) else node.name)
+        if isinstance(node, ast.Attribute):
+            self.receivers.add(last_name(node.value))
         while isinstance(node, ast.Call | ast.Attribute | ast.Name):
             self.found.add(last_name(node))
             node = getattr(node, "func", None) or getattr(node, "value", None)
@@ -71,7 +107,7 @@ def _whole_clients(site: Site) -> Iterator[ast.AST]:
     names = passed.found - {"", "self", "cls"}
     word = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))}|\w*OpenAI)\b".encode())
     for module in program.modules([path for path in paths if word.search(program.contents[path])]):
-        yield from _replacements(module, names)
+        yield from _replacements(module, names, passed.receivers)
 
 
 def _is_made_up(origin: Origin) -> bool:
@@ -79,13 +115,13 @@ def _is_made_up(origin: Origin) -> bool:
     return origin.is_mock or (origin.kind == "unknown" and reach.is_test_code(home.program, home.path))
 
 
-def _replacements(module: Module, names: set[str]) -> Iterator[ast.AST]:
+def _replacements(module: Module, names: set[str], receivers: set[str]) -> Iterator[ast.AST]:
     for node in module.strings:
         text = string(node) or ""
         last = text.rpartition(".")[2]
-        aimed = (last in names or last.endswith("OpenAI")) and (targets.patch_of(node) or _is_kept_target(node))
-        if aimed and not targets.is_foreign(targets.named(text, node) if "." in text else []):
-            yield node
+        if (last in names or last.endswith("OpenAI")) and _is_target(node):
+            named = targets.named(text, node) if "." in text[1:] and last not in receivers else []
+            yield from [] if targets.is_foreign(named) else [node]
     stores = (each for name in names for each in module.attributes.get(name, ()) if isinstance(each.ctx, ast.Store))
     given = [(each, value) for each in stores if (value := getattr(parent(each), "value", None))]
     keywords = (each for each in ast.walk(module.tree) if isinstance(each, ast.keyword) and each.arg in names)
@@ -94,6 +130,9 @@ def _replacements(module: Module, names: set[str]) -> Iterator[ast.AST]:
             yield place
 
 
-def _is_kept_target(text: ast.Constant) -> bool:
-    """A patch's target in a constant."""
-    return isinstance(parent(text), ast.Assign) and re.fullmatch(r"\w+(\.\w+)+", str(text.value)) is not None
+def _is_target(text: ast.Constant) -> bool:
+    """Whether a string is in a patch, or is a dotted name that is kept for one."""
+    if isinstance(parent(text), ast.Assign):
+        return re.fullmatch(r"\w+(\.\w+)+", str(text.value)) is not None
+    call = passed_to(parent(text) if isinstance(parent(text), ast.JoinedStr) else text)
+    return call is not None and targets.is_patch(call)
