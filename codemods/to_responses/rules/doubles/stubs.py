@@ -4,7 +4,7 @@ import ast
 from functools import cache
 
 from to_responses.analysis.module import module_of, parent
-from to_responses.analysis.own_helpers import helpers
+from to_responses.analysis.own_helpers import MODULE_NAME, helpers
 from to_responses.analysis.shapes import last_name
 from to_responses.rules.doubles.base import Rewrite, built, is_blank_mock, makers, parts_of
 from to_responses.syntax.edits import Symbol
@@ -33,10 +33,10 @@ def _imports_from_sdk(rewrite: Rewrite) -> bool:
     own = [each for draft in rewrite.drafts for each in parts_of(draft) if isinstance(each, Symbol)]
     everyone = (each for draft in rewrite.drafts[0].run.drafts.values() for each in parts_of(draft))
     shared = [each for each in everyone if isinstance(each, Symbol) and not each.module]
-    has_helper = any(not each.module for each in own)
-    return any(each.module.startswith("openai") for each in own) or (
-        has_helper and any(_is_typed(each.name) for each in shared)
-    )
+    program = rewrite.drafts[0].run.program
+    earlier = any(MODULE_NAME in path for path in program.matching("openai", r"(?m)^from @"))
+    typed = earlier or any(_is_typed(each.name) for each in shared)
+    return any(each.module.startswith("openai") or (typed and not each.module) for each in own)
 
 
 @cache
