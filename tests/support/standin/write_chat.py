@@ -55,7 +55,14 @@ def write_chunks(completion, scenario, *, with_usage):
 
 
 def deltas(message):
-    yield {"role": "assistant", "content": None if message["content"] is None else ""}
+    """An answer that starts with a call has the call's first piece in the chunk that gives the role."""
+    opening, rest = {"role": "assistant", "content": None if message["content"] is None else ""}, pieces(message)
+    if message["content"] is None and message["refusal"] is None:
+        opening |= next(rest, {})
+    return [opening, *rest]
+
+
+def pieces(message):
     yield from ({"content": piece} for piece in fragments(message["content"]))
     yield from ({"refusal": piece} for piece in fragments(message["refusal"]))
     if legacy := message.get("function_call"):
