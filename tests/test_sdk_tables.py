@@ -16,11 +16,11 @@ from openai.types.chat.chat_completion_message_custom_tool_call import Custom
 from openai.types.responses import response_output_text, response_usage
 
 from to_responses.helpers.keywords import NESTED_OPTIONS, RENAMED_OPTIONS
-from to_responses.helpers.streams import CallFragment
+from to_responses.helpers.streams import CallFragment, StreamStep
 from to_responses.rules import annotations, events, keywords
 from to_responses.rules.audit.reads import CHAT_FIELDS
 from to_responses.rules.audit.requests import CHAT_KEYWORDS
-from to_responses.rules.fields import FIELDS, NO_EQUIVALENT
+from to_responses.rules.fields import FIELDS, FRAGMENT_KINDS, NO_EQUIVALENT, ON_FRAGMENT, ON_STEP, STEP_KINDS
 
 RESPONSE = [responses.ParsedResponse]
 CALLS = [responses.ParsedResponseFunctionToolCall, responses.ResponseCustomToolCall]
@@ -94,6 +94,17 @@ def test_every_chat_field_is_known_and_becomes_one_that_responses_has(kind):
     assert fields - FIELDS[kind].keys() - NO_EQUIVALENT.get(kind, set()) == set()
     emitted = {name for field in FIELDS[kind].values() for name in re.findall(r"@\.(\w+)", field.to or "")}
     assert emitted - attributes(new) - NOT_ON_MODELS.get(kind, set()) == set()
+
+
+@pytest.mark.parametrize(
+    ("kinds", "table", "model"), [(STEP_KINDS, ON_STEP, StreamStep), (FRAGMENT_KINDS, ON_FRAGMENT, CallFragment)]
+)
+def test_every_field_that_is_left_to_the_loop_becomes_one_that_the_helpers_give(kinds, table, model):
+    left = {name for kind in kinds for name, field in FIELDS[kind].items() if field.to is None}
+    assert left - {"choices"} == table.keys()
+    emitted = " ".join(table.values())
+    assert set(re.findall(r"@\.(\w+)", emitted)) - attributes([model]) == set()
+    assert set(re.findall(r"@\.response\.(\w+)", emitted)) - attributes(RESPONSE) == set()
 
 
 @pytest.mark.parametrize("kind", CHAT_FIELDS)

@@ -24,12 +24,17 @@ class Access(NamedTuple):
     node: ast.expr
     receiver: ast.expr
     name: str
-    style: Literal["attribute", "getattr", "hasattr", "key", "get", "in"]
+    style: Literal["attribute", "getattr", "hasattr", "key", "get", "in", "not in"]
     default: ast.expr | None = None
 
     @property
     def is_probe(self) -> bool:
-        return self.style in ("hasattr", "in")
+        return self.style in ("hasattr", "in", "not in")
+
+    @property
+    def when_there(self) -> bool:
+        """What a probe gives if the field is there."""
+        return self.style != "not in"
 
 
 class Gives(NamedTuple):
@@ -68,12 +73,12 @@ def access(node: ast.AST) -> Access | None:
     above, method, call = parent(node), method_call(node), passed_to(node)
     if method and method[0] == "get" and method[1].args and (name := string(method[1].args[0])):
         return Access(method[1], node, name, "get", next(iter(method[1].args[1:]), None))
+    if (probe := key_probe(node)) and probe.when_there:
+        return probe
     if isinstance(above, ast.Attribute) and isinstance(above.ctx, ast.Load):
         return Access(above, node, above.attr, "attribute")
     if isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Load) and (name := string(above.slice)):
         return Access(above, node, name, "key")
-    if isinstance(above, ast.Compare) and above.comparators == [node] and (name := string(above.left)):
-        return Access(above, node, name, "in") if isinstance(above.ops[0], ast.In) else None
     if call and len(call.args) > 1 and call.args[0] is node and (name := string(call.args[1])):
         if last_name(call.func) == "getattr":
             return Access(call, node, name, "getattr", next(iter(call.args[2:]), None))
@@ -82,13 +87,33 @@ def access(node: ast.AST) -> Access | None:
     return None
 
 
+def key_probe(node: ast.expr) -> Access | None:
+    """`"name" in node` or `"name" not in node`, also of `node.keys()`. `access` leaves out the second."""
+    keys = method[1] if (method := method_call(node)) and method[0] == "keys" else node
+    match test := parent(keys):
+        case ast.Compare(ops=[ast.In() | ast.NotIn() as op]) if test.left is not keys and (name := string(test.left)):
+            return Access(test, node, name, "in" if isinstance(op, ast.In) else "not in")
+    return None
+
+
 def _is_ruled_out(at: At | Use) -> bool:
     return not at.path and isinstance(at.node, ast.Name) and isinstance(at.node.ctx, ast.Load) and is_no_result(at.node)
 
 
 def loop_over(node: ast.AST) -> Loop | None:
-    above = parent(node)
+    """The loop that goes through `node`, also as in `for index, each in enumerate(node)`."""
+    match above := parent(node):
+        case ast.Call(func=ast.Name(id="enumerate"), args=[first, *_]) if first is node:
+            loop = parent(above)
+            return loop if isinstance(loop, Loop) and loop.iter is above and _second_of(loop.target) else None
     return above if isinstance(above, Loop) and above.iter is node else None
+
+
+def _second_of(target: ast.expr) -> ast.Name | None:
+    match target:
+        case ast.Tuple(elts=[ast.Name(), ast.Name() as second]):
+            return second
+    return None
 
 
 class Results:
@@ -100,6 +125,8 @@ class Results:
         self.makers: dict[ast.AST, dict[Site, None]] = defaultdict(dict)
         """The nodes that make a value with a kind, and the calls behind each."""
         self.stations: dict[ast.AST, dict[Site, None]] = defaultdict(dict)
+        self.stations_by_loop: dict[Loop, dict[ast.AST, str]] = defaultdict(dict)
+        """The places that a loop's chunks and their parts pass, with the kind at each."""
         self.by_site: dict[Site, list[Read]] = defaultdict(list)
         self._fields = fields
         self._ends = ends
@@ -125,6 +152,8 @@ class Results:
             self.escapes[site] += trail.escapes
             for station in trail.stations:
                 self.stations[station][site] = None
+            if loop:
+                self.stations_by_loop[loop].update(dict.fromkeys(trail.stations, kind))
             if any(each.why == "too-far" for each in trail.escapes):
                 return
             for use in trail.uses:
@@ -145,7 +174,8 @@ class Results:
 
     def _next(self, node: ast.AST, kind: str, loop: Loop | None) -> tuple[ast.AST, Path, str, Loop | None] | None:
         if kind in ("completion", "manager") and (over := loop_over(node)):
-            return over.target, (), "chunk" if kind == "completion" else "event", over
+            target = (over.iter is not node and _second_of(over.target)) or over.target
+            return target, (), "chunk" if kind == "completion" else "event", over
         found = access(node)
         gives = self._fields.get((kind, found.name)) if found and not found.is_probe else None
         if not found or not gives:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, Optional
 
-from openai.types.responses import ResponseStreamEvent
+from openai.types.responses import Response, ResponseStreamEvent, ResponseUsage
 
 from to_responses.helpers.results import finish_reason
 
@@ -100,3 +100,67 @@ class CallFragments:
         if event.type == "response.function_call_arguments.delta":
             return [CallFragment(self._indexes[event.output_index], event.delta)]
         return None
+
+
+@dataclass
+class StreamStep:
+    """One step of a Responses stream: its start, a piece of the answer, why it ended, or its usage."""
+
+    response: Response
+    role: Optional[str] = None
+    text: Optional[str] = None
+    refusal: Optional[str] = None
+    tool_calls: Optional[list[CallFragment]] = None
+    function_call: Optional[CallFragment] = None
+    finish_reason: Optional[str] = None
+    usage: Optional[ResponseUsage] = None
+
+
+class _StreamSteps:
+    """Turns the events of one Responses stream into steps, cut as Chat Completions cut its chunks."""
+
+    def __init__(self, usage: bool, for_calls: str) -> None:
+        self._usage, self._for_calls = usage, for_calls
+        self._fragments = CallFragments()
+        self._response: Any = None
+        self._started = False
+
+    def of(self, event: ResponseStreamEvent) -> list[StreamStep]:
+        response = self._response = getattr(event, "response", self._response)
+        if event.type == "response.output_text.delta":
+            steps = [StreamStep(response, text=event.delta)]
+        elif event.type == "response.refusal.delta":
+            steps = [StreamStep(response, refusal=event.delta)]
+        elif calls := self._fragments.of(event):
+            legacy = self._for_calls == "function_call"
+            steps = [StreamStep(response, function_call=calls[0]) if legacy else StreamStep(response, tool_calls=calls)]
+        elif event.type in ("response.completed", "response.incomplete"):
+            steps = [StreamStep(response, finish_reason=finish_reason(response, self._for_calls))]
+            if self._usage and response.usage:
+                steps.append(StreamStep(response, usage=response.usage))
+        else:
+            return []
+        if not self._started:
+            if not (steps[0].tool_calls or steps[0].function_call):
+                steps.insert(0, StreamStep(response, text=None if steps[0].refusal else ""))
+            steps[0].role, self._started = "assistant", True
+        return steps
+
+
+def checked_steps(
+    stream: Any, usage: bool = False, for_calls: str = "tool_calls", commentary: bool = True
+) -> Iterator[StreamStep]:
+    """Yield a Responses stream step by step, with a last step for its usage if asked, and raise if it fails."""
+    steps = _StreamSteps(usage, for_calls)
+    for event in checked_events(stream, commentary=commentary):
+        yield from steps.of(event)
+
+
+async def checked_steps_async(
+    stream: Any, usage: bool = False, for_calls: str = "tool_calls", commentary: bool = True
+) -> AsyncIterator[StreamStep]:
+    """Yield an async Responses stream step by step, with a last step for its usage if asked, and raise if it fails."""
+    steps = _StreamSteps(usage, for_calls)
+    async for event in checked_events_async(stream, commentary=commentary):
+        for step in steps.of(event):
+            yield step

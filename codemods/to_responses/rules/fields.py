@@ -1,7 +1,7 @@
 """Every field of a Chat result, by the kind of value that has it, and what Responses has in its place.
 
 A completion, its choice and its message are all the Response itself, and a tool call and its function are both the
-output item. In a stream, a chunk, its choice and its delta are all the event.
+output item. In a stream, a chunk, its choice and its delta are all the event, or the step.
 """
 
 from typing import NamedTuple
@@ -76,21 +76,32 @@ FIELDS: dict[str, dict[str, Field]] = {
         "get_final_completion": Field("@.get_final_response", Gives("completion", call=True)),
     },
     "event": {**_same("delta"), "type": Field(None)},
-    "chunk": {"choices": Field(None, Gives("chunk_choice", each=True)), "usage": Field(None, Gives("usage"))},
+    "chunk": {
+        **dict.fromkeys(("id", "model", "created"), Field(None)),
+        "choices": Field(None, Gives("chunk_choice", each=True)),
+        "usage": Field(None, Gives("usage")),
+    },
     "chunk_choice": {"delta": _is("delta"), "index": Field("0"), "finish_reason": Field(None)},
     "delta": {
-        "content": Field(None),
-        "refusal": Field(None),
+        **dict.fromkeys(("role", "content", "refusal"), Field(None)),
         "tool_calls": Field(None, Gives("fragment", each=True)),
+        "function_call": Field(None, Gives("fragment_function")),
     },
-    "fragment": {
-        **_same("index"),
-        "id": Field("@.call_id"),
-        "type": Field('("function" if @.call_id else None)'),
-        "function": _is("fragment_function"),
-    },
-    "fragment_function": _same("name", "arguments"),
+    "fragment": {**_same("index"), "id": Field(None), "type": Field(None), "function": _is("fragment_function")},
+    "fragment_function": {**_same("arguments"), "name": Field(None)},
 }
+
+ON_STEP = {
+    **{name: f"@.{name}" for name in ("role", "refusal", "tool_calls", "function_call", "finish_reason", "usage")},
+    "content": "@.text",
+    "id": "@.response.id",
+    "model": "@.response.model",
+    "created": "$int(@.response.created_at)",
+}
+"""A chunk's fields, where the loop is given steps."""
+
+ON_FRAGMENT = {"id": "@.call_id", "name": "@.name", "type": '("function" if @.call_id else None)'}
+"""The fields that only the first piece of a call has."""
 
 NO_EQUIVALENT = {
     "completion": {"object", "system_fingerprint", "moderation"},
@@ -98,10 +109,13 @@ NO_EQUIVALENT = {
     "logprobs": {"refusal"},
     "input_details": {"audio_tokens", "image_tokens", "text_tokens"},
     "output_details": {"accepted_prediction_tokens", "audio_tokens", "rejected_prediction_tokens", "text_tokens"},
-    "chunk": {"id", "created", "model", "object", "moderation", "obfuscation", "service_tier", "system_fingerprint"},
+    "chunk": {"object", "moderation", "obfuscation", "service_tier", "system_fingerprint"},
     "chunk_choice": {"logprobs"},
-    "delta": {"audio", "function_call", "role"},
+    "delta": {"audio"},
 }
 
 GIVES = {(kind, name): field.gives for kind, fields in FIELDS.items() for name, field in fields.items() if field.gives}
-CHUNK_KINDS = ("chunk", "chunk_choice", "delta")
+FRAGMENT_KINDS = ("fragment", "fragment_function")
+STEP_KINDS = ("chunk", "chunk_choice", "delta")
+CHUNK_KINDS = (*STEP_KINDS, *FRAGMENT_KINDS)
+"""Where a field of these has no `to`, the rule for the loop decides."""

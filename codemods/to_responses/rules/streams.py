@@ -1,23 +1,20 @@
-"""Loops over a stream: which events the body must see, and the helper that delivers them and raises on failure."""
+"""Loops over a stream. Each is given strings, events or steps, by a helper that raises if the stream fails."""
 
 import ast
-from collections.abc import Mapping
 
-from to_responses.analysis import chunks, origins, uses
-from to_responses.analysis.chunks import Chunk, Pass
+from to_responses.analysis import chunks, stream_usage
 from to_responses.analysis.module import ancestors, inside, parent, scope_of
 from to_responses.analysis.results import Access, Loop, Read, loop_over
-from to_responses.analysis.shapes import integer, is_argument_of, string
+from to_responses.analysis.shapes import is_argument_of, presence_test, string
 from to_responses.analysis.text_uses import parses_json
-from to_responses.rules import events, formats
+from to_responses.rules import aliases, chunk_reads, deliveries, events, formats, hosts, steps
 from to_responses.rules.base import Draft, Reason
-from to_responses.rules.events import END_TYPES, EVENT_TYPES, STREAM_LOOP, Delivery
+from to_responses.rules.chunk_reads import STREAM_LOOP, ChunkReads
 
 STREAM_HELPER = Reason(
     "stream-helper", "The stream helper's events differ in Responses, {where}. Call create with stream=True and rerun."
 )
 _HELPER_EVENTS = {"content.delta": "response.output_text.delta", "refusal.delta": "response.refusal.delta"}
-_CHUNKS = {"content": chunks.TEXT, "refusal": chunks.REFUSAL, "tool_calls": chunks.CALL}
 
 
 def rewrite(draft: Draft, read: Read) -> None:
@@ -27,23 +24,54 @@ def rewrite(draft: Draft, read: Read) -> None:
     if not loop:
         draft.wrap(read.node, f"$text_deltas(@{_commentary(draft, read)})")
         return
-    suffix = "_async" if isinstance(loop, ast.AsyncFor) or getattr(loop, "is_async", False) else ""
-    if _is_resumed(draft, loop):
+    if _is_resumed(draft, read.node, loop):
         draft.hold(STREAM_LOOP, loop, why="is left and taken up again")
     if read.kind == "manager":
-        _rewrite_helper_loop(draft, loop)
-        draft.wrap(read.node, f"$checked_events{suffix}(@{_commentary(draft, read)})")
-        return
-    reads = events.reads_through(draft, loop)
-    delivery = _plan(draft, read, loop, reads)
-    if not delivery:
-        return
-    events.rewrite_reads(draft, loop, reads, delivery)
-    if delivery.text_only:
-        draft.wrap(read.node, f"$text_deltas{suffix}(@{_commentary(draft, read)})")
+        _rewrite_helper_loop(draft, read.node, loop)
+        helper, arguments = "checked_events", ""
     else:
-        types = "".join(f', "{each}"' for each in delivery.types)
-        draft.wrap(read.node, f"$checked_events{suffix}(@{types}{_commentary(draft, read)})")
+        helper, arguments = _rewrite_chunk_loop(draft, read, loop)
+    suffix = "_async" if isinstance(loop, ast.AsyncFor) or getattr(loop, "is_async", False) else ""
+    draft.wrap(read.node, f"${helper}{suffix}(@{arguments}{_commentary(draft, read)})")
+
+
+def _rewrite_chunk_loop(draft: Draft, read: Read, loop: Loop) -> tuple[str, str]:
+    """Rewrite the reads for the plainest form that keeps what the loop does. Gives its helper and the arguments."""
+    reads = chunk_reads.through(draft, loop)
+    with_usage = _ends_with_usage(draft, read, reads)
+    steps.rewrite_fragments(draft, reads)
+    delivery = deliveries.plan(draft, read, reads, with_usage)
+    if not delivery:
+        return "checked_steps", steps.rewrite(draft, read, reads, with_usage)
+    events.rewrite_reads(draft, reads, delivery)
+    return "text_deltas" if delivery.text_only else "checked_events", "".join(f', "{each}"' for each in delivery.types)
+
+
+def _ends_with_usage(draft: Draft, read: Read, reads: ChunkReads) -> bool:
+    """Whether the body needs the chunk that has usage and no choice. If Chat may not send one, it must not matter."""
+    asks = {answer for site in read.sites for answer in stream_usage.is_asked_for(site)}
+    body, last = reads.body, reads.body[chunks.USAGE]
+    # Other hosts may send usage unasked, and before SDK 1.0 the key was then missing.
+    is_none = (
+        asks == {False} and not body.old and all(hosts.is_openai_itself(draft.run.drafts[each]) for each in read.sites)
+    )
+    if "usage" in reads.names and asks != {True} and not is_none:
+        draft.hold(STREAM_LOOP, body.loop, why="reads usage that the request may not ask for")
+    elif len(asks) > 1 and not last.raises and last.effects.keys() - body[chunks.BLANK].effects.keys():
+        draft.hold(STREAM_LOOP, body.loop, why="acts on a usage chunk that the request may not ask for")
+    elif asks == {True} and last.raises and not (last.effects or last.stands_out or reads.escapes):
+        return False
+    elif asks == {True} and (last.raises or _may_miss_the_choice_elsewhere(reads)):
+        draft.hold(STREAM_LOOP, body.loop, why="may take the first choice of the usage chunk, which has none")
+    return asks == {True}
+
+
+def _may_miss_the_choice_elsewhere(reads: ChunkReads) -> bool:
+    """Whether code outside the body takes the first choice, and catches the error or has no way to avoid it."""
+    choices = reads.named("choices")
+    picks = [each for each in choices if each not in reads.body.fields and aliases.picks_the_choice(each)]
+    can_tell = "usage" in reads.names or any(map(presence_test, choices))
+    return any(not can_tell or chunk_reads.is_attempted(each, "IndexError") for each in picks)
 
 
 def _commentary(draft: Draft, read: Read) -> str:
@@ -53,7 +81,7 @@ def _commentary(draft: Draft, read: Read) -> str:
     return ", commentary=False" * wants_answer
 
 
-def _is_resumed(draft: Draft, loop: Loop) -> bool:
+def _is_resumed(draft: Draft, stream: ast.AST, loop: Loop) -> bool:
     """Leaving a loop closes the stream, so nothing may go on reading it."""
     lazy = isinstance(parent(loop), ast.GeneratorExp) and not is_argument_of(parent(loop), "join", "list", "tuple")
     if not lazy and not any(isinstance(each, ast.Break | ast.Return) for each in ast.walk(loop)):
@@ -64,132 +92,11 @@ def _is_resumed(draft: Draft, loop: Loop) -> bool:
         isinstance(each, ast.For | ast.While) and not inside(draft.site.node, each) for each in ancestors(loop)
     )
     return len(others) > 1 or (
-        repeated and isinstance(loop.iter, ast.Name) and scope_of(draft.site.node) is scope_of(loop)
+        repeated and isinstance(stream, ast.Name) and scope_of(draft.site.node) is scope_of(loop)
     )
 
 
-def _plan(draft: Draft, read: Read, loop: Loop, reads: events.ChunkReads) -> Delivery | None:
-    """Deliver an event for each kind of chunk that the body acts on."""
-    passes = _Passes(loop, reads.fields)
-    asks = {answer for site in read.sites for answer in _asks_for_usage(draft.run.drafts[site])}
-    has_usage = True in asks
-    wanted = set(reads.fields.values()) | reads.elsewhere
-    if "usage" in wanted and asks != {True}:
-        draft.hold(STREAM_LOOP, loop, why="reads usage that the request may not ask for")
-    has_calls = any(site.request.may_have("tools") or site.request.may_have("functions") for site in read.sites)
-    delivered = [chunks.TEXT, *(_CHUNKS[name] for name in ("refusal", "tool_calls") if name in wanted)]
-    if has_calls and chunks.CALL not in delivered and passes.acts_on(chunks.CALL):
-        delivered.append(chunks.CALL)
-    if chunks.REFUSAL not in delivered and passes[chunks.REFUSAL].effects.keys() - passes[chunks.TEXT].effects.keys():
-        delivered.append(chunks.REFUSAL)
-    types = [name for chunk in delivered for name in EVENT_TYPES[next(key for key in chunk if key != "choices")]]
-
-    opening, blank = passes[chunks.OPENING], passes[chunks.BLANK]
-    if _counts_pieces(opening):
-        draft.hold(STREAM_LOOP, loop, why="passes on chunks that are later picked by position")
-    if opening.may_skip or passes.acts_on(chunks.OPENING):
-        if opening.effects != blank.effects or blank.leaves or blank.tests_none:
-            draft.hold(STREAM_LOOP, loop, why="acts on the empty chunk that opens it")
-        types.insert(0, "response.created")
-        delivered.append(chunks.BLANK)
-
-    finish = "finish_reason" in wanted or reads.escapes or passes.acts_on(chunks.FINISH)
-    usage = has_usage and ("usage" in wanted or passes.acts_on(chunks.USAGE))
-    end = passes.merged_end() if finish and usage else chunks.FINISH if finish else chunks.USAGE if usage else {}
-    if (
-        end is None
-        or (usage and reads.elsewhere and wanted & {"finish_reason"})
-        or (usage and "choices" in reads.elsewhere)
-    ):
-        draft.hold(STREAM_LOOP, loop, why="treats the last chunk and the usage chunk apart")
-        return None
-    if end:
-        delivered.append(end)
-        types += END_TYPES
-    if delivered == [chunks.TEXT]:
-        return Delivery([(chunks.TEXT, passes[chunks.TEXT])], (), text_only=True)
-    if not passes[chunks.BLANK].effects and not reads.escapes:
-        delivered, types = [*delivered, chunks.BLANK], []
-    return Delivery([(chunk, passes[chunk]) for chunk in delivered], tuple(types))
-
-
-def _asks_for_usage(draft: Draft) -> set[bool]:
-    """Whether the request asks for usage: both answers, if that depends on the run."""
-    request = draft.site.request
-    entries = request.entries.get("stream_options", ())
-    values = [each.node for entry in entries for each in origins.origins(entry.value, ("include_usage",))]
-    known = {bool(each.value) for each in values if isinstance(each, ast.Constant)}
-    return (
-        known or {False}
-        if not request.unseen and all(isinstance(each, ast.Constant) for each in values)
-        else {True, False}
-    )
-
-
-def _counts_pieces(opening: Pass) -> bool:
-    """Whether the body passes on even the empty chunks, to code that picks them by position."""
-    calls = [
-        each.value.func for each in opening.effects if isinstance(each, ast.Expr) and isinstance(each.value, ast.Call)
-    ]
-    lists = [each.value for each in calls if isinstance(each, ast.Attribute) and each.attr == "append"]
-    made = [origin.node for each in lists for origin in origins.objects(each)]
-    picks = [
-        above for each in made for use in uses.follow(each).uses if isinstance(above := parent(use.node), ast.Subscript)
-    ]
-    yields = [
-        each.value for each in opening.effects if isinstance(each, ast.Expr) and isinstance(each.value, ast.Yield)
-    ]
-    consumers = [station for each in yields if each.value for station in uses.follow(each.value).stations]
-    primed = any(is_argument_of(each, "next", "anext", "islice") for each in consumers if isinstance(each, ast.expr))
-    return primed or any(integer(each.slice) != -1 for each in picks)
-
-
-class _Passes:
-    def __init__(self, loop: Loop, fields: Mapping[ast.AST, str]) -> None:
-        self.loop = loop
-        self.fields = fields
-
-    def __getitem__(self, chunk: Chunk) -> Pass:
-        return chunks.run(self.loop, self.fields, chunk)
-
-    def acts_on(self, chunk: Chunk) -> bool:
-        """Whether the body does more with a chunk than repeat, for no text, what it does with every piece of text."""
-        this, text = self[chunk], self[chunks.TEXT].effects
-        special = any(each not in text or (surely and not text[each]) for each, surely in this.effects.items())
-        return special or this.counts or (this.uses_none and bool(this.effects))
-
-    def merged_end(self) -> Chunk | None:
-        """One chunk that does the work of the finish chunk and the usage chunk, if there is one."""
-        finish, usage = self[chunks.FINISH], self[chunks.USAGE]
-        for merged in ({**chunks.USAGE, **chunks.FINISH}, {**chunks.FINISH, **chunks.USAGE}):
-            same = self[merged].effects.keys() == finish.effects.keys() | usage.effects.keys()
-            if (
-                same
-                and _keeps_order(self[merged], finish, usage)
-                and not finish.leaves
-                and not (finish.counts and usage.counts)
-            ):
-                return merged
-        return None
-
-
-def _keeps_order(merged: Pass, finish: Pass, usage: Pass) -> bool:
-    """Chat sent the usage last. Handling it first is the same only if that just fills names the rest does not touch."""
-    order = list(merged.effects)
-    last = max((order.index(each) for each in finish.effects if each not in usage.effects), default=0)
-    early = [each for each in order[:last] if each not in finish.effects]
-    if not all(isinstance(each, ast.Assign | ast.AugAssign) for each in early):
-        return False
-    mine, theirs = (
-        [node for each in part for node in ast.walk(each) if isinstance(node, ast.Name)]
-        for part in (early, finish.effects)
-    )
-    return not any(
-        one.id == other.id and ast.Store in (type(one.ctx), type(other.ctx)) for one in mine for other in theirs
-    )
-
-
-def _rewrite_helper_loop(draft: Draft, loop: Loop) -> None:
+def _rewrite_helper_loop(draft: Draft, stream: ast.AST, loop: Loop) -> None:
     """A loop over the SDK's own events moves if all that it does is under a test for a delta's type."""
     tests = list(loop.ifs) if isinstance(loop, ast.comprehension) else []
     for statement in getattr(loop, "body", ()):
@@ -198,7 +105,7 @@ def _rewrite_helper_loop(draft: Draft, loop: Loop) -> None:
             statement = statement.orelse[0] if len(statement.orelse) == 1 else statement.orelse or None
         if statement:
             draft.hold(STREAM_HELPER, loop)
-    if not tests or not all(map(_is_delta_test, tests)):
+    if loop.iter is not stream or not tests or not all(map(_is_delta_test, tests)):
         draft.hold(STREAM_HELPER, loop)
 
 
