@@ -93,6 +93,8 @@ def makers(value: ast.AST) -> list[ast.AST]:
 
 def items(value: ast.expr, display: ast.AST) -> list[ast.AST]:
     """What a list can have. Handing it to the mock counts as unknown code adding to it, which none does."""
+    if isinstance(value, ast.List) and not any(isinstance(each, ast.Starred) for each in value.elts):
+        return [maker for each in value.elts for maker in makers(each)]
     return [
         each.node
         for each in origins.origins(value, (EACH,))
