@@ -30,9 +30,16 @@ class FileRewrite:
         self.edits += list(kept_labels(module, self.edits))
         needy = [each.span.start for each in self.edits if any(isinstance(part, Symbol) for part in each.parts)]
         self.first_use = min(needy, default=len(module.text.code))
+        self.home: Home | None = placement.home_of(module, self.first_use) if needy else None
+        if not self.home and any(
+            isinstance(part, Symbol) and not part.module for each in self.edits for part in each.parts
+        ):
+            # Inline helpers stand below the leading imports, so a later import comes too late for them.
+            self.first_use = max(
+                (span(each).end for each in imports.leading_imports(module, self.first_use)), default=0
+            )
         self.names = imports.Imports(module, self.first_use, self.leaving)
         self.inline = Definitions(self.names, typed=placement.imports_sdk(module))
-        self.home: Home | None = placement.home_of(module, self.first_use) if needy else None
 
     def name(self, symbol: Symbol) -> str:
         if symbol.module:
@@ -102,7 +109,7 @@ class FileRewrite:
         old = list(dict.fromkeys(parent(each.alias) for each in self.retired))
         at_top = [each for each in old if isinstance(parent(each), ast.Module)]
         hosts = at_top[:1] or list({parent(each): each for each in old}.values())
-        needed_at_top = self.inline.sources and not at_top
+        needed_at_top = self.inline.sources and not (at_top and span(at_top[0]).end <= self.first_use)
         new = [
             lines.pop(source) for source in list(lines) if hosts and source.startswith("openai") and not needed_at_top
         ]
