@@ -394,9 +394,12 @@ assert "".join(text_deltas(create(**plain, stream=True))) == final_text(answer)
 events = list(checked_events(create(**calling, stream=True)))
 assert next(filter(None, map(CallFragments().of, events)))[0].name == "f"
 assert event_finish_reason(events[-1]) == "tool_calls"
+assert next(checked_steps(create(**calling, stream=True))).tool_calls[0].name == "f"
 
 async def streamed():
     async with AsyncOpenAI() as client:
+        steps = checked_steps_async(await client.responses.create(**plain, stream=True), usage=True)
+        assert [step async for step in steps][-1].usage.total_tokens
         return [piece async for piece in text_deltas_async(await client.responses.create(**plain, stream=True))]
 
 assert "".join(asyncio.run(streamed())) == final_text(answer)

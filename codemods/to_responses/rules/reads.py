@@ -12,7 +12,7 @@ from to_responses.analysis.shapes import called, is_argument_of, last_name, pass
 from to_responses.analysis.text_uses import DUMPS, is_only_shown
 from to_responses.analysis.units import is_test
 from to_responses.analysis.values import EACH, At, Escape, Origin, Use
-from to_responses.rules import aliases, annotations, answers, history, hosts, streams, tool_calls
+from to_responses.rules import aliases, annotations, answers, chunk_reads, history, hosts, streams, tool_calls
 from to_responses.rules.accesses import rewrite_access
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.fields import CHUNK_KINDS, FIELDS
@@ -115,6 +115,8 @@ def _rewrite(draft: Draft, read: Read) -> None:
             draft.wrap(node, "@.output")
     elif path or len(read.kinds) > 1:
         _hold_use(draft, node)
+    elif chunk_reads.is_dict_read(draft, read):
+        _check_sources(draft, node)
     elif found:
         _rewrite_field(draft, read, found)
     elif read.kind in ("completion", "manager") and (loop_over(node) or is_argument_of(node, "write_stream")):
