@@ -28,6 +28,7 @@ FIELDS: dict[str, dict[str, Field]] = {
     "completion": {
         **_same("id", "model", "service_tier", "metadata", "_request_id", "close", "response"),
         "created": Field("$int(@.created_at)"),
+        "object": Field('"chat.completion"'),
         "choices": Field(None, Gives("choice", each=True)),
         "usage": Field("@.usage", Gives("usage")),
     },
@@ -104,7 +105,7 @@ ON_FRAGMENT = {"id": "@.call_id", "name": "@.name", "type": '("function" if @.ca
 """The fields that only the first piece of a call has."""
 
 NO_EQUIVALENT = {
-    "completion": {"object", "system_fingerprint", "moderation"},
+    "completion": {"system_fingerprint", "moderation"},
     "message": {"audio"},
     "logprobs": {"refusal"},
     "input_details": {"audio_tokens", "image_tokens", "text_tokens"},
