@@ -8,19 +8,24 @@ from to_responses.analysis.module import Def, Function, ancestors, scope_of
 from to_responses.analysis.shapes import last_name
 
 
-def handled_errors(node: ast.AST) -> set[str]:
-    """The names of the errors that a `try` around a node, in its own function, catches."""
-    found: set[str] = set()
+def _handlers(node: ast.AST) -> Iterator[tuple[ast.ExceptHandler, set[str]]]:
+    """The clauses of each `try` around a node in its own function, nearest first, with the errors that they name."""
     child = node
     for above in ancestors(node):
         if above is scope_of(node).frame.node:
             break
         if isinstance(above, ast.Try | ast.TryStar) and child in above.body:
-            found.update(
-                last_name(each) for handler in above.handlers if handler.type for each in ast.walk(handler.type)
-            )
+            yield from ((each, set(map(last_name, ast.walk(each.type)))) for each in above.handlers if each.type)
         child = above
-    return found
+
+
+def handled_errors(node: ast.AST) -> set[str]:
+    return {name for _, names in _handlers(node) for name in names}
+
+
+def handler_of(node: ast.AST, *errors: str) -> ast.ExceptHandler | None:
+    """The first clause around a node that names one of the errors."""
+    return next((handler for handler, names in _handlers(node) if not names.isdisjoint(errors)), None)
 
 
 def noticed_around(node: ast.AST) -> set[str]:

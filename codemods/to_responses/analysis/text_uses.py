@@ -4,7 +4,7 @@ import ast
 import re
 
 from to_responses.analysis import uses
-from to_responses.analysis.errors import handled_errors
+from to_responses.analysis.errors import handler_of
 from to_responses.analysis.module import Scope, module_of, parent, scope_of
 from to_responses.analysis.narrowing import is_guarded
 from to_responses.analysis.shapes import (
@@ -72,16 +72,20 @@ def _cannot_be_none(at: At) -> bool:
 
 def _tells_none(node: ast.AST) -> bool:
     above = parent(node)
+    if _cannot_be_none(At(node)):
+        return False
     if is_argument_of(node, "type"):
         return not isinstance(parent(above), ast.Expr)
     if none_test(node) or is_argument_of(node, "isinstance", "put", "put_nowait") or isinstance(above, ast.Match):
         return True
     if isinstance(above, ast.Compare):
         return any(isinstance(each, ast.Constant) and each.value in (None, "") for each in ast.walk(above))
-    dereferenced = (
-        isinstance(above, ast.Attribute | ast.Subscript) or is_argument_of(node, *_PARSERS)
-    ) and not _cannot_be_none(At(node))
-    return dereferenced and bool(handled_errors(node) & {"AttributeError", "TypeError"})
+    if is_argument_of(node, "loads"):
+        # None raises the first of these, and an empty text the others.
+        on_none, on_empty = (handler_of(node, *names) for names in (["TypeError"], ["JSONDecodeError", "ValueError"]))
+        return on_none is not None and on_none is not on_empty
+    dereferenced = isinstance(above, ast.Attribute | ast.Subscript) or is_argument_of(node, *_PARSERS)
+    return dereferenced and handler_of(node, "AttributeError", "TypeError") is not None
 
 
 def is_parsed(text: ast.AST) -> bool:

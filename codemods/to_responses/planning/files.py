@@ -12,6 +12,7 @@ from to_responses.editing.folding import Folding
 from to_responses.editing.labels import kept_labels
 from to_responses.planning import markers, placement
 from to_responses.planning.placement import Definitions, Home
+from to_responses.rules.doubles.stubs import sdk_is_stubbed
 from to_responses.syntax.edits import Edit, Renderer, Replacement, Symbol, Verbatim, insertion
 from to_responses.syntax.items import Bracketed, change_items
 from to_responses.syntax.text import Span
@@ -39,7 +40,7 @@ class FileRewrite:
                 (span(each).end for each in imports.leading_imports(module, self.first_use)), default=0
             )
         self.names = imports.Imports(module, self.first_use, self.leaving)
-        self.inline = Definitions(self.names, typed=placement.imports_sdk(module))
+        self.inline = Definitions(self.names, placement.imports_sdk(module) and not sdk_is_stubbed(module.program))
 
     def name(self, symbol: Symbol) -> str:
         if symbol.module:

@@ -15,6 +15,7 @@ from to_responses.planning.deciding import Group
 from to_responses.planning.files import FileRewrite
 from to_responses.planning.placement import HEADER, Definitions, sdk_is_required
 from to_responses.project.document import read_document
+from to_responses.rules.doubles.stubs import sdk_is_stubbed
 from to_responses.syntax.parsing import parse, parses_natively
 
 
@@ -42,7 +43,8 @@ def build(
 
     def definitions(path: str, user: Module) -> Definitions:
         if path not in shared:
-            shared[path] = Definitions(Imports(program.module(path), sys.maxsize), sdk_is_required(user.program))
+            typed = sdk_is_required(user.program) and not sdk_is_stubbed(user.program)
+            shared[path] = Definitions(Imports(program.module(path), sys.maxsize), typed)
         return shared[path]
 
     new: dict[str, bytes] = {}

@@ -62,7 +62,7 @@ def convert_format(slot: Slot) -> None:
         each.kind == "literal" and len(containers.contents(each.node).entries) == len(getattr(each.node, "keys", ()))
         for each in values
     )
-    flat = always_given and unchanged and literals.in_place(slot, values, _flatten_format)
+    flat = always_given and unchanged and literals.in_place(slot, values, flatten_format)
     template = '{"format": @' if flat else '{"format": $to_format(@)'
     verbosity = slot.beside("verbosity")
     slot.rename("text")
@@ -81,7 +81,7 @@ def convert_verbosity(slot: Slot) -> None:
         slot.draft.wrap(slot.value, '{"verbosity": @}')
 
 
-def _flatten_format(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+def flatten_format(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
     kinds = origins.strings(items["type"]) if "type" in items else None
     if kinds and {"text", "json_object"}.issuperset(kinds):
         return len(items) == 1

@@ -93,12 +93,12 @@ def _rewrite_parts(slot: Slot, turns: Iterable[Turn], lists: list[ast.AST]) -> b
     from_assistant = {origin.node for origin, is_assistant in parts.items() if is_assistant}
 
     def rewriter(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
-        return _rewrite_part(changes, display, items, display in from_assistant)
+        return rewrite_part(changes, display, items, display in from_assistant)
 
     return literals.in_place(slot, parts, rewriter, lists)
 
 
-def _rewrite_part(changes: Changes, display: ast.Dict, items: literals.Items, from_assistant: bool) -> bool:
+def rewrite_part(changes: Changes, display: ast.Dict, items: literals.Items, from_assistant: bool) -> bool:
     kind = string(items.get("type"))
     if items.keys() != {"type", kind}:
         return False

@@ -53,7 +53,7 @@ def convert_tools(slot: Slot) -> None:
     visible = all(map(is_absent, found.unseen)) and all(
         isinstance(each, ast.List | ast.ListComp | ast.BinOp | ast.AugAssign) for each in lists
     )
-    rewriter = _flatten_legacy if slot.name == "functions" else _flatten_tool
+    rewriter = _flatten_legacy if slot.name == "functions" else flatten_tool
     if not (visible and literals.in_place(slot, tools, rewriter, lists)):
         draft.wrap(slot.value, "$to_tools(@)")
         reads = (access(read.node) for read in draft.run.results.by_site[draft.site])
@@ -65,7 +65,7 @@ def _parse_flattens(draft: Draft, tool: Origin) -> bool:
     return draft.site.name != "create" and tool.name == "openai.pydantic_function_tool()"
 
 
-def _flatten_tool(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+def flatten_tool(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
     if string(items.get("type")) == "custom":
         return literals.flatten(changes, display, "custom", {"name", "description"}) is not None
     inner = literals.flatten(changes, display, "function", _FUNCTION_KEYS)
@@ -97,7 +97,7 @@ def _complete(changes: Changes, display: ast.Dict, fields: literals.Items) -> bo
 
 def convert_choice(slot: Slot) -> None:
     named = [each for each in given(slot.value) if string(each.node) is None and not _is_text(each)]
-    rewriter = _name_legacy_choice if slot.name == "function_call" else _flatten_choice
+    rewriter = _name_legacy_choice if slot.name == "function_call" else flatten_choice
     if not literals.in_place(slot, named, rewriter):
         slot.draft.wrap(slot.value, "$to_tool_choice(@)")
 
@@ -107,7 +107,7 @@ def _is_text(origin: Origin) -> bool:
     return annotation is not None and ast.unparse(annotation) in ("str", "str | None", "Optional[str]")
 
 
-def _flatten_choice(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+def flatten_choice(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
     return literals.flatten(changes, display, string(items.get("type")) or "", {"name"}) is not None
 
 

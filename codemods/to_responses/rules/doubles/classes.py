@@ -5,7 +5,7 @@ import re
 
 from to_responses.analysis import classes, origins
 from to_responses.analysis.module import Def, Module, body_scope, inside, module_of, parent
-from to_responses.analysis.shapes import called, last_name
+from to_responses.analysis.shapes import called, is_annotation, last_name
 from to_responses.editing.changes import span
 from to_responses.rules.doubles import fakes
 from to_responses.rules.doubles.base import METHODS, SET_UP, Rewrite, Unsupported, assigned
@@ -68,13 +68,6 @@ def constructions(rewrite: Rewrite, cls: ast.ClassDef) -> list[ast.Call]:
         elif not is_annotation(node):
             raise Unsupported(node, SET_UP)
     return found
-
-
-def is_annotation(node: ast.AST) -> bool:
-    above = parent(node)
-    if isinstance(above, ast.Subscript | ast.BinOp | ast.Tuple):
-        return is_annotation(above)
-    return node in (getattr(above, "annotation", None), getattr(above, "returns", None))
 
 
 def methods(cls: ast.ClassDef) -> list[Def]:

@@ -4,7 +4,7 @@ import ast
 from typing import NamedTuple
 
 from to_responses.analysis.module import module_of, parent
-from to_responses.analysis.shapes import is_argument_of, last_name, passed_to
+from to_responses.analysis.shapes import is_annotation, is_argument_of, last_name, passed_to
 from to_responses.editing.changes import Code, code, span
 from to_responses.editing.statements import is_pure, owns_lines
 from to_responses.rules.doubles import classes, fakes
@@ -72,7 +72,7 @@ def _replace_model(rewrite: Rewrite, call: ast.Call) -> None:
     """A namespace takes the place of the SDK's model, in the annotation of its factory too."""
     name, given = fakes.model_name(call.func), {each.arg for each in call.keywords}
     mentions = [each for each in module_of(call).names.get(last_name(call.func), ()) if isinstance(each, ast.Name)]
-    for mention in (call.func, *filter(classes.is_annotation, mentions)):
+    for mention in (call.func, *filter(is_annotation, mentions)):
         rewrite.replace(mention, NAMESPACE)
         rewrite.retire(mention)
     if name == "CompletionUsage" and rewrite.writes("_tokens_details"):

@@ -31,18 +31,18 @@ def _same(*keys: str) -> dict[str, str]:
     return {key: key for key in keys}
 
 
-def _rewrite_part(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
-    return messages._rewrite_part(changes, display, items, from_assistant=False)
+def rewrite_part(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+    return messages.rewrite_part(changes, display, items, from_assistant=False)
 
 
-PARTS = Shape((EACH, "content", EACH), "image_url", {"url": "image_url", "detail": "detail"}, _rewrite_part, "to_input")
+PARTS = Shape((EACH, "content", EACH), "image_url", {"url": "image_url", "detail": "detail"}, rewrite_part, "to_input")
 SHAPES = {
     "tools": Shape(
-        (EACH,), "function", _same("name", "description", "parameters", "strict"), tools._flatten_tool, "to_tools"
+        (EACH,), "function", _same("name", "description", "parameters", "strict"), tools.flatten_tool, "to_tools"
     ),
-    "tool_choice": Shape((), "function", _same("name"), tools._flatten_choice, "to_tool_choice"),
+    "tool_choice": Shape((), "function", _same("name"), tools.flatten_choice, "to_tool_choice"),
     "response_format": Shape(
-        (), "json_schema", _same("name", "description", "schema", "strict"), formats._flatten_format, "to_format"
+        (), "json_schema", _same("name", "description", "schema", "strict"), formats.flatten_format, "to_format"
     ),
 }
 _PART_TYPES = {"text": "input_text", "image_url": "input_image", "file": "input_file"}

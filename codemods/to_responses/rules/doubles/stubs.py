@@ -1,11 +1,13 @@
 """A stub of the whole SDK in `sys.modules`. Its clients are doubles of their own."""
 
 import ast
-from functools import cache
 
+from to_responses.analysis.memo import remembered
 from to_responses.analysis.module import module_of, parent
-from to_responses.analysis.own_helpers import MODULE_NAME, helpers
+from to_responses.analysis.own_helpers import MODULE_NAME
+from to_responses.analysis.program import Program
 from to_responses.analysis.shapes import last_name
+from to_responses.rules.doubles import finding
 from to_responses.rules.doubles.base import Rewrite, built, is_blank_mock, makers, parts_of
 from to_responses.syntax.edits import Symbol
 
@@ -29,21 +31,14 @@ def install(rewrite: Rewrite, key: ast.Constant) -> None:
 
 
 def _imports_from_sdk(rewrite: Rewrite) -> bool:
-    """Whether the patch imports a name that no stub has. Helpers share a module, so those of all calls count."""
-    own = [each for draft in rewrite.drafts for each in parts_of(draft) if isinstance(each, Symbol)]
-    everyone = (each for draft in rewrite.drafts[0].run.drafts.values() for each in parts_of(draft))
-    shared = [each for each in everyone if isinstance(each, Symbol) and not each.module]
-    program = rewrite.drafts[0].run.program
-    earlier = any(MODULE_NAME in path for path in program.matching("openai", r"(?m)^from @"))
-    typed = earlier or any(_is_typed(each.name) for each in shared)
-    return any(each.module.startswith("openai") or (typed and not each.module) for each in own)
+    """Whether the patch imports a name that no stub has, itself or through the helpers of an earlier run."""
+    symbols = [each for draft in rewrite.drafts for each in parts_of(draft) if isinstance(each, Symbol)]
+    earlier = any(MODULE_NAME in path for path in rewrite.drafts[0].run.program.matching("openai", r"(?m)^from @"))
+    return any(each.module.startswith("openai") or (earlier and not each.module) for each in symbols)
 
 
-@cache
-def _is_typed(name: str) -> bool:
-    """Whether a helper, or one that it calls, is annotated with the SDK's types."""
-    helper = helpers()[name]
-    used = {each.id for each in ast.walk(helper.node) if isinstance(each, ast.Name)} - {name}
-    return any(
-        helper.imports.get(each, "").startswith("openai") or (each in helpers() and _is_typed(each)) for each in used
-    )
+@remembered
+def sdk_is_stubbed(program: Program) -> bool:
+    """If so, helpers are written without the SDK's types."""
+    paths = [path for path in finding.suspects(program) if b"sys.modules" in program.contents[path]]
+    return any(each.kind == "module" for module in program.modules(paths) for each in finding.doubles_in(module))
