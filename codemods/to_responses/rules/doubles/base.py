@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from keyword import iskeyword
 
@@ -163,9 +163,9 @@ class Rewrite(Changes):
     def helpers(self) -> set[str]:
         return {each.name for draft in self.drafts for each in parts_of(draft) if isinstance(each, Symbol)}
 
-    def writes(self, pattern: str, drafts: Iterable[Draft] | None = None) -> bool:
+    def writes(self, pattern: str) -> bool:
         """Whether the migrated code has new text that matches."""
-        parts = (each for draft in (self.drafts if drafts is None else drafts) for each in parts_of(draft))
+        parts = (each for draft in self.drafts for each in parts_of(draft))
         return any(isinstance(each, str) and re.search(pattern, each) for each in parts)
 
     def reads(self, drafts: list[Draft] | None = None, kinds: tuple[str, ...] = _REPLY) -> dict[str, list[Access]]:

@@ -6,9 +6,9 @@ from collections import defaultdict
 from to_responses.analysis import origins
 from to_responses.analysis.module import Scope, scope_of
 from to_responses.analysis.shapes import is_none, same, string
+from to_responses.analysis.text_uses import none_matters
 from to_responses.editing.changes import Code, code
 from to_responses.editing.statements import is_pure
-from to_responses.rules.base import Draft
 from to_responses.rules.doubles import answers, fakes, fields, running, tool_calls
 from to_responses.rules.doubles.answers import Answer
 from to_responses.rules.doubles.base import NAMESPACE, RESULT, Rewrite, Unsupported, makers
@@ -164,9 +164,11 @@ class _Reply:
         return new | self._output(answer, has_text=bool(new.keys() & _RENAMED.values()))
 
     def _turns_blank_to_none(self, text: ast.expr) -> bool:
-        blanks = [each for each in origins.constants(text) if each.value == ""]
-        readers = (reader for each in blanks for reader in _readers(running.sharing_a_test(each, self.drafts)))
-        return self.rewrite.writes("or None", readers)
+        for blank in (each for each in origins.constants(text) if each.value == ""):
+            reads = self.rewrite.reads(running.sharing_a_test(blank, self.drafts)).get("content", ())
+            if any(map(none_matters, running.run_with(blank, [each.node for each in reads]))):
+                return True
+        return False
 
     def _output(self, answer: Answer, has_text: bool) -> New:
         """`output` is written once: with the tool calls if the code reads them, or else with the text."""
@@ -183,11 +185,6 @@ class _Reply:
         return blank | {
             "output": tool_calls.output(self.rewrite, answer.fields[_CALLS], message, self.reads["tool_calls"])
         }
-
-
-def _readers(drafts: list[Draft]) -> list[Draft]:
-    """The drafts that have the rewritten reads of some calls' results."""
-    return [each.run.drafts[read.site] for each in drafts for read in each.run.results.by_site[each.site]]
 
 
 def _status(finish_reason: ast.expr, calls: ast.expr | None) -> dict[str, Code]:

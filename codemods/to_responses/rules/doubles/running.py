@@ -29,10 +29,15 @@ def tests_around(node: ast.AST) -> list[ast.AST]:
     return [test for module in program.modules(sorted(paths)) for test in tests_in(module) if runs(test, node)]
 
 
-def sharing_a_test(node: ast.AST, drafts: list[Draft]) -> list[Draft]:
-    """The calls that can run in the same test as a fake. One that seems to serve none may serve any."""
-    tests = tests_around(node) if drafts[1:] else []
-    return [each for each in drafts if any(runs(test, each.site.node) for test in tests)] or drafts
+def run_with(fake: ast.AST, nodes: list[ast.expr]) -> list[ast.expr]:
+    """The nodes that can run in the same test as a fake. One that seems to serve none may serve any."""
+    tests = tests_around(fake) if nodes[1:] else []
+    return [each for each in nodes if any(runs(test, each) for test in tests)] or nodes
+
+
+def sharing_a_test(fake: ast.AST, drafts: list[Draft]) -> list[Draft]:
+    calls = run_with(fake, [each.site.node for each in drafts])
+    return [each for each in drafts if each.site.node in calls]
 
 
 def runs(test: ast.AST, node: ast.AST, replaced: frozenset[str] = frozenset()) -> bool:
