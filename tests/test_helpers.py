@@ -358,10 +358,10 @@ def test_call_fragments_are_numbered_from_zero_and_may_interleave():
     ]
     assert list(map(streams.CallFragments().of, events)) == [
         None,
-        [streams.CallFragment(0, "", "call_1", "f")],
-        [streams.CallFragment(1, "", "call_2", "f")],
-        [streams.CallFragment(0, "{")],
-        [streams.CallFragment(1, "[")],
+        [streams.CallFragment(index=0, arguments="", call_id="call_1", name="f")],
+        [streams.CallFragment(index=1, arguments="", call_id="call_2", name="f")],
+        [streams.CallFragment(index=0, arguments="{")],
+        [streams.CallFragment(index=1, arguments="[")],
     ]
 
 

@@ -17,6 +17,7 @@ from to_responses.analysis.shapes import (
 )
 from to_responses.analysis.values import (
     EACH,
+    SOME,
     At,
     Escape,
     Onward,
@@ -26,6 +27,7 @@ from to_responses.analysis.values import (
     Use,
     overlaps,
 )
+from to_responses.analysis.variables import variable
 
 
 def put_in(container: ast.expr, path: Path) -> Iterator[Onward]:
@@ -70,7 +72,9 @@ def from_container(node: ast.AST, path: Path) -> Iterable[Onward]:
         case ast.Compare(ops=[ast.In() | ast.NotIn()]) if above.left is not node and not is_none(above.left):
             return []
     if copy := containers.filtered_into(node):
-        return [At(copy, path)]
+        assert isinstance(copy, ast.DictComp)
+        tested = [each for each in variable(copy.value).reads if each is not copy.value]
+        return [At(copy, path), *(step for each in tested for step in _picked(SOME, each, path))]
     name, call = method_call(node) or ("", None)
     if call and name in library.TAKES_ONE:
         return _picked(origins.selector(call.args[0]) if call.args else EACH, call, path)

@@ -1,31 +1,48 @@
 """Which errors the code around a call, and around its callers, tells apart."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from to_responses.analysis import calls, origins, uses
-from to_responses.analysis.module import Def, Function, ancestors, scope_of
+from to_responses.analysis.memo import TooFar
+from to_responses.analysis.module import Def, Function, ancestors, module_of, scope_of
 from to_responses.analysis.shapes import last_name
 
 
-def _handlers(node: ast.AST) -> Iterator[tuple[ast.ExceptHandler, set[str]]]:
-    """The clauses of each `try` around a node in its own function, nearest first, with the errors that they name."""
+def attempts_around(node: ast.AST) -> Iterator[ast.Try | ast.TryStar]:
+    """Each `try` whose body has a node, in its own function, nearest first."""
     child = node
     for above in ancestors(node):
         if above is scope_of(node).frame.node:
             break
         if isinstance(above, ast.Try | ast.TryStar) and child in above.body:
-            yield from ((each, set(map(last_name, ast.walk(each.type)))) for each in above.handlers if each.type)
+            yield above
         child = above
 
 
+def _handlers(node: ast.AST) -> list[set[str]]:
+    """The errors that each clause around a node names."""
+    clauses = (each for attempt in attempts_around(node) for each in attempt.handlers)
+    return [set(map(last_name, ast.walk(each.type))) for each in clauses if each.type]
+
+
 def handled_errors(node: ast.AST) -> set[str]:
-    return {name for _, names in _handlers(node) for name in names}
+    return {name for names in _handlers(node) for name in names}
 
 
-def handler_of(node: ast.AST, *errors: str) -> ast.ExceptHandler | None:
-    """The first clause around a node that names one of the errors."""
-    return next((handler for handler, names in _handlers(node) if not names.isdisjoint(errors)), None)
+def is_told_apart(node: ast.AST, error: str, others: Collection[str] = ()) -> bool:
+    """Whether a clause around a node or its callers names `error`, and is not the one that takes any of `others`."""
+    program = module_of(node).program
+    try:
+        with program.memo.apart():
+            places = list(way_up([node])) if program.using(error, r"except[^:]*@") else [node]
+    except TooFar:
+        places = [node]
+    for place in places:
+        clauses = [names for names in _handlers(place) if error in names or not names.isdisjoint(others)]
+        if any(error in names for names in clauses) and not (error in clauses[0] and clauses[0] & {*others}):
+            return True
+    return False
 
 
 def noticed_around(node: ast.AST) -> set[str]:

@@ -61,6 +61,8 @@ def _lookup(namespace: Origin, name: str, seen: set[str]) -> list[At | Origin]:
             if found
             else [*_set_from_outside(module, name), *_starred(module, name, seen)]
         )
+        # Other checkouts have their own copy of an ignored file.
+        found += [unknown(namespace.node)] if found and path in program.project.ignored else []
     if not found and (child := imports.submodule(program, key, name)):
         return [Origin("module", namespace.node, child)]
     return found

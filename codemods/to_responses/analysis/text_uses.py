@@ -4,7 +4,7 @@ import ast
 import re
 
 from to_responses.analysis import uses
-from to_responses.analysis.errors import handler_of
+from to_responses.analysis.errors import is_told_apart
 from to_responses.analysis.module import Scope, module_of, parent, scope_of
 from to_responses.analysis.narrowing import is_guarded
 from to_responses.analysis.shapes import (
@@ -80,12 +80,12 @@ def _tells_none(node: ast.AST) -> bool:
         return True
     if isinstance(above, ast.Compare):
         return any(isinstance(each, ast.Constant) and each.value in (None, "") for each in ast.walk(above))
-    if is_argument_of(node, "loads"):
-        # None raises the first of these, and an empty text the others.
-        on_none, on_empty = (handler_of(node, *names) for names in (["TypeError"], ["JSONDecodeError", "ValueError"]))
-        return on_none is not None and on_none is not on_empty
-    dereferenced = isinstance(above, ast.Attribute | ast.Subscript) or is_argument_of(node, *_PARSERS)
-    return dereferenced and handler_of(node, "AttributeError", "TypeError") is not None
+    if isinstance(above, ast.Attribute):
+        return is_told_apart(node, "AttributeError")
+    on_empty = ("JSONDecodeError", "ValueError") if is_argument_of(node, "loads", "int", "float") else ()
+    return (isinstance(above, ast.Subscript) or is_argument_of(node, *_PARSERS)) and is_told_apart(
+        node, "TypeError", on_empty
+    )
 
 
 def is_parsed(text: ast.AST) -> bool:

@@ -267,5 +267,5 @@ def _field(cls: ast.ClassDef, call: ast.Call, argument: ast.AST) -> ast.Name | N
     fields = records.fields(cls) if records.is_record(cls) else {}
     if isinstance(argument, ast.keyword):
         return fields.get(argument.arg or "")
-    by_position = dict(zip(call.args, fields.values(), strict=False))
+    by_position = dict(zip(call.args, (fields and records.positional(cls)) or (), strict=False))
     return None if any(isinstance(each, ast.Starred) for each in call.args) else by_position.get(argument)  # type: ignore[call-overload]

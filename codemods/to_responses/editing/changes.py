@@ -113,7 +113,12 @@ class Changes:
         """Replace a node by one that an attribute can follow, so that the parentheses before one can go."""
         above, text = parent(node), module_of(node).text
         whole = span(node)
-        if isinstance(above, ast.Attribute) and above.lineno == above.end_lineno:
+        # In `return(x).y`, the parenthesis also parts two words.
+        if (
+            isinstance(above, ast.Attribute)
+            and above.lineno == above.end_lineno
+            and not text.code[span(above).start - 1].isalpha()
+        ):
             whole = Span(span(above).start, text.past_parentheses(whole.end, span(above).end))
         self.change(node, Edit(whole, new))
 

@@ -1,7 +1,6 @@
 """Reading a Responses stream with the failures that a Chat Completions stream has."""
 
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, Optional
 
@@ -76,8 +75,7 @@ def event_finish_reason(event: ResponseStreamEvent, for_calls: str = "tool_calls
     return None
 
 
-@dataclass
-class CallFragment:
+class CallFragment(SimpleNamespace):
     """A piece of a function call in a Responses stream. Only a call's first piece has its id and name."""
 
     index: int
@@ -95,15 +93,14 @@ class CallFragments:
     def of(self, event: ResponseStreamEvent) -> Optional[list[CallFragment]]:
         """The pieces of calls that an event carries, or None."""
         if event.type == "response.output_item.added" and event.item.type == "function_call":
-            index = self._indexes.setdefault(event.output_index, len(self._indexes))
-            return [CallFragment(index, event.item.arguments, event.item.call_id, event.item.name)]
+            item, index = event.item, self._indexes.setdefault(event.output_index, len(self._indexes))
+            return [CallFragment(index=index, arguments=item.arguments, call_id=item.call_id, name=item.name)]
         if event.type == "response.function_call_arguments.delta":
-            return [CallFragment(self._indexes[event.output_index], event.delta)]
+            return [CallFragment(index=self._indexes[event.output_index], arguments=event.delta)]
         return None
 
 
-@dataclass
-class StreamStep:
+class StreamStep(SimpleNamespace):
     """One step of a Responses stream: its start, a piece of the answer, why it ended, or its usage."""
 
     response: Response
@@ -128,21 +125,21 @@ class _StreamSteps:
     def of(self, event: ResponseStreamEvent) -> list[StreamStep]:
         response = self._response = getattr(event, "response", self._response)
         if event.type == "response.output_text.delta":
-            steps = [StreamStep(response, text=event.delta)]
+            steps = [StreamStep(response=response, text=event.delta)]
         elif event.type == "response.refusal.delta":
-            steps = [StreamStep(response, refusal=event.delta)]
+            steps = [StreamStep(response=response, refusal=event.delta)]
         elif calls := self._fragments.of(event):
-            legacy = self._for_calls == "function_call"
-            steps = [StreamStep(response, function_call=calls[0]) if legacy else StreamStep(response, tool_calls=calls)]
+            piece = calls[0] if self._for_calls == "function_call" else calls
+            steps = [StreamStep(response=response, **{self._for_calls: piece})]
         elif event.type in ("response.completed", "response.incomplete"):
-            steps = [StreamStep(response, finish_reason=finish_reason(response, self._for_calls))]
+            steps = [StreamStep(response=response, finish_reason=finish_reason(response, self._for_calls))]
             if self._usage and response.usage:
-                steps.append(StreamStep(response, usage=response.usage))
+                steps.append(StreamStep(response=response, usage=response.usage))
         else:
             return []
         if not self._started:
             if not (steps[0].tool_calls or steps[0].function_call):
-                steps.insert(0, StreamStep(response, text=None if steps[0].refusal else ""))
+                steps.insert(0, StreamStep(response=response, text=None if steps[0].refusal else ""))
             steps[0].role, self._started = "assistant", True
         return steps
 

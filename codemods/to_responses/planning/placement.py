@@ -15,10 +15,9 @@ from to_responses.analysis.program import Program
 from to_responses.analysis.units import is_test
 from to_responses.analysis.variables import bindings_in
 from to_responses.editing.imports import Imports, is_sdk_import, leading_imports
-from to_responses.syntax.text import STRING_OR_COMMENT
+from to_responses.syntax.text import STRING_OR_COMMENT, Span, Text
 
 HEADER = '"""Helpers for the OpenAI Responses API, written by to-responses. They are yours to change."""'
-_WORD = re.compile(rf"({STRING_OR_COMMENT.pattern})|(?<![\w.])\w+", re.DOTALL)
 
 
 class Home(NamedTuple):
@@ -83,7 +82,7 @@ def _is_usable(user: Module, path: str) -> bool:
     if path == user.path or not program.project.writable(path):
         return False
     if path not in program.project.sources:
-        return not (program.project.root / path).exists()
+        return program.project.can_create(path)
     module = program.module(path)
     if not module or not existing(module):
         return False
@@ -120,10 +119,7 @@ class Definitions:
         if helper not in self.local:
             self.local[helper] = self.names.claim(helper)
             found = helpers()[helper]
-            own = {each.id for each in ast.walk(found.node) if isinstance(each, ast.Name)} | {helper}
-            self.sources[helper] = _renamed(
-                found.source, lambda word: self._word(word, found.imports) if word in own else word
-            )
+            self.sources[helper] = _renamed(found.source, lambda word: self._word(word, found.imports))
         return self.local[helper]
 
     def _word(self, word: str, imported: dict[str, str]) -> str:
@@ -153,4 +149,13 @@ class Definitions:
 
 
 def _renamed(source: str, rename: Callable[[str], str]) -> str:
-    return _WORD.sub(lambda match: match.group(1) or rename(match.group()), source)
+    """Rename a definition and the names that it reads, but no field or keyword that is spelled the same."""
+    text, (definition,) = Text(source), ast.parse(source).body
+    name = defined_name(definition) or ""
+    start = source.index(name, text.span(definition).start)
+    reads = (each for each in ast.walk(definition) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load))
+    pieces, done = [], 0
+    for span in sorted([Span(start, start + len(name)), *map(text.span, reads)]):
+        pieces += [source[done : span.start], rename(text[span])]
+        done = span.end
+    return "".join(pieces) + source[done:]

@@ -87,6 +87,18 @@ def rules_above(root: Path, top: Path | None) -> Rules:
     return rules
 
 
+def would_ignore(top: Path, path: Path) -> bool:
+    """Whether the rules from `top` down ignore a file, which need not exist."""
+    folder, names = slashed(top), path.relative_to(top).parts
+    rules = with_rules((), folder, ".git/info/exclude")
+    for depth, name in enumerate(names, 1):
+        rules = with_rules(rules, folder)
+        if is_ignored(rules, folder, name, is_folder=depth < len(names)):
+            return True
+        folder += name + "/"
+    return False
+
+
 def tracked_although_ignored(root: Path) -> list[str]:
     """The files under `root` that are in git's index and match an ignore rule. None if git cannot say."""
     import subprocess

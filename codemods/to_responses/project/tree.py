@@ -9,7 +9,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from to_responses.model import Problem, ToResponsesError
-from to_responses.project.ignoring import rules_above, slashed, tracked_although_ignored
+from to_responses.project.ignoring import rules_above, slashed, tracked_although_ignored, would_ignore
 from to_responses.project.settings import Settings, read_settings
 from to_responses.project.walking import SOURCE_SUFFIXES, Walk
 
@@ -48,6 +48,11 @@ class Project:
 
     def excluded(self, path: str) -> bool:
         return path in self.ignored or self._exclusions.match_file(path)
+
+    def can_create(self, path: str) -> bool:
+        """Whether a new file there replaces nothing, and would be committed with the rest."""
+        file = self.root / path
+        return not file.exists() and not would_ignore(_git_top(self.root) or self.root, file)
 
     def writable(self, path: str) -> bool:
         """Whether a patch may change or create the file."""

@@ -4,12 +4,15 @@ import ast
 import re
 from collections.abc import Iterable
 
-from to_responses.analysis import calls, uses
+from to_responses.analysis import calls, errors, uses
 from to_responses.analysis.module import Def, block_of, index_in_block, inside, parent, statement_of
-from to_responses.analysis.shapes import is_argument_of, none_test, string
+from to_responses.analysis.results import Read, access
+from to_responses.analysis.shapes import called, is_argument_of, none_test, passed_to, string
+from to_responses.analysis.text_uses import DUMPS, is_only_shown
 from to_responses.analysis.turns import Conversation
-from to_responses.analysis.values import Use
+from to_responses.analysis.values import At
 from to_responses.analysis.variables import variable
+from to_responses.rules import history
 from to_responses.rules.base import Draft, Reason
 
 UNPAIRED_CALL = Reason(
@@ -21,27 +24,50 @@ UNPAIRED_CALL = Reason(
 
 def check(draft: Draft, talk: Conversation) -> None:
     results = [turn.node for turn in talk.turns if turn.roles == {"function"}]
-    replies = [site for site in talk.replies if site.request.may_be_true("functions")]
+    dumps = [part for each in talk.unseen for part in _dumped(each.node)]
+    sources = [*talk.replies, *(site for each in dumps for site in draft.run.results.sources(each)[0])]
+    replies = [site for site in sources if site.request.may_be_true("functions")]
     made = [turn.node for turn in talk.turns if turn.has("function_call")]
-    made += [read.node for site in replies for read in draft.run.results.by_site[site] if _is_added(read.use)]
+    made += [each for site in replies for read in draft.run.results.by_site[site] for each in _as_entry(draft, read)]
     if not results:
         unpaired = [*(site.node for site in replies), *(() if talk.unseen else made)]
-    elif made or replies:
-        answers = _Answers([place for each in results for place in _additions(each)])
+    elif made:
+        answers = _Answers([place for each in results for place in _additions(each)], talk)
         unpaired = [each for each in made if not all(map(answers.follow, _additions(each)))]
     else:
-        unpaired = [] if talk.unseen or talk.replies else results
+        unpaired = results if replies or not (talk.unseen or talk.replies) else []
     for node in unpaired[:1]:
         draft.hold(UNPAIRED_CALL, node)
 
 
-def _is_added(use: Use) -> bool:
-    return not use.path and (is_argument_of(use.node, "append", "insert") or isinstance(parent(use.node), ast.List))
+def _dumped(node: ast.AST) -> list[ast.expr]:
+    """`x`, for `x.model_dump()`."""
+    match node:
+        case ast.Call(func=ast.Attribute(attr=name, value=subject)) if name in DUMPS:
+            return [subject]
+    return []
+
+
+def _as_entry(draft: Draft, read: Read) -> list[ast.AST]:
+    """The reply, or a dump of it, where it is on its way into a history."""
+    found = access(read.node)
+    if read.kind != "message":
+        return []
+    if found and found.name in DUMPS:
+        return list(filter(None, [called(found.node)]))
+    if is_argument_of(read.node, "dict"):
+        return [parent(read.node)]
+    return [read.node] if history.joins_history(read.kind, At(*read.use), draft.run.sites_at) else []
+
+
+def _is_handed_on(at: At) -> bool:
+    placed = isinstance(parent(at.node), ast.List) or passed_to(at.node) is not None
+    return not at.path and placed and not is_only_shown(at.node)
 
 
 def _additions(message: ast.AST) -> list[ast.AST]:
-    """The places where a message is put in a list."""
-    return [each for each in uses.follow(message).stations if _is_added(Use(each))] or [message]
+    """The places where a message is put in a list, or given to a function that does so."""
+    return [each.node for each in uses.walk(message, (), _is_handed_on).uses if _is_handed_on(At(*each))] or [message]
 
 
 class _Answers:
@@ -50,13 +76,20 @@ class _Answers:
     It is None while some path is still going on.
     """
 
-    def __init__(self, results: list[ast.AST]) -> None:
+    def __init__(self, results: list[ast.AST], talk: Conversation) -> None:
         self.results = results
+        self.renewals = [] if talk.unseen else [list(errors.way_up([each])) for each in talk.lists]
         self.entered: set[ast.AST] = set()
 
     def follow(self, call: ast.AST) -> bool:
         self.entered = set()
-        return self._from(statement_of(call))
+        attempts = (attempt for each in errors.way_up([call]) for attempt in errors.attempts_around(each))
+        return self._from(statement_of(call)) and not any(map(self._goes_on_unanswered, attempts))
+
+    def _goes_on_unanswered(self, attempt: ast.Try | ast.TryStar) -> bool:
+        """Whether a handler lets the program use the history again after an error between a call and its result."""
+        is_new_each_time = all(any(inside(each, attempt) for each in made) for made in self.renewals)
+        return not (self.renewals and is_new_each_time) and not all(self._block(each.body) for each in attempt.handlers)
 
     def _from(self, start: ast.stmt, skip: int = 0) -> bool:
         verdict = self._block(block_of(start)[index_in_block(start) + skip :])
