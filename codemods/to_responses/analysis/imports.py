@@ -123,9 +123,8 @@ def possible_importers(module: Module) -> list[str]:
 def spellings(module: Module, name: str) -> list[str]:
     """The names that a module, or one of its classes, may go by: its own, and by `name as other` or `other = name`."""
     program, found = module.program, {name: [module.path]}
-    for each in (pending := [name]):
-        paths = [path for path in program.naming(each) if path in found[each] or imports_name(program, path, each)]
-        for path in paths if each.isidentifier() else ():
+    for each in (pending := [name] if name.isidentifier() else []):
+        for path in [path for path in program.naming(each) if path in found[each] or imports_name(program, path, each)]:
             renames = _renames(program.whole, path).get(each.encode(), ())
             for other in map(bytes.decode, renames):
                 pending += [] if other in found else [other]

@@ -1,6 +1,7 @@
 """Dataclasses and models, whose annotated fields are their constructor's parameters."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from to_responses.analysis import calls, classes, containers, library, origins, settings
@@ -10,6 +11,8 @@ from to_responses.analysis.program import Program
 from to_responses.analysis.shapes import called, keyword, last_name
 from to_responses.analysis.values import At, Origin, unknown
 
+# A call with a keyword, or `**`, among its arguments. Brackets nested more than twice count as a match.
+_SETS_FIELD = rb"\b%b\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*?(?:(?<=[(,\s])(?:\*\*|%b *=)|\([^()]*\([^()]*\()"
 _COPIERS = {"replace": r"(?:[^\w.]|\b(?:dataclasses|dc|copy)\.)@\(", "_replace": r"\.@\(", "evolve": r"@\("}
 
 
@@ -63,11 +66,13 @@ def _is_parameter(field: ast.AnnAssign) -> bool:
 
 
 @remembered
-def _copies(program: Program) -> list[tuple[ast.expr, ast.Call]]:
-    """Each record that is copied with changes, as by `dataclasses.replace`, and the call."""
+def _copies(program: Program, field: str) -> list[tuple[ast.expr, ast.Call]]:
+    """Each record that may be copied with another value for a field, as by `dataclasses.replace`, and the call."""
     found = []
     for name, pattern in _COPIERS.items():
-        for module in program.modules(program.using(name, pattern)):
+        sets = re.compile(_SETS_FIELD % (name.encode(), field.encode()))
+        paths = [path for path in program.using(name, pattern) if sets.search(program.contents[path])]
+        for module in program.modules(paths):
             for call in filter(None, map(called, (*module.names.get(name, ()), *module.attributes.get(name, ())))):
                 subject = getattr(call.func, "value", None) if name == "_replace" else next(iter(call.args), None)
                 found += [(subject, call)] if subject and call.keywords else []
@@ -98,7 +103,7 @@ def field_values(field: ast.AnnAssign, ask_callers: bool) -> Iterator[At | Origi
             order = positional(cls)
             for index in range(len(invocation.args) or 1) if order is None else [order.index(field.target)]:
                 yield from calls.given(invocation, name, index)[0]
-        for subject, copy in _copies(module_of(cls).program):
+        for subject, copy in _copies(module_of(cls).program, name):
             given = calls.given(calls.invocation(copy), name, None)[0]
             yield from given if given and classes.may_be(subject, cls, "") else ()
         yield from (unknown(field, escape.why) for escape in constructions.gaps if not declared)
