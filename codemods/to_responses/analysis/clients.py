@@ -1,20 +1,17 @@
-"""Which SDK a call goes through, and which hosts its client can point at."""
+"""Which SDK a call goes through."""
 
 import ast
-import posixpath
 import re
-from collections.abc import Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from to_responses.analysis import attributes, classes, library, origins, reflection, uses
+from to_responses.analysis import attributes, classes, library, origins, reflection
 from to_responses.analysis.memo import remembered
-from to_responses.analysis.module import Def, module_of, parent, place
+from to_responses.analysis.module import Def, module_of
 from to_responses.analysis.program import Program
-from to_responses.analysis.requests import is_absent
-from to_responses.analysis.shapes import alternatives, called, is_argument_of, keyword, last_name, string
+from to_responses.analysis.shapes import alternatives, called, last_name
 from to_responses.analysis.units import is_test
-from to_responses.analysis.values import Origin, unknown
+from to_responses.analysis.values import Origin
 
 _SDK = re.compile(
     r"(?:langfuse\.openai(?:\.openai)?|openai)(?:\.lib\.azure|\._client)?"
@@ -28,10 +25,6 @@ LOOK_ALIKES = {
 }  # fmt: skip
 _NO_CHAT_RESOURCE = {"anthropic", "ollama", "cohere", "mistralai", "google", "boto3", "replicate", "httpx", "requests"}
 _CONSTRUCTORS = ("OpenAI", "AsyncOpenAI", "AzureOpenAI", "AsyncAzureOpenAI", "Client", "AsyncClient")
-_BASE_URL = "OPENAI_BASE_URL"
-_ENV_FILE = re.compile(r"\.?env([._-]\w+)*[._-](example|sample|template|dist)|(example|sample|template)\.env")
-_ENV_LINE = re.compile(rb"(?m)^[ \t]*(?:export +)?OPENAI_BASE_URL *= *[\"']?([^\s\"'#]+)")
-
 
 Kind = Literal["openai", "azure", "foreign", "unknown"]
 
@@ -45,26 +38,21 @@ class Client(NamedTuple):
     built_elsewhere: bool = False
 
 
-class Host(NamedTuple):
-    """A base URL, or as much of it as is visible, and the place that sets it."""
-
-    url: str
-    place: str
-
-
 def clients_of(receiver: ast.expr) -> list[Client]:
     """What a receiver can be, leaving out test doubles. One that is not traced may be any that the project builds."""
     every = origins.origins(receiver)
     # One name often holds any vendor's client, and a call on one that lacks the method fails before and after.
     able = [each for each in every if not _lacks_the_method(each)]
-    able = able if any(map(_client, able)) else list(every)
-    found = [client for origin in able if (client := _client(origin))]
+    able = able if any(map(client_from, able)) else list(every)
+    found = [client for origin in able if (client := client_from(origin))]
     if all(client.kind != "unknown" for client in found) and (found or is_test(module_of(receiver).path)):
         return found
     lost = [each for each in found if each.kind == "unknown"]
     traced = [each for each in found if each.kind != "unknown"]
     if any(
-        _is_third_party_factory(each) or isinstance(each.node, ast.ClassDef) for each in able if _client(each) in lost
+        _is_third_party_factory(each) or isinstance(each.node, ast.ClassDef)
+        for each in able
+        if client_from(each) in lost
     ):
         return traced + lost
     program = module_of(receiver).program
@@ -110,12 +98,13 @@ def _is_third_party_factory(origin: Origin) -> bool:
     return (
         origin.kind == "external"
         and not hosts_objects
-        and (client := _client(origin)) is not None
+        and (client := client_from(origin)) is not None
         and client.kind == "unknown"
     )
 
 
-def _client(origin: Origin) -> Client | None:
+def client_from(origin: Origin) -> Client | None:
+    """The client that a value is; None for a test double."""
     if origin.is_mock or origin.is_none:
         return None
     if origin.kind == "external" and (match := _SDK.fullmatch(origin.name)):
@@ -181,7 +170,7 @@ def every_client(program: Program) -> list[Client]:
         for name in (*_CONSTRUCTORS, *_aliases(module.imports)):
             for mention in (*module.names.get(name, ()), *module.attributes.get(name, ())):
                 if (call := called(mention)) and _SDK.fullmatch(origins.external_name(mention) + "()"):
-                    found += [client for each in origins.near(call) if (client := _client(each))]
+                    found += [client for each in origins.near(call) if (client := client_from(each))]
         found += [
             Client("openai", each) for each in module.attributes.get("chat", ()) if last_name(each.value) == "openai"
         ]
@@ -190,93 +179,3 @@ def every_client(program: Program) -> list[Client]:
 
 def _aliases(imports: list[ast.Import | ast.ImportFrom]) -> list[str]:
     return [alias.asname for each in imports for alias in each.names if alias.asname and "OpenAI" in alias.name]
-
-
-def setting(client: Client, name: str) -> list[Origin]:
-    """What one of a client's settings can be, from its constructor and from assignments to its attribute."""
-    found: list[Origin] = []
-    for call in client.calls:
-        if value := keyword(call, name):
-            found = list(origins.origins(value))
-        else:
-            found += [
-                each for splat in call.keywords if not splat.arg for each in origins.origins(splat.value, (name,))
-            ]
-    if client.calls and name != "base_url":
-        return found
-    for store in attributes.outside_stores(client.node, name):
-        owners = [] if is_test(module_of(store).path) else origins.objects(store.value)
-        if any(_is_same(client, owner, store) for owner in owners):
-            found += [each for each in origins.origins(store) if not each.name.endswith(f".{name}")]
-    return found
-
-
-def _is_same(client: Client, owner: Origin, store: ast.Attribute) -> bool:
-    other = _client(owner)
-    if other and other.kind == "unknown":
-        return bool(client.calls) and "client" in last_name(store.value).lower()
-    return other is not None and other.kind != "foreign" and other.calls[:1] == client.calls[:1]
-
-
-def hosts(client: Client) -> list[Host]:
-    """The base URLs that a client can have, other than OpenAI's default."""
-    if client.built_elsewhere:
-        return [Host("{}", f"the callers of {place(client.node)}")]
-    values = setting(client, "base_url") + ([] if client.calls else setting(client, "api_base"))
-    explicit = [each for each in values if not is_absent(each) and not (each.kind == "env" and each.name == _BASE_URL)]
-    found = [Host(visible_text(each.node), place(each.node)) for each in explicit]
-    surely_set = bool(client.calls) and any(keyword(call, "base_url") for call in client.calls) and explicit == values
-    return found if surely_set else found + _hosts_in_environment(module_of(client.node).program)
-
-
-def visible_text(node: ast.AST) -> str:
-    """A string expression's text, with `{}` for each part that is not a constant, or `{NAME}` if it is a variable."""
-    match node:
-        case ast.JoinedStr():
-            return "".join(map(visible_text, node.values))
-        case ast.BinOp(op=ast.Add()):
-            return visible_text(node.left) + visible_text(node.right)
-        case ast.FormattedValue():
-            return visible_text(node.value)
-        case ast.Call(func=ast.Attribute(attr="rstrip" | "strip", value=inner)):
-            return visible_text(inner).rstrip("/")
-    only, *more = origins.origins(node) or (unknown(node),)
-    if only.kind == "env" and not more:
-        return f"{{{only.name}}}"
-    return "{}" if more or (text := string(only.node)) is None else text
-
-
-@remembered
-def _hosts_in_environment(program: Program) -> list[Host]:
-    found = []
-    for module in program.modules([path for path in program.naming(_BASE_URL) if not is_test(path)]):
-        for name in (each for each in module.strings if each.value == _BASE_URL):
-            values = [
-                each
-                for use in uses.follow(name).uses
-                for each in _assigned_to_variable(use.node)
-                if each.name != _BASE_URL and not each.is_none
-            ]
-            found += [Host(visible_text(each.node), place(name)) for each in values]
-        if re.search(rb"%(set_)?env +OPENAI_BASE_URL|update\([^)]*OPENAI_BASE_URL *=", program.contents[module.path]):
-            found.append(Host("{}", module.path))
-    for path in _env_files(program.whole):
-        if program.is_above(path):
-            text = program.project.read(path).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
-            found += [Host(url.decode(errors="replace"), path) for url in _ENV_LINE.findall(text)]
-    return found
-
-
-@remembered
-def _env_files(program: Program) -> list[str]:
-    return [path for path in program.project.others if _ENV_FILE.fullmatch(posixpath.basename(path))]
-
-
-def _assigned_to_variable(name: ast.AST) -> Iterator[Origin]:
-    above = parent(name)
-    if isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Store):
-        yield from origins.origins(above)
-    elif isinstance(above, ast.Call) and is_argument_of(name, "setdefault", "putenv") and len(above.args) == 2:
-        yield from origins.origins(above.args[1])
-    elif isinstance(above, ast.Dict) and name in above.keys and is_argument_of(above, "update"):
-        yield unknown(above.values[above.keys.index(name)])

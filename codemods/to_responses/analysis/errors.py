@@ -37,7 +37,7 @@ def is_told_apart(node: ast.AST, error: str, others: Collection[str] = ()) -> bo
         with program.memo.apart():
             places = list(way_up([node])) if program.using(error, r"except[^:]*@") else [node]
     except TooFar:
-        places = [node]
+        return True
     for place in places:
         clauses = [names for names in _handlers(place) if error in names or not names.isdisjoint(others)]
         if any(error in names for names in clauses) and not (error in clauses[0] and clauses[0] & {*others}):

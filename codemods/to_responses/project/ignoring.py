@@ -75,32 +75,29 @@ def with_rules(rules: Rules, folder: str, name: str = ".gitignore") -> Rules:
 
 def rules_above(root: Path, top: Path | None) -> Rules:
     """What the repository at `top` says about `root`. Nothing, if it ignores all of `root`."""
-    if top is None:
-        return ()
+    return (_rules_down_to(root, top) if top else None) or ()
+
+
+def would_ignore(top: Path, file: Path) -> bool:
+    """Whether the rules from `top` down ignore a file, which need not exist."""
+    rules, folder = _rules_down_to(file.parent, top), slashed(file.parent)
+    return rules is None or is_ignored(with_rules(rules, folder), folder, file.name, is_folder=False)
+
+
+def _rules_down_to(inner: Path, top: Path) -> Rules | None:
+    """The rules of the folders above `inner`; None if they ignore it."""
     folder = slashed(top)
     rules = with_rules((), folder, ".git/info/exclude")
-    for name in root.relative_to(top).parts:
+    for name in inner.relative_to(top).parts:
         rules = with_rules(rules, folder)
         if is_ignored(rules, folder, name, is_folder=True):
-            return ()
+            return None
         folder += name + "/"
     return rules
 
 
-def would_ignore(top: Path, path: Path) -> bool:
-    """Whether the rules from `top` down ignore a file, which need not exist."""
-    folder, names = slashed(top), path.relative_to(top).parts
-    rules = with_rules((), folder, ".git/info/exclude")
-    for depth, name in enumerate(names, 1):
-        rules = with_rules(rules, folder)
-        if is_ignored(rules, folder, name, is_folder=depth < len(names)):
-            return True
-        folder += name + "/"
-    return False
-
-
 def tracked_although_ignored(root: Path) -> list[str]:
-    """The files under `root` that are in git's index and match an ignore rule. None if git cannot say."""
+    """The files under `root` that are in git's index and match an ignore rule, as far as git can say."""
     import subprocess
 
     # A file system monitor is a program that the repository's own configuration names.

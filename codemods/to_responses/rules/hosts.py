@@ -3,8 +3,9 @@
 import ast
 import re
 
-from to_responses.analysis import clients, origins
-from to_responses.analysis.clients import Client, Host
+from to_responses.analysis import client_settings, origins
+from to_responses.analysis.client_settings import Host
+from to_responses.analysis.clients import Client
 from to_responses.analysis.module import place
 from to_responses.analysis.requests import is_absent
 from to_responses.analysis.shapes import keyword, string
@@ -55,7 +56,8 @@ def hostname(url: str) -> str:
 def is_openai_itself(draft: Draft) -> bool:
     """Whether the call surely goes to OpenAI's own host."""
     return all(
-        client.kind == "openai" and all(hostname(each.url).endswith("api.openai.com") for each in clients.hosts(client))
+        client.kind == "openai"
+        and all(hostname(each.url).endswith("api.openai.com") for each in client_settings.hosts(client))
         for client in draft.run.clients[draft.site]
     )
 
@@ -73,7 +75,7 @@ def check(draft: Draft) -> None:
             _check_azure(draft, client, place(switches[0].node))
         else:
             # A host that is not known needs the wider decision, so its marker is the one to show.
-            for host in sorted(clients.hosts(client), key=lambda each: "{" not in each.url):
+            for host in sorted(client_settings.hosts(client), key=lambda each: "{" not in each.url):
                 _check_host(draft, host)
 
 
@@ -86,7 +88,7 @@ def check_model(draft: Draft) -> None:
             draft.hold(UNSUPPORTED_MODEL, model=name)
     model = keyword(draft.site.invocation.node, "model")
     names = origins.strings(model) if model else None
-    by_default = all(client.kind == "openai" and not clients.hosts(client) for client in found)
+    by_default = all(client.kind == "openai" and not client_settings.hosts(client) for client in found)
     if by_default and names and all(map(_OTHER_VENDORS.fullmatch, names)):
         draft.hold(OTHER_VENDOR, model=names[0])
 
@@ -124,23 +126,23 @@ def _module_level_azure(client: Client) -> list[Origin]:
     """The settings that may turn the module's own client to Azure."""
     if client.calls:
         return []
-    kinds = [each for each in clients.setting(client, "api_type") if string(each.node) != "openai"]
-    return kinds or clients.setting(client, "azure_endpoint")
+    kinds = [each for each in client_settings.setting(client, "api_type") if string(each.node) != "openai"]
+    return kinds or client_settings.setting(client, "azure_endpoint")
 
 
 def _check_azure(draft: Draft, client: Client, where: str) -> None:
-    versions = [string(each.node) or "" for each in clients.setting(client, "api_version")]
+    versions = [string(each.node) or "" for each in client_settings.setting(client, "api_version")]
     recent = (
         each in ("preview", "latest", "v1") or (each[:1].isdigit() and each >= FIRST_AZURE_VERSION) for each in versions
     )
     if not versions or not all(recent):
         draft.hold(AZURE_VERSION, place=where)
     urls = [
-        clients.visible_text(each.node)
+        client_settings.visible_text(each.node)
         for name in ("base_url", "azure_endpoint")
-        for each in clients.setting(client, name)
+        for each in client_settings.setting(client, name)
     ]
-    deployments = [each for each in clients.setting(client, "azure_deployment") if not is_absent(each)]
+    deployments = [each for each in client_settings.setting(client, "azure_deployment") if not is_absent(each)]
     if any("/deployments/" in url for url in urls) or (deployments and not _is_the_model(draft, client)):
         draft.hold(AZURE_DEPLOYMENT, place=where)
 
