@@ -9,7 +9,7 @@ from to_responses.editing.changes import Code, code, span
 from to_responses.editing.statements import is_pure, owns_lines
 from to_responses.rules.doubles import classes, fakes
 from to_responses.rules.doubles.base import NAMESPACE, RESULT, Rewrite, Unsupported, built, class_body, spec_of
-from to_responses.syntax.edits import Edit, Symbol
+from to_responses.syntax.edits import Dedented, Edit, Symbol
 from to_responses.syntax.text import Span
 
 New = dict[str, ast.expr | Code]
@@ -86,10 +86,15 @@ def _respell(rewrite: Rewrite, start: ast.AST, display: ast.Dict) -> list[ast.Co
     keys = [each for each in display.keys if isinstance(each, ast.Constant)]
     outer, (first, last) = span(start), span(display)
     first, last = (span(keys[0]).start, _end(display.values[0])) if len(keys) == 1 else (first + 1, last - 1)
-    rewrite.change(start, Edit(Span(outer.start, first), code("@(", NAMESPACE)))
-    rewrite.change(start, Edit(Span(last, outer.end), (")",)))
+    text, inner = module_of(start).text, Span(first, last)
+    deeper = len(text.indent(span(display).start)) - len(text.indent(outer.start))
+    if deeper > 0 and len(keys) > 1 and text.starts_line(span(keys[0]).start):
+        opening = code(f"@(\n{text.indent(span(keys[0]).start)[deeper:]}", NAMESPACE)
+        rewrite.replace(start, (*opening, Dedented(inner, deeper), ")"))
+    else:
+        rewrite.change(start, Edit(Span(outer.start, first), code("@(", NAMESPACE)))
+        rewrite.change(start, Edit(Span(last, outer.end), (")",)))
     for key in keys:
-        text = module_of(key).text
         rewrite.replace(key, str(key.value))
         rewrite.change(key, Edit(Span(span(key).end, text.skip(text.skip(span(key).end) + 1)), ("=",)))
     return keys
