@@ -11,7 +11,7 @@ from to_responses.analysis.sites import Site
 from to_responses.editing.statements import line_leader
 from to_responses.model import Hold
 from to_responses.rules.base import Reason, Run
-from to_responses.rules.doubles import finding, reach, rewriting, unset
+from to_responses.rules.doubles import carriers, finding, reach, rewriting, unset
 from to_responses.rules.doubles.base import Unsupported
 from to_responses.rules.doubles.finding import Double
 
@@ -25,6 +25,7 @@ MOCKED = Reason(
 )
 _TOO_FAR = "how much code it passes through"
 _NO_RESULT = "a test that gives it no result"
+_CARRIER = "a patch of the function that hands the result on"
 _LEFT_BEHIND = "This double imitates Chat, and the code now calls Responses. Update it before you run the tests."
 # A marker lasts as long as its file mentions Chat Completions, so in any other file it must do so itself.
 _LEFT_UNTIL_DELETED = "The code has left Chat Completions for Responses. Update this double, and delete this comment."
@@ -35,6 +36,8 @@ class Provided(NamedTuple):
 
     outcomes: list[ast.AST]
     replies: list[ast.AST]
+    blanks: list[ast.AST]
+    understood: set[ast.AST]
 
 
 def rewrite_all(run: Run) -> None:
@@ -42,7 +45,7 @@ def rewrite_all(run: Run) -> None:
         return
     program = run.program
     files: dict[Module, Caught] = {}
-    for path in finding.suspects(program):
+    for path in reach.suspects(program):
         beside = program.whole.around([path]).contents
         if not _may_move(run, (site for site in run.sites if site.module.path in beside)):
             continue
@@ -51,11 +54,16 @@ def rewrite_all(run: Run) -> None:
         elif b"ompletion" in program.contents[path]:
             _hold_unmarked(run, reach.sites_in(run, program, [path]), [path], "code that does not parse")
     done: set[Module] = set()
-    provided = Provided([], [])
+    provided = Provided([], [], [], set())
     for module, caught in files.items():
         if module not in done and any(_may_move(run, sites) for sites in caught.values()):
             done.update(_settle(run, module, files, provided))
-    _hold_bare_mocks(run, files, provided)
+    for site, draft in run.drafts.items():
+        try:
+            with program.memo.step():
+                _hold_unfound(run, site, files, provided)
+        except TooFar:
+            draft.hold(MOCKED, path="the tests", part=_TOO_FAR)
     if recorded := finding.cassettes(program):
         players = [path for word in ("vcr", "cassette") for path in program.mentioning(word)]
         _hold_unmarked(run, reach.sites_in(run, program, players) if players else run.sites, recorded, "a recording")
@@ -111,21 +119,22 @@ def _settle(run: Run, first: Module, files: dict[Module, Caught], provided: Prov
     rewrite.drafts[0].changes += rewrite.changes
     provided.outcomes.extend(rewrite.outcomes)
     provided.replies.extend(rewrite.replies)
+    provided.blanks.extend(rewrite.blanks)
+    provided.understood.update(rewrite.understood)
     return together
 
 
-def _hold_bare_mocks(run: Run, files: dict[Module, Caught], provided: Provided) -> None:
-    for site, draft in run.drafts.items():
-        if draft.is_stuck or not (unset.is_streamed(site) or unset.reads_made_up_fields(draft)):
-            continue
+def _hold_unfound(run: Run, site: Site, files: dict[Module, Caught], provided: Provided) -> None:
+    """The mocks that can stand in a call's way without naming Chat."""
+    if (draft := run.drafts[site]).is_stuck:
+        return
+    for patch in carriers.faked(site, provided.understood):
+        _hold(run, patch, [site], _CARRIER)
+    if unset.is_streamed(site) or unset.reads_made_up_fields(draft):
         doubles = [double.node for caught in files.values() for double, sites in caught.items() if site in sites]
         given = provided.outcomes if unset.is_streamed(site) else provided.outcomes + provided.replies
-        try:
-            with run.program.memo.step():
-                for mock in unset.bare_mocks(site, doubles, given):
-                    _hold(run, mock, [site], _NO_RESULT)
-        except TooFar:
-            draft.hold(MOCKED, path="the tests", part=_TOO_FAR)
+        for mock in unset.bare_mocks(site, doubles, given, provided.blanks if doubles else []):
+            _hold(run, mock, [site], _NO_RESULT)
 
 
 def _hold(run: Run, double: ast.AST, sites: list[Site], part: str) -> None:

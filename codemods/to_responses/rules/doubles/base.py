@@ -16,6 +16,7 @@ from to_responses.analysis.variables import variable
 from to_responses.editing.changes import Changes, Code, Retire
 from to_responses.rules import history
 from to_responses.rules.base import Draft
+from to_responses.rules.doubles import records
 from to_responses.rules.doubles.targets import MOCKS
 from to_responses.syntax.edits import Part, Symbol
 
@@ -132,11 +133,19 @@ class Rewrite(Changes):
         """The clients on which a test spells out `chat.completions`."""
         self.classes: set[ast.ClassDef] = set()
         self.attributes_read: list[ast.Attribute] = []
+        self.visited: set[ast.AST] = set()
+        self.junctions: list[ast.AST] = []
+        """The places that a method or a recorded request passes through, where other values may join it."""
+        self.hidden_reads: set[ast.Attribute] = set()
+        self.loses_chat = False
+        """Whether a client that does not make up its attributes is left without `chat`."""
         self.resources: list[ast.expr] = []
         self.outcomes: list[ast.AST] = []
         """The streams and errors that a method is given."""
         self.replies: list[ast.AST] = []
         """The mentions of `choices` that give a result its answer."""
+        self.blanks: list[ast.AST] = []
+        """The results that are given no `choices`."""
         self.generators: list[ast.AST] = []
         self.chunks: list[ast.AST] = []
         self.tool_calls: list[ast.AST] = []
@@ -147,11 +156,24 @@ class Rewrite(Changes):
         self.usages: list[tuple[ast.AST, str]] = []
 
     def uses(self, start: ast.AST, part: str, path: Path = (), stop: Callable[[At], bool] | None = None) -> list[Use]:
-        trail = uses.walk(start, path, lambda at: at.node in self.installed or bool(stop and stop(at)))
-        if trail.escapes:
-            raise Unsupported(trail.escapes[0].node, part)
-        self.attributes_read += [each for each in trail.stations[1:] if isinstance(each, ast.Attribute)]
-        return [each for each in trail.uses if each.node not in self.installed]
+        starts, found = [At(start, path)], dict[Use, None]()
+
+        def ends(at: At) -> bool:
+            hidden = [At(each, at.path) for each in records.hidden_reads(at.node)]
+            starts.extend(each for each in hidden if each not in starts)
+            return at.node in self.installed or bool(stop and stop(at))
+
+        for first in starts:
+            trail = uses.walk(*first, ends)
+            if trail.escapes:
+                raise Unsupported(trail.escapes[0].node, part)
+            self.attributes_read += [each for each in trail.stations[1:] if isinstance(each, ast.Attribute)]
+            self.visited.update(trail.stations, (each.node for each in trail.uses))
+            if part in (SET_UP, ASSERTION) and not all(_only_switches(each.node) for each in trail.uses):
+                self.junctions += trail.stations[1:]
+            found.update(dict.fromkeys(trail.uses))
+        self.hidden_reads.update(each.node for each in starts[1:] if isinstance(each.node, ast.Attribute))
+        return [each for each in found if each.node not in self.installed]
 
     def retire(self, mention: ast.AST) -> None:
         """A name is no longer written here, so its import may go."""
@@ -162,6 +184,10 @@ class Rewrite(Changes):
     @cached_property
     def helpers(self) -> set[str]:
         return {each.name for draft in self.drafts for each in parts_of(draft) if isinstance(each, Symbol)}
+
+    @cached_property
+    def has_streams(self) -> bool:
+        return any(each.site.request.may_be_true("stream") for each in self.drafts)
 
     def writes(self, pattern: str) -> bool:
         """Whether the migrated code has new text that matches."""
@@ -180,6 +206,12 @@ class Rewrite(Changes):
                 elif not (presence_test(read.node) or is_only_shown(read.node) or _joins_history(draft, read)):
                     found[""] = []
         return found
+
+
+def _only_switches(patch: ast.AST) -> bool:
+    """Whether a patch is stopped, or started with its mock left unused."""
+    name = last_name(parent(patch))
+    return name == "stop" or (name == "start" and isinstance(parent(parent(parent(patch))), ast.Expr))
 
 
 def _joins_history(draft: Draft, read: Read) -> bool:

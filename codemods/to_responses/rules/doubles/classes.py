@@ -49,6 +49,7 @@ def install_chat(rewrite: Rewrite, value: ast.AST) -> None:
     for other in module_of(target).attributes.get("responses", ()):
         if not classes.own_class(other.value):
             raise Unsupported(other, SET_UP)
+    rewrite.loses_chat = True
     end = span(target).end
     rewrite.change(target, Edit(Span(end - len("chat"), end), ("responses",)))
     rewrite.understood.add(target)
@@ -91,8 +92,9 @@ def check_clients(rewrite: Rewrite) -> None:
             if rewrite.understood.isdisjoint((node, parent(node))) and not called(node):
                 raise Unsupported(node, SET_UP)
     # On an object that is not traced, a record such as `calls` could be that of another fake.
-    for read in rewrite.attributes_read if rewrite.classes else ():
-        if any(map(classes.is_untyped, origins.near(read.value))) and parent(read) not in rewrite.understood:
+    for read in (*rewrite.attributes_read, *rewrite.hidden_reads) if rewrite.classes else ():
+        is_guessed = read in rewrite.hidden_reads or any(map(classes.is_untyped, origins.near(read.value)))
+        if is_guessed and parent(read) not in rewrite.understood:
             others = [each for each in module_of(read).classes if each not in rewrite.classes]
             if any(fakes.has_member(each, read.attr) and not inside(read, each) for each in others):
                 raise Unsupported(read, SET_UP)

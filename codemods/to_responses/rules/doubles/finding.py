@@ -15,7 +15,13 @@ from to_responses.analysis.units import is_test
 from to_responses.analysis.values import Origin
 from to_responses.rules.doubles import targets
 
-_NAMES_CHAT = re.compile(r"""ompletions|ChatCompletion|["'.]chat["']|\.chat *=""")
+_NAMES_CHAT = re.compile(
+    r"""ompletions|ChatCompletion|["'.]chat["']|\.chat *=|\.chat\.reset_mock"""
+    r"""|(?s:patch\.(?:multiple|dict)\(.*\bchat *=)"""
+)
+_SENDERS = ("post", "_post", "request", "_request", "send", "_client")
+_NAMES_SENDER = re.compile(r"""_?(?:post|request|send|_client)(?:["']| *=[^=])""")
+_ON_CLIENT = re.compile(r"""(?:[cC]lient|OpenAI|openai)\w*["']?(?:\.|,\s*["']?)$""")
 MOCK_IMPORT = r"(?m)^\s*(?:from|import) +(?:unittest\.@|@|unittest +import +@)\b"
 _DOTTED = re.compile(
     r"[\w.]*?(?:^|\.)(?P<chain>(?:beta\.)?chat\.completions|(?:Async)?Completions|ChatCompletion)\b[\w.]*"
@@ -26,6 +32,8 @@ _HTTP_MOCK = re.compile(
 )
 _TRAFFIC = ("choices", "http_client", "api.openai.com")
 _REQUESTS_MOCK = re.compile(r"(?:import|from) (?:aio)?responses\b|requests_mock")
+_INSTALLS = r"""@(?:\[[^"'\n]+\] *=[^=]|\.(?:setdefault|update)\(\s*\{?\w|["']?,\s*\{?\s*\w)"""
+_FUNCTION = re.compile(r"(?m)^(?P<indent> *)def (?P<name>\w+)\((?!\)).*\n(?:(?P=indent)[ \t)].*\n?|\r?\n)*")
 _CASSETTE = re.compile(r"(?i).*(?:cassette|vcr|record|test|fixture).*\.(?:ya?ml|json)")
 
 
@@ -52,10 +60,14 @@ class Double(NamedTuple):
 def suspects(program: Program) -> list[str]:
     """The files that may have a double."""
     mocking = set(program.matching("mock", MOCK_IMPORT))
-    return [path for path, data in program.contents.items() if (is_test(path) or path in mocking) and _has_sign(data)]
+    return [
+        path
+        for path, data in program.contents.items()
+        if (is_test(path) or path in mocking) and has_sign(program, data)
+    ]
 
 
-def _has_sign(data: bytes) -> bool:
+def has_sign(program: Program, data: bytes) -> bool:
     """Plain searches come first, since the patterns are far slower."""
     text = data.decode(errors="replace")
     if ("ompletion" in text or "chat" in text) and _NAMES_CHAT.search(text):
@@ -63,7 +75,32 @@ def _has_sign(data: bytes) -> bool:
     has_traffic = any(word in text for word in _TRAFFIC)
     if has_traffic and (_HTTP_MOCK.search(text) or _REQUESTS_MOCK.search(text)):
         return True
-    return "sys.modules" in text and "openai" in text
+    if "patch" in text or "Mock" in text or "choices" in text:
+        for found in _NAMES_SENDER.finditer(text):
+            before = text[max(found.start() - 60, 0) : found.start()]
+            if _ON_CLIENT.search(before) or ("choices" in text and before.endswith((".", '"', "'"))):
+                return True
+    return "openai" in text and ("sys.modules" in text or any(name in text for name in installers(program)))
+
+
+@remembered
+def installers(program: Program) -> dict[str, str]:
+    """The functions that put a module into `sys.modules` under a name that they get, each with its file's text."""
+    found: dict[str, str] = {}
+    for path in program.matching("sys.modules", _INSTALLS):
+        text = program.contents[path].decode(errors="replace")
+        bodies = {each["name"]: each[0] for each in _FUNCTION.finditer(text) if not each["name"].startswith("test")}
+        names = [name for name, body in bodies.items() if re.search(_INSTALLS.replace("@", "sys.modules"), body)]
+        for name in names:
+            names += [other for other, body in bodies.items() if other not in names and f"{name}(" in body]
+        found.update(dict.fromkeys((name for name in names if not name.startswith("__")), text))
+    return found
+
+
+def installer_of(key: ast.AST) -> str | None:
+    """The text of the file whose function installs a stub under `key`."""
+    known = installers(module_of(key).program)
+    return next((known[name] for name in re.findall(r"(\w+)\(", _line_of_code(key)) if name in known), None)
 
 
 @remembered
@@ -82,7 +119,7 @@ def cassettes(program: Program) -> list[str]:
 
 @remembered
 def doubles_in(module: Module) -> list[Double]:
-    return [*_chains(module), *_names(module), *_definitions(module), *_http_mocks(module)]
+    return [*_chains(module), *_names(module), *_definitions(module), *_members(module), *_http_mocks(module)]
 
 
 def is_call(resource: ast.AST) -> bool:
@@ -125,14 +162,16 @@ def _chains(module: Module) -> Iterator[Double]:
         elif "chat" in ast.unparse(node.value).lower() or _has_chat(module):
             yield Double("chain", node)
     for node in module.attributes.get("chat", ()):
-        if isinstance(node.ctx, ast.Store) and _may_be_real_client(node.value):
+        if isinstance(node.ctx, ast.Store) and may_be_real_client(node.value):
             yield from _aimed("chain", node, list(origins.origins(node.value)))
+        elif last_name(parent(node)) == "reset_mock":
+            yield from _aimed("chain", parent(node), list(origins.origins(node.value)))
     for node in module.attributes.get("ChatCompletion", ()):
         if not is_call(node) and "types" not in ast.unparse(node):
             yield Double("old", node)
 
 
-def _may_be_real_client(node: ast.expr) -> bool:
+def may_be_real_client(node: ast.expr) -> bool:
     found = origins.origins(node)
     untraced = re.search("(?i)client|openai", last_name(node)) and any(each.kind == "unknown" for each in found)
     return bool(untraced) or any(each.kind == "external" and each.name.startswith("openai") for each in found)
@@ -147,7 +186,7 @@ def _names(module: Module) -> Iterator[Double]:
     for node in module.strings:
         text, patch = str(node.value), targets.patch_of(node)
         whole = patch is not None and patch.args[0] is node
-        if text.partition(".")[0] == "openai" and "sys.modules" in _line_of_code(node):
+        if text.partition(".")[0] == "openai" and ("sys.modules" in _line_of_code(node) or installer_of(node)):
             yield Double("module", node)
         elif (match := _DOTTED.fullmatch(text)) and (patch or _is_configuration(node)):
             if match["chain"] == "ChatCompletion":
@@ -167,6 +206,28 @@ def _names(module: Module) -> Iterator[Double]:
                 re.search(r"openai\..*Completions?$", each.name) for each in owner
             ):
                 yield Double("name", node)
+
+
+def _members(module: Module) -> Iterator[Double]:
+    """Members that are replaced by keyword, and those through which a real client sends its requests."""
+    for call in filter(None, map(called, (*module.attributes.get("multiple", ()), *module.attributes.get("dict", ())))):
+        for each in call.keywords if call.args and "patch" in ast.unparse(call.func) else ():
+            if each.arg in ("chat", "completions"):
+                yield from _aimed("name", each, targets.subject(call.args[0]))
+            elif each.arg in _SENDERS:
+                yield from _below_sdk(each, targets.subject(call.args[0]))
+    for node in module.strings:
+        owner, _, name = str(node.value).rpartition(".")
+        if name in _SENDERS and (patch := targets.patch_of(node)):
+            yield from _below_sdk(node, targets.subject(patch.args[0], owner.removesuffix("._client")))
+    for store in (each for name in _SENDERS for each in module.attributes.get(name, ())):
+        if isinstance(store.ctx, ast.Store):
+            yield from _below_sdk(store, list(origins.origins(store.value)))
+
+
+def _below_sdk(node: ast.AST, owner: list[Origin]) -> Iterator[Double]:
+    if any(each.kind == "external" and each.name.startswith("openai.") for each in owner):
+        yield Double("http", node, targets.constructors(owner))
 
 
 def _line_of_code(node: ast.AST) -> str:

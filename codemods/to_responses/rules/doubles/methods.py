@@ -27,6 +27,7 @@ from to_responses.rules.doubles.base import (
     built,
     class_body,
     is_blank_mock,
+    is_mock,
     is_namespace,
     makers,
     members,
@@ -49,7 +50,12 @@ def install(rewrite: Rewrite, double: Double) -> None:
         case ast.Constant() if double.kind == "name" and (patch := targets.patch_of(node)):
             if patch.args[0] is node:
                 _patch_string(rewrite, patch, node)
-        case ast.Attribute(value=ast.Attribute(attr="chat") as chat) if double.kind == "chain":
+        case ast.Attribute(value=ast.Attribute(attr="chat") as chat, attr="reset_mock"):
+            # Chains come first among a file's doubles.
+            if any(_may_be_one(each, chat.value) for each in rewrite.chains):
+                rewrite.rename(chat, "responses")
+                rewrite.understood.add(node)
+        case ast.Attribute(value=ast.Attribute(attr="chat") as chat, attr="completions") if double.kind == "chain":
             _chain(rewrite, node, chat)
         case ast.keyword(arg="completions"):
             _nested(rewrite, node, parent(node))
@@ -155,6 +161,7 @@ def _nested(rewrite: Rewrite, inner: ast.AST, holder: ast.AST) -> None:
         siblings = members(parent(outer)) or {}
         if siblings.get("chat") is not holder or "responses" in siblings:
             return
+        rewrite.loses_chat |= not is_mock(parent(outer))
         rewrite.rename(outer if isinstance(outer, ast.keyword) else literals.key_node(outer, "chat"), "responses")
     else:
         classes.install_chat(rewrite, holder)

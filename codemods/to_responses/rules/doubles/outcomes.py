@@ -2,8 +2,10 @@
 
 import ast
 
+from to_responses.analysis import origins
 from to_responses.analysis.module import Function, body_scope
-from to_responses.analysis.shapes import last_name
+from to_responses.analysis.shapes import is_none, last_name
+from to_responses.analysis.values import EACH
 from to_responses.rules.doubles import assertions, streams
 from to_responses.rules.doubles.base import RESULT, SET_UP, Rewrite, Unsupported, built, items, makers
 
@@ -36,6 +38,8 @@ def function(rewrite: Rewrite, node: Function) -> None:
 
 def outcome(rewrite: Rewrite, name: str, value: ast.expr) -> None:
     rewrite.installed.add(value)
+    if _gives_none(rewrite, name, value):
+        raise Unsupported(value, RESULT)
     if name == "return_value" and streams.install(rewrite, value):
         return
     for maker in makers(value):
@@ -51,6 +55,13 @@ def outcome(rewrite: Rewrite, name: str, value: ast.expr) -> None:
                 (rewrite.outcomes if _is_error(each) else rewrite.results).append(each)
         else:
             raise Unsupported(maker, RESULT)
+
+
+def _gives_none(rewrite: Rewrite, name: str, value: ast.expr) -> bool:
+    """Whether a result is None, on which code that took a key or iterated would now raise another error."""
+    if rewrite.is_old:
+        return any(map(is_none, origins.constants(value, () if name == "return_value" else (EACH,))))
+    return rewrite.has_streams and any(map(is_none, [value] if name == "return_value" else getattr(value, "elts", ())))
 
 
 def _is_error(node: ast.AST) -> bool:

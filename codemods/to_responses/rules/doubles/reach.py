@@ -12,6 +12,7 @@ from to_responses.analysis.program import Program
 from to_responses.analysis.sites import Site, candidate_files
 from to_responses.analysis.units import is_test
 from to_responses.rules.base import Run
+from to_responses.rules.doubles import finding
 from to_responses.rules.doubles.finding import MOCK_IMPORT, Double
 
 _IMPORT = re.compile(r"(?:\bfrom[ \t]+(\.*)([\w.]*)[ \t\\\r\n]+)?\bimport\b[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n;#])+)")
@@ -25,6 +26,9 @@ _FRAMEWORKS = re.compile(rb"(?:from|import) +(?:django|rest_framework|homeassist
 _NOTEBOOK_RUNNERS = ("ipynb", "testbook", "nbclient", "nbformat", "nbconvert", "papermill", "importnb")
 _IMPORTED_OR_QUOTED = r"""(?:import|from) .*@|["'].*@"""
 _NOT_FIXTURES = {"import", "from", "as", "pytest", "unittest", "mock", "Mock", "MagicMock", "AsyncMock", "patch"}
+_FAKING = r"""@s["']?(?: *=[^=]|: )|(?:def|class) c@s\b|(?:setattr|patch)[\w.]*\([^)]*@|@s?\.\w+ *=[^=]"""
+_STUBBING = r"""@[^\n]*["']openai["']"""
+_CALLED_FAKE = re.compile(rb"(?:class|def) \w*(?:[Ff]ake|[Mm]ock|[Ss]tub|[Dd]ummy)|monkeypatch\.")
 _OTHER_CALLERS = re.compile(
     rb"(?:from|import) +(?:langchain\w*|litellm|instructor|llama_index|pydantic_ai|autogen\w*|crewai|dspy|haystack)\b"
     rb"|\.responses\.(?:create|parse|stream)\b"
@@ -33,6 +37,23 @@ _OTHER_CALLERS = re.compile(
 
 def is_test_code(program: Program, path: str) -> bool:
     return is_test(path) or path in program.matching("mock", MOCK_IMPORT)
+
+
+@remembered
+def suspects(program: Program) -> list[str]:
+    """The files that may have a double: test code, and what tests load from elsewhere to fake or patch with."""
+    found = [*program.matching("ompletion", _FAKING), *program.matching("sys.modules", _STUBBING)]
+    others = [path for path in dict.fromkeys(found) if not is_test_code(program, path)]
+    return [*finding.suspects(program), *(path for path in others if _supports_tests(program, path))]
+
+
+def _supports_tests(program: Program, path: str) -> bool:
+    name = posixpath.basename(imports.module_key(path))
+    loaders = [each for each in program.naming(name) if each != path and path in _loaded(program, each)]
+    tests = [each for each in loaders if is_test_code(program, each)]
+    if tests == loaders or not _CALLED_FAKE.search(program.contents[path]):
+        return bool(tests) and tests == loaders
+    return not _calls_itself(program, path) and any(map(is_test, users(program, path)))
 
 
 def _text(program: Program, path: str) -> str:

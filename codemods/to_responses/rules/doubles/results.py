@@ -6,6 +6,7 @@ from collections import defaultdict
 from to_responses.analysis import origins
 from to_responses.analysis.module import Scope, scope_of
 from to_responses.analysis.shapes import is_none, same, string
+from to_responses.analysis.sites import Site
 from to_responses.analysis.text_uses import none_matters
 from to_responses.editing.changes import Code, code
 from to_responses.editing.statements import is_pure
@@ -37,6 +38,8 @@ def rewrite_results(rewrite: Rewrite) -> None:
         is_partial = isinstance(start, ast.Dict) and not {each.name for each in found} >= reads & {"choices", "usage"}
         if reads - _SUPPLIED or is_partial:
             raise Unsupported(start, RESULT)
+        if start not in rewrite.attributes and all(each.name != "choices" for each in found):
+            rewrite.blanks.append(start)
         for field in found:
             if field.name == "choices":
                 if step := _choices(rewrite, field):
@@ -64,6 +67,7 @@ def rewrite_results(rewrite: Rewrite) -> None:
 
 def _choices(rewrite: Rewrite, field: Field) -> Step | None:
     """What a mention of `choices` sets. One that only reads is rewritten here."""
+    rewrite.understood.add(field.node)
     target, answer = answers.take(rewrite, field)
     if answer:
         return field, target, answer
@@ -125,6 +129,9 @@ class _Reply:
         self.reads = rewrite.reads(self.drafts)
 
     def write(self) -> None:
+        # Code that iterates over a mock of a whole reply found an empty stream.
+        if all(_always_streams(each.site) for each in self.drafts):
+            self.rewrite.blanks.append(self.node)
         unset = [name for name in _MUST_BE_SET & self.reads.keys() - self.given.keys() if not self._is_none(name)]
         if unset and self.given.keys() & {*_RENAMED, "tool_calls"}:
             raise Unsupported(self.node, RESULT)
@@ -185,6 +192,11 @@ class _Reply:
         return blank | {
             "output": tool_calls.output(self.rewrite, answer.fields[_CALLS], message, self.reads["tool_calls"])
         }
+
+
+def _always_streams(site: Site) -> bool:
+    flags = [each.value for each in site.request.entries.get("stream", ())]
+    return bool(flags) and all(isinstance(each, ast.Constant) and each.value for each in flags)
 
 
 def _status(finish_reason: ast.expr, calls: ast.expr | None) -> dict[str, Code]:

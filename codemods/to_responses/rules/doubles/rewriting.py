@@ -4,7 +4,8 @@ import ast
 import re
 
 from to_responses.analysis.module import Module, parent, qualified_name
-from to_responses.analysis.shapes import passed_to
+from to_responses.analysis.program import Program
+from to_responses.analysis.shapes import called, last_name, passed_to, same
 from to_responses.analysis.sites import Site, candidate_files, resources
 from to_responses.analysis.units import is_test
 from to_responses.rules.base import Run
@@ -12,6 +13,7 @@ from to_responses.rules.doubles import (
     classes,
     finding,
     methods,
+    mixing,
     old_sdk,
     reach,
     results,
@@ -19,6 +21,7 @@ from to_responses.rules.doubles import (
     streams,
     stubs,
     targets,
+    unset,
 )
 from to_responses.rules.doubles.base import ASSERTION, SET_UP, Rewrite, Unsupported
 from to_responses.rules.doubles.finding import Double
@@ -30,6 +33,10 @@ _OTHER_CALLERS = "other code that may call it"
 def attempt(run: Run, modules: list[Module], doubles: list[Double], sites: list[Site]) -> Rewrite:
     """Raises Unsupported."""
     rewrite = Rewrite([run.drafts[site] for site in sites])
+    for module in modules:
+        # It may be shipped, for others to use as it is.
+        if not reach.is_test_code(module.program, module.path) and any(each.kind != "module" for each in doubles):
+            raise Unsupported(module.tree, "its place outside the tests")
     for double in doubles:
         if double.kind == "old":
             old_sdk.install(rewrite, double.node)
@@ -47,11 +54,14 @@ def attempt(run: Run, modules: list[Module], doubles: list[Double], sites: list[
     streams.check_generators(rewrite)
     results.rewrite_results(rewrite)
     classes.check_clients(rewrite)
+    mixing.check(rewrite)
     for module in modules:
         _check_file(module, sites)
         if any(each.kind != "module" for each in doubles):
             _check_callers(run, module, doubles)
     reached = {path for each in modules for path in reach.files_reached(each.program, each.path)}
+    if rewrite.loses_chat and _probes_chat(modules[0].program, reached, sites):
+        raise Unsupported(modules[0].tree, "code that looks for its `chat`")
     for module in dict.fromkeys(module for module, _ in rewrite.changes):
         # An attribute of an object that is not traced can lead to code that never sees the double.
         if module not in modules and rewrite.classes and not (is_test(module.path) and module.path in reached):
@@ -61,10 +71,27 @@ def attempt(run: Run, modules: list[Module], doubles: list[Double], sites: list[
     return rewrite
 
 
+def _probes_chat(program: Program, reached: set[str], sites: list[Site]) -> bool:
+    """Whether code touches a client's `chat` other than to make a call."""
+    paths = program.using("chat", r"""attr\([^\n]*["']@["']|(?i:client|openai)\w*\.@\b(?!\s*[.(])""")
+    for module in {*program.modules([path for path in paths if path in reached]), *(each.module for each in sites)}:
+        named = (passed_to(each) for each in module.strings if each.value == "chat")
+        owners = [each.args[0] for each in named if each and last_name(each.func) in ("hasattr", "getattr")]
+        reads = (each for each in module.attributes.get("chat", ()) if isinstance(each.ctx, ast.Load))
+        if not is_test(module.path):
+            owners += [each.value for each in reads if last_name(parent(each)) != "completions" and not called(each)]
+        if any(finding.may_be_real_client(each) or any(same(each, site.client) for site in sites) for each in owners):
+            return True
+    return False
+
+
 def _check_file(module: Module, sites: list[Site]) -> None:
     """The ways to depend on a mock's shape without going through its method."""
     for node in (*module.attributes.get("mock_calls", ()), *module.attributes.get("method_calls", ())):
         raise Unsupported(node, ASSERTION)
+    for node in module.attributes.get("reset_mock", ()):
+        if getattr(called(node), "keywords", None) and any(map(unset.is_streamed, sites)):
+            raise Unsupported(node, SET_UP)
     for node in module.strings:
         call = passed_to(parent(node)) if node.value == "chat" and isinstance(parent(node), ast.List) else None
         if call and "ock" in ast.unparse(call):

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 
 from to_responses.analysis import calls, classes, fixtures, uses
 from to_responses.analysis.memo import remembered
-from to_responses.analysis.module import Def, Module, ancestors, module_of, parent
+from to_responses.analysis.module import Comprehension, Def, Module, ancestors, inside, module_of, parent, scope_of
 from to_responses.analysis.shapes import keyword, string
 from to_responses.rules.base import Draft
 from to_responses.rules.doubles import reach
 
 _HOOK = re.compile(r"(?i)(async)?(set_?up|tear_?down)_?(class|module|method|function|testdata)?|pytest_\w+")
 _RUNS_SCRIPTS = re.compile(r"run_path|run_module|from_file|__main__.\s*[,)]")
+_LOOP = ast.For | ast.AsyncFor | ast.While | Comprehension
 _NO_CALLER = ("no-callers", "exported", "patched")
 
 
@@ -50,10 +51,32 @@ def runs(test: ast.AST, node: ast.AST, replaced: frozenset[str] = frozenset()) -
     return test is not home.tree and any(_loads(home, each) for each in found if isinstance(each, ast.Module))
 
 
+def is_shared(node: ast.AST) -> bool:
+    """Whether a value is made once for several tests, or for several runs of one."""
+    function = next((each for each in ancestors(node) if isinstance(each, Def)), None)
+    if not function:
+        return True
+    decorators = " ".join(map(ast.unparse, function.decorator_list))
+    if scope_of(node).frame.node is not function:
+        return not _is_test(function) or "paramet" in decorators
+    return re.search(r"scope=(?!.function)|(?i:set_?up_?(?:class|module))", f"{decorators} {function.name}") is not None
+
+
+def runs_once(test: ast.AST, nodes: list[ast.expr]) -> bool:
+    """Whether a test comes to at most one of some calls, at most once."""
+    steps = {each for node in nodes for each in leading_to(node) if isinstance(each, ast.Call) and runs(test, each)}
+    return len({scope_of(each).frame for each in steps}) == len(steps) and not any(map(_is_repeated, steps))
+
+
+def _is_repeated(node: ast.AST) -> bool:
+    heads = [getattr(each, "generators", [each])[0] for each in ancestors(node) if isinstance(each, _LOOP)]
+    return any(isinstance(each, ast.While) or not inside(node, each.iter) for each in heads)
+
+
 def _loads(tests: Module, file: ast.Module) -> bool:
     program, path = tests.program, module_of(file).path
     return (
-        tests.path in reach.users(program, path) if _in_tests(file) else path in reach.files_loaded(program, tests.path)
+        tests.path in reach.users(program, path) if in_tests(file) else path in reach.files_loaded(program, tests.path)
     )
 
 
@@ -70,10 +93,10 @@ def leading_to(node: ast.AST, replaced: frozenset[str] = frozenset()) -> set[ast
 
 def _is_test(node: ast.AST) -> bool:
     is_named = isinstance(node, Def) and node.name.startswith("test") and not fixtures.is_fixture(node)
-    return is_named and _in_tests(node)
+    return is_named and in_tests(node)
 
 
-def _in_tests(node: ast.AST) -> bool:
+def in_tests(node: ast.AST) -> bool:
     module = module_of(node)
     return reach.is_test_code(module.program, module.path)
 
@@ -82,13 +105,13 @@ def _causes(node: ast.AST) -> Iterable[ast.AST]:
     if isinstance(node, ast.Module) or _is_test(node):
         return []
     if isinstance(node, Def):
-        return _of_test_support(node) if _in_tests(node) else _of_function(node)
+        return _of_test_support(node) if in_tests(node) else _of_function(node)
     if isinstance(node, ast.ClassDef):
         return [*classes.descendants(node), *_mentions(node)]
     for above in ancestors(node):
-        if isinstance(above, Def) or (isinstance(above, ast.ClassDef) and _in_tests(node)):
+        if isinstance(above, Def) or (isinstance(above, ast.ClassDef) and in_tests(node)):
             return [above]
-        if isinstance(above, ast.If) and "__main__" in ast.unparse(above.test) and not _in_tests(node):
+        if isinstance(above, ast.If) and "__main__" in ast.unparse(above.test) and not in_tests(node):
             name = module_of(node).path.removesuffix(".py").removesuffix("/__main__").rpartition("/")[2]
             return [each for each in _strings(node, name) if _RUNS_SCRIPTS.search(module_of(each).text.code)]
     return [module_of(node).tree]
@@ -109,7 +132,7 @@ def _of_test_support(function: Def) -> Iterable[ast.AST]:
 def _mentions(definition: ast.AST) -> list[ast.AST]:
     """Where tests name one of their own functions or classes, other than as a base or a type."""
     read = (each for each in uses.follow(definition).stations if isinstance(getattr(each, "ctx", None), ast.Load))
-    return [each for each in read if _in_tests(each) and not isinstance(parent(each), ast.ClassDef | ast.arg)]
+    return [each for each in read if in_tests(each) and not isinstance(parent(each), ast.ClassDef | ast.arg)]
 
 
 def _of_function(function: Def) -> Iterator[ast.AST]:

@@ -13,10 +13,12 @@ from to_responses.analysis.module import (
 from to_responses.analysis.shapes import last_name
 from to_responses.analysis.variables import variable
 from to_responses.editing.changes import Code, code, span
+from to_responses.rules.doubles import running
 from to_responses.rules.doubles.base import NAMESPACE, Rewrite, Unsupported, items, makers
 from to_responses.syntax.edits import Symbol, insertion
 
 STREAM = "a stream"
+_CHAIN: Code = (Symbol("chain", "itertools"),)
 _END = code('@(type="response.completed")', NAMESPACE)
 
 
@@ -32,8 +34,16 @@ def install(rewrite: Rewrite, value: ast.expr) -> bool:
         return False
     if not rewrite.helpers & {"text_deltas", "text_deltas_async"} or any("checked" in each for each in rewrite.helpers):
         raise Unsupported(value, STREAM)
+    is_shared = (generator is not None or inner is not value) and not _is_read_once(rewrite, value)
     if generator:
+        if is_shared:
+            raise Unsupported(value, STREAM)
         _extend_generator(rewrite, generator, value)
+    elif is_shared:
+        # A call that finds the chunks used up still needs the closing event.
+        _take_chunks(rewrite, inner)
+        template = '@(**{"__iter__.side_effect": lambda rest=@: @(rest, [@])})'
+        rewrite.replace(value, code(template, _mock("MagicMock"), value, _CHAIN, _END), layer=6)
     else:
         _extend_list(rewrite, inner)
         rewrite.replace(value, code('@(**{"__iter__.return_value": @})', _mock("MagicMock"), value), layer=6)
@@ -41,9 +51,23 @@ def install(rewrite: Rewrite, value: ast.expr) -> bool:
     return True
 
 
-def _extend_list(rewrite: Rewrite, chunks: ast.expr) -> None:
+def _is_read_once(rewrite: Rewrite, iterator: ast.expr) -> bool:
+    """Whether an iterator is made anew for each call, or for each test that makes just one."""
+    if isinstance(parent(iterator), ast.Return | ast.Lambda):
+        return True
+    sends = [each.site.node for each in rewrite.drafts if each.site.request.may_be_true("stream")]
+    return not running.is_shared(iterator) and all(
+        running.runs_once(test, sends) for test in running.tests_around(iterator)
+    )
+
+
+def _take_chunks(rewrite: Rewrite, chunks: ast.expr) -> None:
     rewrite.installed.add(chunks)
     rewrite.chunks += [each for display in makers(chunks) for each in items(chunks, display)]
+
+
+def _extend_list(rewrite: Rewrite, chunks: ast.expr) -> None:
+    _take_chunks(rewrite, chunks)
     # A list in a variable is copied, so nothing may add to it afterwards.
     reads = variable(chunks).reads if isinstance(chunks, ast.Name) else []
     if any(scope_of(each) is not scope_of(chunks) or each.lineno > chunks.lineno for each in reads):

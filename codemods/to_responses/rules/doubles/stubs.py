@@ -1,18 +1,24 @@
 """A stub of the whole SDK in `sys.modules`. Its clients are doubles of their own."""
 
 import ast
+import re
 
 from to_responses.analysis.memo import remembered
 from to_responses.analysis.module import module_of, parent
 from to_responses.analysis.own_helpers import MODULE_NAME
 from to_responses.analysis.program import Program
 from to_responses.analysis.shapes import last_name
-from to_responses.rules.doubles import finding
+from to_responses.rules.doubles import finding, reach
 from to_responses.rules.doubles.base import Rewrite, built, is_blank_mock, makers, parts_of
 from to_responses.syntax.edits import Symbol
 
 
 def install(rewrite: Rewrite, key: ast.Constant) -> None:
+    if source := finding.installer_of(key):
+        is_plain = re.search(r"ModuleType\(|Mock\(", source) and "__getattr" not in source + module_of(key).text.code
+        if is_plain and not rewrite.is_old and not _imports_from_sdk(rewrite):
+            rewrite.understood.add(key)
+        return
     match above := parent(key):
         case ast.Dict() if key in above.keys:
             stub = above.values[above.keys.index(key)]
@@ -40,5 +46,6 @@ def _imports_from_sdk(rewrite: Rewrite) -> bool:
 @remembered
 def sdk_is_stubbed(program: Program) -> bool:
     """If so, helpers are written without the SDK's types."""
-    paths = [path for path in finding.suspects(program) if b"sys.modules" in program.contents[path]]
+    words = [each.encode() for each in ("sys.modules", *finding.installers(program))]
+    paths = [path for path in reach.suspects(program) if any(word in program.contents[path] for word in words)]
     return any(each.kind == "module" for module in program.modules(paths) for each in finding.doubles_in(module))

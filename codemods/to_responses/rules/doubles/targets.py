@@ -49,6 +49,14 @@ def named(dotted: str, at: ast.AST) -> list[Origin]:
     return [each for step in steps for each in ([step] if isinstance(step, Origin) else origins.origins(*step))]
 
 
+def subject(target: ast.expr, dotted: str = "") -> list[Origin]:
+    """The object that a patch changes. `dotted` is the part of a string that names it, if not all does."""
+    if not (text := string(target)):
+        return list(origins.origins(target))
+    dotted = dotted or text
+    return [Origin("external", target, dotted)] if dotted.startswith("openai.") else named(dotted, target)
+
+
 def is_other_vendor(origin: Origin) -> bool:
     return origin.kind == "external" and origin.name.partition(".")[0] in clients.LOOK_ALIKES
 

@@ -8,16 +8,16 @@ import ast
 import re
 from collections.abc import Iterator
 
-from to_responses.analysis import origins
-from to_responses.analysis.module import Def, Module, ancestors, module_of, parent
+from to_responses.analysis import origins, uses
+from to_responses.analysis.module import Def, Module, ancestors, inside, module_of, parent, statement_of
 from to_responses.analysis.results import access
 from to_responses.analysis.shapes import keyword, last_name, passed_to, string
 from to_responses.analysis.sites import Site
 from to_responses.analysis.values import Origin
 from to_responses.analysis.variables import variable
 from to_responses.rules.base import Draft
-from to_responses.rules.doubles import reach, running, targets
-from to_responses.rules.doubles.base import METHODS
+from to_responses.rules.doubles import patches, reach, running, targets
+from to_responses.rules.doubles.base import METHODS, is_blank_mock
 
 
 def is_streamed(site: Site) -> bool:
@@ -32,16 +32,43 @@ def reads_made_up_fields(draft: Draft) -> bool:
     return False
 
 
-def bare_mocks(site: Site, doubles: list[ast.AST], outcomes: list[ast.AST]) -> list[ast.AST]:
-    """The mocks that some test leaves a call to. `outcomes` are the results that are provided for."""
+def bare_mocks(site: Site, doubles: list[ast.AST], outcomes: list[ast.AST], blanks: list[ast.AST]) -> list[ast.AST]:
+    """The mocks that some test leaves a call to.
+
+    `outcomes` are the results that are provided for, and `blanks` the results that have nothing in them.
+    """
     given = [each for each in outcomes if site.name != "stream" and not _is_optional(each)]
 
-    def gets_nothing(test: ast.AST) -> bool:
-        calls = running.runs(test, site.node, _replaced(test)) and _asks_to_stream(test, site)
-        return calls and not any(running.runs(test, each) for each in given)
+    def gets_nothing(test: ast.AST, mock: ast.AST) -> bool:
+        if not running.runs(test, site.node, _replaced(test)) or not _asks_to_stream(test, site):
+            return False
+        served = [each for each in given if running.runs(test, each)]
+        return not served or mock in blanks or _is_left_alone(mock, test, served)
 
-    mocks = dict.fromkeys([*doubles, *_whole_clients(site)])
-    return [each for each in mocks if any(map(gets_nothing, running.tests_around(_extent(each))))]
+    mocks = dict.fromkeys([*doubles, *_whole_clients(site), *blanks])
+    return [each for each in mocks if any(gets_nothing(test, each) for test in running.tests_around(_extent(each)))]
+
+
+def _is_left_alone(mock: ast.AST, test: ast.AST, served: list[ast.AST]) -> bool:
+    """Whether a mock is one that the results which a test also runs cannot be for."""
+    if is_blank_mock(mock):
+        trail = uses.follow(mock)
+        touched = (parent(each.node) for each in trail.uses if running.in_tests(each.node))
+        reached = any(last_name(parent(each.node)) in ("chat", "beta") for each in trail.uses)
+        return reached and not trail.escapes and not any(map(_may_set_up, touched))
+    patch = targets.patch_of(mock)
+    if not patch or patches.replacement(patch) or not isinstance(test, Def) or not inside(mock, test):
+        return False
+    if re.search("return_value|side_effect|wraps", ast.unparse(test)):
+        return False
+    steps = (step for each in served for step in running.leading_to(each))
+    return not any(isinstance(each, ast.expr) and inside(each, test) for each in steps)
+
+
+def _may_set_up(use: ast.AST) -> bool:
+    """Whether a use of a client does more than to inspect it."""
+    source = ast.unparse(statement_of(use))
+    return not source.startswith(("assert ", "self.assert")) and ".assert_" not in source
 
 
 def _extent(mock: ast.AST) -> ast.AST:
@@ -111,8 +138,7 @@ def _whole_clients(site: Site) -> Iterator[ast.AST]:
 
 
 def _is_made_up(origin: Origin) -> bool:
-    home = module_of(origin.node)
-    return origin.is_mock or (origin.kind == "unknown" and reach.is_test_code(home.program, home.path))
+    return origin.is_mock or (origin.kind == "unknown" and running.in_tests(origin.node))
 
 
 def _replacements(module: Module, names: set[str], receivers: set[str]) -> Iterator[ast.AST]:

@@ -1,0 +1,47 @@
+"""Test code that is rewritten for a double must serve that double alone."""
+
+import ast
+from collections.abc import Iterable
+
+from to_responses.analysis import calls, fixtures
+from to_responses.analysis.module import Function, parent, scope_of
+from to_responses.analysis.values import At
+from to_responses.analysis.variables import variable
+from to_responses.rules.doubles.base import Rewrite, Unsupported
+
+_SHARED = "test code that other values reach too"
+
+
+def check(rewrite: Rewrite) -> None:
+    """Wherever ways meet, a method or a recorded request must come by each of them."""
+    for node in rewrite.junctions:
+        strangers = [each for each in _sources(node) if each not in rewrite.visited and not _is_blank(each)]
+        if strangers or fixtures.is_computed_request(node):
+            raise Unsupported(node, _SHARED)
+
+
+def _sources(node: ast.AST) -> Iterable[ast.AST]:
+    match node:
+        case ast.arg() if isinstance(function := scope_of(node).node, Function) and node is not function.args.kwarg:
+            return [each.node for each in calls.received(node, True) if isinstance(each, At)]
+        case ast.Name(ctx=ast.Load()):
+            return variable(node).reaching(node)
+        case ast.IfExp():
+            return [node.body, node.orelse]
+        case ast.BoolOp():
+            return node.values
+        case ast.BinOp():
+            return [node.left, node.right]
+        case ast.List(ctx=ast.Load()):
+            return [each.value if isinstance(each, ast.Starred) else each for each in node.elts]
+        case ast.Tuple(ctx=ast.Load()) if isinstance(parent(node), ast.For | ast.comprehension):
+            return node.elts
+    return []
+
+
+def _is_blank(node: ast.AST) -> bool:
+    """A constant or an empty container, or a name that is given one."""
+    above = parent(node)
+    if isinstance(above, ast.Assign | ast.AnnAssign) and node is not above.value:
+        return not above.value or _is_blank(above.value)
+    return isinstance(node, ast.Constant) or ast.unparse(node) in ("[]", "{}", "()", "dict()", "list()")
