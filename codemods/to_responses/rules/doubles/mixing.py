@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterable
 
-from to_responses.analysis import calls, fixtures
-from to_responses.analysis.module import Function, parent, scope_of
-from to_responses.analysis.values import At
+from to_responses.analysis import calls, classes, containers, fixtures, origins
+from to_responses.analysis.module import Function, module_of, parent, scope_of
+from to_responses.analysis.values import SOME, At
 from to_responses.analysis.variables import variable
 from to_responses.rules.doubles.base import Rewrite, Unsupported
 
@@ -33,10 +33,23 @@ def _sources(node: ast.AST) -> Iterable[ast.AST]:
         case ast.BinOp():
             return [node.left, node.right]
         case ast.List(ctx=ast.Load()):
-            return [each.value if isinstance(each, ast.Starred) else each for each in node.elts]
+            found = containers.contents(node)
+            return [*(each.value for each in found.entries), *found.merged]
+        case ast.Subscript(ctx=ast.Load(), value=holder) if origins.selector(node.slice) is SOME:
+            return _values_of(holder)
+        case ast.Call(func=ast.Attribute(attr="values" | "items", value=holder)):
+            return _values_of(holder)
+        case ast.Attribute(ctx=ast.Load(), value=ast.Name(id="self")):
+            stores = [each for each in module_of(node).attributes[node.attr] if isinstance(each.ctx, ast.Store)]
+            return [each for each in stores if classes.own_class(each.value) is classes.own_class(node.value)]
         case ast.Tuple(ctx=ast.Load()) if isinstance(parent(node), ast.For | ast.comprehension):
             return node.elts
     return []
+
+
+def _values_of(holder: ast.expr) -> list[ast.expr]:
+    """The values of a dict that is read under any key."""
+    return [each.value for each in containers.flattened(holder)[1].entries if isinstance(each.key, str)]
 
 
 def _is_blank(node: ast.AST) -> bool:

@@ -124,7 +124,7 @@ def users(program: Program, path: str) -> set[str]:
     found, work = {path}, [path]
     for each in work:
         folder, name = posixpath.split(each)
-        maybe = set(program.mentioning(posixpath.basename(imports.module_key(each))))
+        maybe = set(program.naming(posixpath.basename(imports.module_key(each))))
         if name in ("conftest.py", "__init__.py"):
             maybe.update(other for other in program.contents if other.startswith(folder))
         loaders = [other for other in maybe - found if each in _loaded(program, other)]
