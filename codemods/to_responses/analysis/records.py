@@ -8,11 +8,10 @@ from to_responses.analysis import calls, classes, containers, library, origins, 
 from to_responses.analysis.memo import remembered
 from to_responses.analysis.module import module_of, parent
 from to_responses.analysis.program import Program
+from to_responses.analysis.search import arguments
 from to_responses.analysis.shapes import called, keyword, last_name
 from to_responses.analysis.values import At, Origin, unknown
 
-# A call with a keyword, or `**`, among its arguments. Brackets nested more than twice count as a match.
-_SETS_FIELD = rb"\b%b\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*?(?:(?<=[(,\s])(?:\*\*|%b *=)|\([^()]*\([^()]*\()"
 _COPIERS = {"replace": r"(?:[^\w.]|\b(?:dataclasses|dc|copy)\.)@\(", "_replace": r"\.@\(", "evolve": r"@\("}
 
 
@@ -69,9 +68,11 @@ def _is_parameter(field: ast.AnnAssign) -> bool:
 def _copies(program: Program, field: str) -> list[tuple[ast.expr, ast.Call]]:
     """Each record that may be copied with another value for a field, as by `dataclasses.replace`, and the call."""
     found = []
+    sets = re.compile(rb"(?:^|,)\s*(?:\*\*|%b *=)" % field.encode()).search
     for name, pattern in _COPIERS.items():
-        sets = re.compile(_SETS_FIELD % (name.encode(), field.encode()))
-        paths = [path for path in program.using(name, pattern) if sets.search(program.contents[path])]
+        paths = [
+            path for path in program.using(name, pattern) if any(map(sets, arguments(name, program.contents[path])))
+        ]
         for module in program.modules(paths):
             for call in filter(None, map(called, (*module.names.get(name, ()), *module.attributes.get(name, ())))):
                 subject = getattr(call.func, "value", None) if name == "_replace" else next(iter(call.args), None)

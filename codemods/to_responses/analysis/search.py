@@ -5,7 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 
+from to_responses.syntax.text import STRING_OR_COMMENT
+
 _ONLY_WORDS = bytes(byte if re.match(rb"\w", bytes([byte])) else ord(" ") for byte in range(256))
+_TOKEN = re.compile(
+    rb"(?s)%b|(?P<opens>[(\[{])|(?P<closes>[)\]}])|(?P<code>[^()\[\]{}#'\"]+)" % STRING_OR_COMMENT.pattern.encode()
+)
 _MARGIN = 60
 # Stands for the name in excerpts and patterns, so that a pattern is compiled once for all names.
 _ANY_NAME = "_q_"
@@ -37,6 +42,18 @@ def containing(text: str, among: Mapping[str, bytes]) -> list[str]:
     """Text outside ASCII has other bytes in other encodings, so its longest ASCII run stands for it."""
     needle = max(re.findall(rb"[\0-\x7f]*", text.encode()), key=len)
     return [path for path, data in among.items() if needle in data]
+
+
+def arguments(name: str, data: bytes) -> Iterator[bytes]:
+    """The arguments of each call of a name, less their strings, comments and whatever is in further brackets."""
+    for call in re.finditer(rb"%b\(" % name.encode(), data):
+        depth, kept = 1, []
+        for token in _TOKEN.finditer(data, call.end()):
+            depth += (token.lastgroup == "opens") - (token.lastgroup == "closes")
+            if not depth:
+                break
+            kept += [token[0]] if depth == 1 and token.lastgroup == "code" else []
+        yield b"".join(kept)
 
 
 class Mentions:

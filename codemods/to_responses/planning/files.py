@@ -32,15 +32,15 @@ class FileRewrite:
         needy = [each.span.start for each in self.edits if any(isinstance(part, Symbol) for part in each.parts)]
         self.first_use = min(needy, default=len(module.text.code))
         self.home: Home | None = placement.home_of(module, self.first_use) if needy else None
-        if not self.home and any(
-            isinstance(part, Symbol) and not part.module for each in self.edits for part in each.parts
-        ):
+        wants_helper = any(isinstance(part, Symbol) and not part.module for each in self.edits for part in each.parts)
+        if wants_helper and not self.home:
             # Inline helpers stand below the leading imports, so a later import comes too late for them.
             self.first_use = max(
                 (span(each).end for each in imports.leading_imports(module, self.first_use)), default=0
             )
         self.names = imports.Imports(module, self.first_use, self.leaving)
-        self.inline = Definitions(self.names, placement.imports_sdk(module) and not sdk_is_stubbed(module.program))
+        typed = wants_helper and placement.imports_sdk(module) and not sdk_is_stubbed(module.program)
+        self.inline = Definitions(self.names, typed)
 
     def name(self, symbol: Symbol) -> str:
         if symbol.module:

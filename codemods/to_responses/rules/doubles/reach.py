@@ -48,12 +48,13 @@ def suspects(program: Program) -> list[str]:
 
 
 def _supports_tests(program: Program, path: str) -> bool:
-    name = posixpath.basename(imports.module_key(path))
-    loaders = [each for each in program.naming(name) if each != path and path in _loaded(program, each)]
-    tests = [each for each in loaders if is_test_code(program, each)]
-    if tests == loaders or not _CALLED_FAKE.search(program.contents[path]):
-        return bool(tests) and tests == loaders
-    return not _calls_itself(program, path) and any(map(is_test, users(program, path)))
+    naming = [each for each in program.naming(posixpath.basename(imports.module_key(path))) if each != path]
+    tests = [each for each in naming if is_test_code(program, each) and path in _loaded(program, each)]
+    if tests and not any(path in _loaded(program, each) for each in naming if not is_test_code(program, each)):
+        return True
+    if not _CALLED_FAKE.search(program.contents[path]) or _calls_itself(program, path):
+        return False
+    return any(map(is_test, tests)) or (any(map(is_test, program.contents)) and any(map(is_test, users(program, path))))
 
 
 def _text(program: Program, path: str) -> str:
