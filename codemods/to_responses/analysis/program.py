@@ -57,7 +57,7 @@ class Program:
         """The parsed file, or None if it cannot be parsed."""
         if path not in self.project.sources:
             return None
-        self.memo.need(path, len(self.whole.contents[path]))
+        self._need([path])
         if path not in self._modules:
             part = self.whole._part(self.whole.units.of(path))
             try:
@@ -112,10 +112,18 @@ class Program:
         return Mentions(name, True, self.contents)
 
     def modules(self, paths: list[str]) -> Iterator[Module]:
+        self._need(paths)
         return filter(None, map(self.module, paths))
+
+    def _need(self, paths: list[str]) -> None:
+        """Charge for files before parsing any, so that a step that would go too far stops at once."""
+        for path in paths:
+            if path in self.project.sources:
+                self.memo.need(path, len(self.whole.contents[path]))
 
     def unseen(self, paths: list[str], word: str) -> str | None:
         """The first of `paths` that has `word` in code that could not be parsed."""
+        self._need(paths)
         for path in paths:
             module = self.module(path)
             if module is None or any(re.search(rf"\b{re.escape(word)}\b", text) for _, text in module.document.hidden):

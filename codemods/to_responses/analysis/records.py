@@ -65,14 +65,18 @@ def _is_parameter(field: ast.AnnAssign) -> bool:
 
 
 @remembered
+def _keywords(program: Program, path: str, function: str) -> set[str]:
+    """The keywords that a file gives a function, and `**`, found without parsing."""
+    given = b",".join(arguments(function, program.contents[path])).decode(errors="replace")
+    return set(re.findall(r"(?:^|,)\s*(\*\*|\w+(?= *=))", given))
+
+
+@remembered
 def _copies(program: Program, field: str) -> list[tuple[ast.expr, ast.Call]]:
     """Each record that may be copied with another value for a field, as by `dataclasses.replace`, and the call."""
     found = []
-    sets = re.compile(rb"(?:^|,)\s*(?:\*\*|%b *=)" % field.encode()).search
     for name, pattern in _COPIERS.items():
-        paths = [
-            path for path in program.using(name, pattern) if any(map(sets, arguments(name, program.contents[path])))
-        ]
+        paths = [path for path in program.using(name, pattern) if {field, "**"} & _keywords(program, path, name)]
         for module in program.modules(paths):
             for call in filter(None, map(called, (*module.names.get(name, ()), *module.attributes.get(name, ())))):
                 subject = getattr(call.func, "value", None) if name == "_replace" else next(iter(call.args), None)

@@ -23,7 +23,7 @@ def text(draft: Draft, read: Read, found: Access) -> None:
         return
     wants_answer = any(formats.asks_for_json(draft.run.drafts[site]) for site in read.sites) or is_parsed(found.node)
     template = "$final_text(@)" if wants_answer else "@.output_text"
-    if not found.is_probe and none_matters(found.node):
+    if not found.is_probe and not run.counting_only and none_matters(found.node):
         rewrite_access(draft, found, f"{template} or None", loose=True)
     else:
         draft.differences.add("empty-text")

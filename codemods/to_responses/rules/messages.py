@@ -30,7 +30,7 @@ def check(draft: Draft) -> None:
             if turn.has("audio"):
                 draft.hold(MESSAGE_PART, turn.node, part="audio")
             for content in turn.fields.get("content", ()):
-                if not all(map(is_text, origins.origins(content))):
+                if not all(is_text(each) or each.is_none for each in origins.origins(content)):
                     _check_parts(draft, content)
         for value in (each for origin in talk.unseen for each in field_of_record(origin, "name")):
             draft.hold(MESSAGE_NAME, value)
