@@ -29,13 +29,21 @@ class Program:
             if whole
             else {path: searchable(path, data) for path, data in project.sources.items()}
         )
-        self._index: Index = whole._index if whole else Index(self.contents)
         self._modules: dict[str, Module | None] = whole._modules if whole else {}
 
     @cached_property
     def _unit_folders(self) -> set[str]:
         units = set(map(self.whole.units.of, self.contents))
         return {"", *(folder for unit in units for folder in accumulate(unit.split("/"), "{}/{}".format))}
+
+    @cached_property
+    def _indexes(self) -> dict[str, Index]:
+        """One for each unit, so that only the units that are searched are indexed."""
+        if self is self.whole:
+            return {
+                unit: Index({path: self.contents[path] for path in paths}) for unit, paths in self.units.members.items()
+            }
+        return {unit: self.whole._indexes[unit] for unit in map(self.whole.units.of, self.contents)}
 
     @cached_property
     def units(self) -> Units:
@@ -89,7 +97,7 @@ class Program:
     @remembered
     def naming(self, name: str) -> list[str]:
         """The files that have `name` as a whole word."""
-        return [path for path in self._index[name] if path in self.contents]
+        return sorted(path for index in self._indexes.values() for path in index[name])
 
     @remembered
     def matching(self, text: str, pattern: str) -> list[str]:

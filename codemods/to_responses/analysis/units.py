@@ -38,7 +38,7 @@ class Units:
         return folder if not folder or folder in self._roots else self._nearest(posixpath.dirname(folder))
 
     @cached_property
-    def _members(self) -> dict[str, list[str]]:
+    def members(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         for path in self._contents:
             found[self.of(path)].append(path)
@@ -48,11 +48,11 @@ class Units:
     def _links(self) -> dict[str, set[str]]:
         """For each unit, those that it imports from or that import from it."""
         owners = defaultdict(set)
-        for unit, paths in self._members.items():
+        for unit, paths in self.members.items():
             for name in self._offered(paths) - sys.stdlib_module_names - {"openai"}:
                 owners[name].add(unit)
         links: dict[str, set[str]] = defaultdict(set)
-        for unit, paths in self._members.items():
+        for unit, paths in self.members.items():
             found = {
                 other
                 for name in self._imported(unit, paths)
@@ -98,7 +98,7 @@ class Units:
         """The units under a folder outside the file's own unit that a relative import climbs to."""
         levels = _CLIMBS.findall(self._contents[path])
         top = "/".join(path.split("/")[: -max(map(len, levels), default=1)])
-        return [other for other in self._members if _nested(top, other)] if len(top) < len(self.of(path)) else []
+        return [other for other in self.members if _nested(top, other)] if len(top) < len(self.of(path)) else []
 
     def _can_import(self, unit: str, name: str, other: str) -> bool:
         """Another unit's code is importable from below, by its folder, once installed, or by way of `sys.path`."""
@@ -107,21 +107,19 @@ class Units:
             return True
         starts = tuple(f"{other}/{folder}{name}{end}" for folder in ("", "src/") for end in ("/", ".py"))
         packages = any(f"{start}__init__.py" in self._contents for start in starts)
-        return packages or (
-            other in self._installable and any(path.startswith(starts) for path in self._members[other])
-        )
+        return packages or (other in self._installable and any(path.startswith(starts) for path in self.members[other]))
 
     @cached_property
     def _path_changers(self) -> dict[str, list[bytes]]:
         """The texts of each unit's files that change `sys.path`."""
-        texts = {unit: [self._contents[path] for path in paths] for unit, paths in self._members.items()}
+        texts = {unit: [self._contents[path] for path in paths] for unit, paths in self.members.items()}
         return {unit: [text for text in found if b"sys.path" in text] for unit, found in texts.items()}
 
     @cached_property
     def _top_reaches_all(self) -> bool:
         """Whether the code outside every unit has tests, which may have doubles for any unit, or loads plug-ins."""
-        paths = self._members.get("", ())
-        return len(self._members) == 1 or any(
+        paths = self.members.get("", ())
+        return len(self.members) == 1 or any(
             is_test(path) or _LOADS_CODE.search(self._contents[path]) for path in paths
         )
 
@@ -132,7 +130,7 @@ class Units:
         if self._top_reaches_all:
             return [paths]
         group: dict[str, str] = {}
-        for first in self._members:
+        for first in self.members:
             if first not in group:
                 group.update(dict.fromkeys(_reached(first, self._neighbours), first))
         found = defaultdict(list)
@@ -141,7 +139,7 @@ class Units:
         return list(found.values())
 
     def _neighbours(self, unit: str) -> set[str]:
-        return self._links[unit] | {other for other in self._members if unit and other and _nested(unit, other)}
+        return self._links[unit] | {other for other in self.members if unit and other and _nested(unit, other)}
 
     def around(self, unit: str) -> list[str]:
         """The sources that may run with a unit's: those above and below it, and those linked by imports."""
@@ -149,9 +147,9 @@ class Units:
             return list(self._contents)
         linked = _reached(unit, self._links.__getitem__)
         related = [
-            other for other in self._members if other in linked or any(_nested(other, each) for each in linked if each)
+            other for other in self.members if other in linked or any(_nested(other, each) for each in linked if each)
         ]
-        return sorted(path for other in related for path in self._members[other])
+        return sorted(path for other in related for path in self.members[other])
 
 
 def _reached(start: str, neighbours: Callable[[str], set[str]]) -> list[str]:

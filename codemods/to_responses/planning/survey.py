@@ -74,7 +74,6 @@ def _in_workers(job: Job, shares: list[list[str]]) -> Iterator[Iterable[tuple[li
     from concurrent.futures import ProcessPoolExecutor
 
     _job = job
-    job.program.naming("openai")  # Builds the word index once, for all workers.
     count = min(len(shares), len(os.sched_getaffinity(0)))
     pool = ProcessPoolExecutor(
         count, multiprocessing.get_context("fork"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
