@@ -184,3 +184,19 @@ def test_a_python_too_old_for_the_helpers_is_named(make, python, with_helpers, c
     make({"app.py": "", "pyproject.toml": f'[project]\nrequires-python = ">={python}"'})
     notices = raise_requirements(open_project([]), ["app.py"], "1.109.1", {}, with_helpers)[1]
     assert notices == [f"pyproject.toml allows Python {python}, and the helpers need 3.9 or later. Raise it."] * count
+
+
+def test_a_package_that_came_with_the_old_sdk_is_named(run):
+    app = "import openai, json\nimport requests\nfrom tqdm import tqdm\nopenai.ChatCompletion.create()"
+    notices = run({"app.py": app, "requirements.txt": "openai==0.28.1\ntqdm"})[1]
+    assert notices == ["The code imports requests, which came with the old openai. Add it to requirements.txt."]
+
+
+def test_a_requirement_with_no_version_does_not_hide_the_pin_above(run):
+    files = {"app/requirements.txt": "openai", "requirements.txt": "openai==1.30.0"}
+    assert run(files, migrated=["app/llm.py"])[0] == {"requirements.txt": b"openai==1.109.1"}
+
+
+def test_a_rye_lock_is_named(run):
+    (notice,) = run({"requirements.lock": "openai==1.30.0\n"})[1]
+    assert "locks openai 1.30.0" in notice

@@ -17,8 +17,13 @@ from to_responses.analysis.units import is_test
 from to_responses.analysis.values import Origin, unknown
 
 _BASE_URL = "OPENAI_BASE_URL"
-_ENV_FILE = re.compile(r"\.?env([._-]\w+)*[._-](example|sample|template|dist)|(example|sample|template)\.env")
-_ENV_LINE = re.compile(rb"(?m)^[ \t]*(?:export +)?OPENAI_BASE_URL *= *[\"']?([^\s\"'#]+)")
+_ENV_FILE = re.compile(
+    r"\.?env([._-]\w+)*[._-](example|sample|template|dist)|(example|sample|template)\.env"
+    r"|Dockerfile.*|(docker-)?compose.*\.ya?ml"
+)
+_ENV_LINE = re.compile(
+    rb"(?m)^[ \t]*(?:export +|ENV +|- +)?OPENAI_BASE_URL *[=:] *[\"']?(?!\$\{?OPENAI_BASE_URL\}?[\s\"'])([^\s\"'#]+)"
+)
 
 
 class Host(NamedTuple):

@@ -122,7 +122,7 @@ def is_only_shown(node: ast.AST, dumped: bool = False) -> bool:
         trail = uses.follow(node)
         return not trail.escapes and all(not path and is_only_shown(each, dumped) for each, path in trail.uses)
     call = passed_to(node)
-    if not call:
+    if not call or isinstance(above, ast.Starred) or (isinstance(above, ast.keyword) and not above.arg):
         return isinstance(above, ast.Expr)
     name = last_name(call.func)
     template = string(getattr(call.func, "value", None)) if name == "format" else ""

@@ -50,7 +50,8 @@ def start(
             if ".completions." in text or "ChatCompletion." in text:
                 assert module
                 program.problems[path] = Problem(
-                    module.document.position(line), "a cell with a call is not valid Python"
+                    module.document.position(line),
+                    "a call is not analysed: its cell has a cell magic, or is not valid Python",
                 )
     sites = list(traced)
     sites_at = by_node(sites)

@@ -15,6 +15,7 @@ from to_responses.planning.deciding import Group
 from to_responses.planning.files import FileRewrite
 from to_responses.planning.placement import HEADER, Definitions, sdk_is_required
 from to_responses.project.document import read_document
+from to_responses.rules.doubles.reach import users
 from to_responses.rules.doubles.stubs import sdk_is_stubbed
 from to_responses.syntax.parsing import parse, parses_natively
 
@@ -66,9 +67,12 @@ def build(
     if moving and tidy:
         from to_responses.project.requirements import raise_requirements
 
-        raised, notices = raise_requirements(
-            project, {draft.site.module.path for draft in moving}, floor, new, bool(written)
-        )
+        migrated = {draft.site.module.path: draft.site.module.program for draft in moving}
+
+        def importers() -> set[str]:
+            return {user for path, part in migrated.items() for user in users(part, path)}
+
+        raised, notices = raise_requirements(project, migrated, floor, new, bool(written), importers)
         new.update(raised)
     notices += dict.fromkeys(notice for draft in moving for notice in draft.notices)
     before = {path: project.read(path) if path in project.sources or path not in shared else None for path in new}

@@ -14,6 +14,7 @@ from to_responses.rules import (
     keywords,
     messages,
     method,
+    old_project,
     old_sdk,
     options,
     reads,
@@ -92,7 +93,7 @@ def draft_all(run: Run) -> None:
         for rule in UNLESS_STUCK:
             if not draft.is_stuck:
                 guarded(draft, rule)
-    for whole_project in (old_sdk.upgrade_project, doubles.rewrite_all):
+    for whole_project in (old_project.upgrade_project, doubles.rewrite_all):
         try:
             whole_project(run)
         except Exception as error:

@@ -1,29 +1,33 @@
 """Raising the `openai` requirement wherever it governs migrated code."""
 
-import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from posixpath import dirname
 
-from to_responses.project.requirements.conflicts import conflict_notices, python_notices
+from to_responses.project.requirements.conflicts import conflict_notices, dropped_notices, python_notices
 from to_responses.project.requirements.governing import Governing, folders_above
 from to_responses.project.requirements.locks import compile_command, is_compiled, is_hashed, lock_notices
 from to_responses.project.requirements.manifest import Manifest
+from to_responses.project.requirements.old_users import old_sdk_users
 from to_responses.project.requirements.versions import reaches
 from to_responses.project.tree import Project
 
-_OLD_SDK = re.compile(rb"openai\.(?:(?:(?:Chat)?Completion|Embedding|Image|Moderation)\.a?create|Audio\.|error\b)")
-
 
 def raise_requirements(
-    project: Project, migrated: Collection[str], floor: str, current: Mapping[str, bytes], with_helpers: bool = False
+    project: Project,
+    migrated: Collection[str],
+    floor: str,
+    current: Mapping[str, bytes],
+    with_helpers: bool = False,
+    importers: Callable[[], Iterable[str]] = tuple,
 ) -> tuple[dict[str, bytes], list[str]]:
     """New bytes by path, and notices of what is left for the user to do.
 
     `migrated` are the sources whose calls move. Edits go on top of `current`, the sources as already rewritten.
+    `importers` gives the files that load any of them.
     """
     if not migrated:
         return {}, []
-    governing = Governing(project, migrated, current)
+    governing = Governing(project, migrated, current, importers)
     unreadable = dict(governing.unreadable)
     changed: dict[str, bytes] = {}
     notices: list[str] = []
@@ -44,6 +48,7 @@ def raise_requirements(
             changed[path] = new
             if is_compiled(manifest):
                 notices.append(f"{path} is generated. Run `{compile_command(manifest)}` to refresh its other pins.")
+    notices += dropped_notices(project, governing.manifests.values(), changed)
     notices += [f"{path} cannot be read ({cause}). {_by_hand(floor)}" for path, cause in sorted(unreadable.items())]
     return changed, [*lock_notices(project, governing.folders, changed, floor), *notices]
 
@@ -64,7 +69,7 @@ def _old_sdk_user(project: Project, migrated: Collection[str], manifest: Manifes
     """A file that a pre-1.0 pin is there for, when the migrated code that shares the pin was never written for it."""
     if all(reaches(constraint or "", "1") for constraint in manifest.constraints("openai")):
         return None
-    users = [path for path, data in project.sources.items() if _OLD_SDK.search(data)]
+    users = old_sdk_users(project)
     if manifest.path in migrated or not set(users).isdisjoint(migrated):
         return None
     return next((path for path in users if dirname(manifest.path) in folders_above(path)), None)

@@ -1,13 +1,16 @@
-"""Pins of other packages that a raised SDK cannot be used with."""
+"""What else a raised SDK asks of a project: newer packages, a newer Python, packages that it no longer brings."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from posixpath import dirname
 from typing import NamedTuple
 
 from packaging.version import Version
 
+from to_responses.project.requirements.governing import folders_above
 from to_responses.project.requirements.manifest import Manifest
 from to_responses.project.requirements.versions import lowest, reaches
+from to_responses.project.tree import Project
 
 
 class _Conflict(NamedTuple):
@@ -58,3 +61,16 @@ def python_notices(manifest: Manifest) -> Iterator[str]:
         r"""(?m)(?:requires-python|python_requires|^python(?:_version)?) *=[ "'>=^~]*(3\.[0-8])\b""", manifest.text
     ):
         yield f"{manifest.path} allows Python {found[1]}, and the helpers need 3.9 or later. Raise it."
+
+
+def dropped_notices(project: Project, manifests: Collection[Manifest], changed: Collection[str]) -> Iterator[str]:
+    """The packages that a project imports, and only had because an SDK from before 1.0 required them."""
+    raised = [each for each in manifests if each.path in changed]
+    for manifest in [each for each in raised if not all(reaches(pin or "", "1") for pin in each.constraints("openai"))][
+        :1
+    ]:
+        sources = [data for path, data in project.sources.items() if dirname(manifest.path) in folders_above(path)]
+        for package in ("aiohttp", "requests", "tqdm"):
+            imports = re.compile(rb"\b(?:import|from) %b\b" % package.encode())
+            if not any(each.constraints(package) for each in manifests) and any(map(imports.search, sources)):
+                yield f"The code imports {package}, which came with the old openai. Add it to {manifest.path}."

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from posixpath import basename, dirname, join, normpath, splitext
 
 from to_responses.project.requirements.declarations import (
@@ -17,6 +17,8 @@ from to_responses.project.tree import Project
 from to_responses.syntax.parsing import Unparsable
 
 _INCLUDE = re.compile(r"(?m)^[ \t\ufeff]*(?:-[rc]|--requirement|--constraint)[ \t=]*([^\s:]+)(?!\S)")
+
+_DYNAMIC = re.compile(r"dependencies[\w.-]* *= *\{ *file *= *([^}]*)")
 
 
 def folders_above(path: str) -> Iterator[str]:
@@ -33,7 +35,13 @@ class Governing:
     files govern.
     """
 
-    def __init__(self, project: Project, migrated: Collection[str], current: Mapping[str, bytes]) -> None:
+    def __init__(
+        self,
+        project: Project,
+        migrated: Collection[str],
+        current: Mapping[str, bytes],
+        importers: Callable[[], Iterable[str]],
+    ) -> None:
         self.manifests: dict[str, Manifest] = {}
         self.unreadable: dict[str, str] = {}
         self.folders: set[str] = set()
@@ -43,11 +51,14 @@ class Governing:
         self._by_folder = _manifests_by_folder(project)
         for path in sorted(migrated):
             self._govern(path)
-        for path in self._importers(migrated):
+        # Finding importers is costly, and adds nothing unless some other folder has files of its own.
+        for path in sorted(importers()) if self._by_folder.keys() - self.folders else ():
+            self._govern(path)
+        for path in self._inline_importers(migrated):
             self._add_inline(path)
 
     def _govern(self, path: str) -> None:
-        """Go up to the nearest folder that declares `openai`, and out of any package, which is installed from above."""
+        """Go up to the nearest version of `openai`, and out of any package, which is installed from above."""
         if self._add_inline(path) and not path.endswith(".ipynb"):
             return
         declared = False
@@ -58,7 +69,7 @@ class Governing:
             if declared and join(folder, "__init__.py") not in self._project.sources:
                 return
 
-    def _importers(self, migrated: Collection[str]) -> list[str]:
+    def _inline_importers(self, migrated: Collection[str]) -> list[str]:
         """Scripts and notebooks that install their own SDK and import a migrated module."""
         names = {name for path in migrated for name in (splitext(basename(path))[0], *dirname(path).split("/")) if name}
         imports = re.compile(rf"\b(?:import|from) +[\w.]*\b(?:{'|'.join(map(re.escape, names))})\b".encode())
@@ -74,7 +85,7 @@ class Governing:
         return b"# /// script" in self._project.sources.get(path, b"") and self._add(path, in_script_metadata)
 
     def _add(self, path: str, finder: Finder) -> bool:
-        """Read a file and those that it includes. Returns whether any of them declares `openai`."""
+        """Read a file and those that it includes. Returns whether any of them names a version of `openai`."""
         if path in self._declares:
             return self._declares[path]
         self._declares[path] = False
@@ -86,10 +97,17 @@ class Governing:
             self.unreadable[path] = str(error)
         else:
             self.manifests[path] = manifest
-            self._declares[path] = bool(manifest.constraints("openai"))
-            for name in _INCLUDE.findall(manifest.text) if finder is in_lines else ():
+            self._declares[path] = any(each != "" for each in manifest.constraints("openai"))
+            for name in _included(manifest.text, finder):
                 self._declares[path] |= self._add(normpath(join(dirname(path), name)), in_lines)
         return self._declares[path]
+
+
+def _included(text: str, finder: Finder) -> list[str]:
+    """The requirements files that a file draws on: with `-r` or `-c`, or as setuptools' dynamic dependencies."""
+    if finder is in_lines:
+        return _INCLUDE.findall(text)
+    return re.findall(r"[\w./-]+\.(?:txt|in)\b", " ".join(_DYNAMIC.findall(text)))
 
 
 def _manifests_by_folder(project: Project) -> dict[str, list[tuple[str, Finder]]]:

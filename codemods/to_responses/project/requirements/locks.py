@@ -18,9 +18,12 @@ _COMMANDS = {
     "Pipfile.lock": "pipenv update openai",
     "pixi.lock": "pixi update openai",
     "pylock.toml": "pip lock .",
+    "requirements.lock": "rye lock --update openai",
+    "requirements-dev.lock": "rye lock --update openai",
 }
 _LOCKED = re.compile(
-    rb"""(?sx) (?: name\ =\ "openai"\s+version\ =\ " | "openai":\ \{[^}]*"version":\ "== | /openai- ) (\d+(?:\.\d+)*)"""
+    rb"""(?sx) (?: name\ =\ "openai"\s+version\ =\ " | "openai":\ \{[^}]*"version":\ "== | /openai-
+    | \bopenai== ) (\d+(?:\.\d+)*)"""
 )
 _COMPILED_BY = re.compile(r"(?m)^#\s+((?:pip-compile|uv pip compile|uv export)\b.*?)\s*$")
 

@@ -23,6 +23,7 @@ MOCKED = Reason(
     "Rerun with --accept mocked, and update it by hand.",
     "mocked",
 )
+_IN_DOCTEST = r"(?:>>>|\.\.\.) (?:.*(?:patch|Mock|setattr)\b.*@|.*@.*(?:return_value|side_effect|create *=))"
 _TOO_FAR = "how much code it passes through"
 _NO_RESULT = "a test that gives it no result"
 _CARRIER = "a patch of the function that hands the result on"
@@ -64,6 +65,8 @@ def rewrite_all(run: Run) -> None:
                 _hold_unfound(run, site, files, provided)
         except TooFar:
             draft.hold(MOCKED, path="the tests", part=_TOO_FAR)
+    if examples := program.matching("ompletion", _IN_DOCTEST):
+        _hold_unmarked(run, reach.sites_in(run, program, examples), examples, "a doctest")
     if recorded := finding.cassettes(program):
         players = [path for word in ("vcr", "cassette") for path in program.mentioning(word)]
         _hold_unmarked(run, reach.sites_in(run, program, players) if players else run.sites, recorded, "a recording")
