@@ -12,7 +12,7 @@ from to_responses.rules.old_sdk import OLD_SDK
 
 MISSING_KEY = Reason(
     "old-sdk",
-    "The handler for AuthenticationError {where} also gets a missing key, and would not any more. Test the key.",
+    "AuthenticationError is caught {where}, and a missing key no longer raises it. Move this code by hand.",
 )
 
 ERRORS = {
