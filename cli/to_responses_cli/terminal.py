@@ -7,6 +7,7 @@ import sys
 from typing import NoReturn
 
 from rich.console import Console
+from rich.segment import Segment, Segments
 from rich.text import Text
 
 from to_responses_cli.exits import Exit
@@ -46,8 +47,12 @@ def say(console: Console, *parts: Part, indent: int = 0, hang: int = 0) -> None:
     text = Text.assemble(
         *(printable(part) if isinstance(part, str) else (printable(part[0]), part[1]) for part in parts)
     )
+    if not console.is_terminal:
+        # Laying out a line costs several times as much, and a report can have thousands.
+        console.print(Segments([Segment(f"{' ' * indent}{text.plain}\n")]), crop=False)
+        return
     rows = [text]
-    if console.is_terminal and indent + text.cell_len > console.width:
+    if indent + text.cell_len > console.width:
         rows = list(text.wrap(console, max(console.width - indent - hang, 20)))
         for row in rows:
             row.rstrip()

@@ -73,11 +73,19 @@ def _stars(module: Module) -> list[ast.ImportFrom]:
     return [each for each in module.imports if isinstance(each, ast.ImportFrom) and each.names[0].name == "*"]
 
 
+def _through_star(module: Module, star: ast.ImportFrom, name: str, seen: set[str]) -> Iterator[At | Origin]:
+    """What one `import *` gives for a name. A plain module that cannot have it is not parsed."""
+    program = module.program
+    for key in imports.imported_from(module, star):
+        path = f"{key}.py"
+        if path not in program.contents or path in program.naming(name) or imports.imports_name(program, path, name):
+            yield from _lookup(Origin("module", star, key), name, seen)
+
+
 def _starred(module: Module, name: str, seen: set[str]) -> list[At | Origin]:
     found: list[At | Origin] = []
     for star in _stars(module):
-        for key in imports.imported_from(module, star):
-            found += _lookup(Origin("module", star, key), name, seen)
+        found += _through_star(module, star, name, seen)
         if star.module == "openai" and "OpenAI" in name:
             found.append(_external(star, f"openai.{name}"))
     return found
@@ -93,10 +101,10 @@ def overriding(scope: Scope, name: str, seen: set[str] | None = None) -> list[At
         return []
     found: list[At | Origin] = [*_set_from_outside(module, name)]
     for star in _stars(module):
-        keys = imports.imported_from(module, star) if star.lineno > assigned[0].lineno else None
-        found += [step for key in keys or () for step in _lookup(Origin("module", star, key), name, seen or set())]
-        # An optional settings file that is not in the repository.
-        found += [unknown(star)] if keys is not None and isinstance(parent(star), ast.Try) else []
+        if star.lineno > assigned[0].lineno:
+            found += _through_star(module, star, name, seen or set())
+            # An optional settings file that is not in the repository.
+            found += [unknown(star)] if isinstance(parent(star), ast.Try) else []
     writes = [parent(parent(each)) for each in module.names.get("globals", ())]
     return found + [
         unknown(each)

@@ -20,7 +20,7 @@ from to_responses.analysis.shapes import same, string
 from to_responses.analysis.sites import Site
 from to_responses.analysis.variables import variable
 from to_responses.editing.changes import Retire, code
-from to_responses.project.requirements.old_users import old_sdk_users
+from to_responses.project.requirements.old_users import sharing_the_sdk
 from to_responses.rules import old_errors
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.old_errors import ERRORS
@@ -78,10 +78,12 @@ def _upgrade(run: Run, program: Program, old: list[Site]) -> None:
             draft.hold(BOTH_SDKS, site.node)
             draft.join([site])
     draft.join(site for site in run.sites if site.old and site.module.path in program.contents)
+    if any(run.drafts[site].is_stuck for site in old):
+        return
     users = program.matching("openai", r"(?:import|from) [^\n]*\b@\b")
     if path := program.unseen(users, "openai"):
         draft.hold(OLD_SDK, name=f"Code that cannot be parsed in {path}")
-    for path in old_sdk_users(program.project, old[0].module.path):
+    for path in sharing_the_sdk(program.project, old[0].module.path):
         if path not in program.contents:
             draft.hold(OLD_SDK, name=f"The code in {path}, which has the same requirement")
     old_errors.check_handlers(draft, old)

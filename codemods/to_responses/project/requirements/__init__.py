@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from posixpath import dirname
 
 from to_responses.project.requirements.conflicts import conflict_notices, dropped_notices, python_notices
-from to_responses.project.requirements.governing import Governing, folders_above
+from to_responses.project.requirements.governing import Governing
 from to_responses.project.requirements.locks import compile_command, is_compiled, is_hashed, lock_notices
 from to_responses.project.requirements.manifest import Manifest
 from to_responses.project.requirements.old_users import old_sdk_users
@@ -69,10 +69,10 @@ def _old_sdk_user(project: Project, migrated: Collection[str], manifest: Manifes
     """A file that a pre-1.0 pin is there for, when the migrated code that shares the pin was never written for it."""
     if all(reaches(constraint or "", "1") for constraint in manifest.constraints("openai")):
         return None
-    users = old_sdk_users(project)
+    users = old_sdk_users(project, dirname(manifest.path))
     if manifest.path in migrated or not set(users).isdisjoint(migrated):
         return None
-    return next((path for path in users if dirname(manifest.path) in folders_above(path)), None)
+    return next(iter(users), None)
 
 
 def _by_hand(floor: str) -> str:

@@ -10,16 +10,20 @@ from to_responses.project.tree import Project
 _OLD_SDK = re.compile(rb"openai\.(?:(?:(?:Chat)?Completion|Embedding|Image|Moderation)\.a?create|Audio\.|error\b)")
 
 
-def old_sdk_users(project: Project, beside: str = "") -> list[str]:
-    """The files that use it. With `beside`, only those that get the SDK from the same folder's files as that one."""
-    users = [path for path, data in project.sources.items() if _OLD_SDK.search(data)]
-    if not beside:
-        return users
-    above = {folder for path in (beside, *users) for folder in folders_above(path)}
-    manifests = [path for path in project.others if dirname(path) in above and finder_for(path)]
-    declaring = {dirname(path) for path in manifests if b"openai" in project.read(path).replace(b"\0", b"")}
+def old_sdk_users(project: Project, folder: str) -> list[str]:
+    """The files under a folder that use it."""
+    prefix = f"{folder}/" if folder else ""
+    return [path for path, data in project.sources.items() if path.startswith(prefix) and _OLD_SDK.search(data)]
+
+
+def sharing_the_sdk(project: Project, source: str) -> list[str]:
+    """The files that use it, and get it from the same folder's requirements as `source` does."""
 
     def home(path: str) -> str | None:
-        return next((folder for folder in folders_above(path) if folder in declaring), None)
+        above = list(folders_above(path))
+        manifests = [each for each in project.others if each.rpartition("/")[0] in above and finder_for(each)]
+        declaring = [dirname(each) for each in manifests if b"openai" in project.read(each).replace(b"\0", b"")]
+        return max(declaring, key=len, default=None)
 
-    return [path for path in users if home(path) == home(beside) is not None]
+    folder = home(source)
+    return [] if folder is None else [path for path in old_sdk_users(project, folder) if home(path) == folder]
