@@ -20,6 +20,11 @@ def attempts_around(node: ast.AST) -> Iterator[ast.Try | ast.TryStar]:
         child = above
 
 
+def attempts_on_way_up(nodes: list[ast.AST]) -> Iterator[ast.Try | ast.TryStar]:
+    """Each `try` that an error from these nodes can reach, in their own functions and in their callers."""
+    return (attempt for each in way_up(nodes) for attempt in attempts_around(each))
+
+
 def _handlers(node: ast.AST) -> list[set[str]]:
     """The errors that each clause around a node names."""
     clauses = (each for attempt in attempts_around(node) for each in attempt.handlers)

@@ -51,6 +51,10 @@ class Site:
     def old(self) -> bool:
         return last_name(self.resource) != "completions"
 
+    @property
+    def may_stream(self) -> bool:
+        return self.name == "stream" or self.request.may_be_true("stream")
+
     @cached_property
     def head(self) -> ast.expr:
         """The first attribute after the client: `beta` or `chat`."""

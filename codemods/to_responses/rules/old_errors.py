@@ -51,10 +51,7 @@ def check_mention(draft: Draft, error: ast.expr) -> None:
 
 def check_handlers(draft: Draft, calls: list[Site]) -> None:
     """Whatever catches a call's error, under any class, must not read the fields that are gone."""
-    attempts = (
-        attempt for each in errors.way_up([site.node for site in calls]) for attempt in errors.attempts_around(each)
-    )
-    for attempt in dict.fromkeys(attempts):
+    for attempt in dict.fromkeys(errors.attempts_on_way_up([site.node for site in calls])):
         for handler in attempt.handlers:
             _check_fields(draft, handler)
 

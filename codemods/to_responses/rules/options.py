@@ -18,8 +18,8 @@ OPTIONS = Reason(
 NOT_CONVERTIBLE = Reason("options", "The keys of **{name} cannot be converted for {what}. Spell them out on the call.")
 
 # Keywords that become one, so that a call and its options cannot each have their own.
-_MERGING = (
-    {"max_tokens", "max_completion_tokens"},
+MERGING = (
+    {*limits.NAMES},
     {"response_format", "verbosity"},
     {"tools", "functions"},
     {"tool_choice", "function_call"},
@@ -86,7 +86,7 @@ def _would_collide(slots: list[Slot], away: list[Slot]) -> bool:
         pairs = [slot for slot in slots if slot.name in ("response_format", "verbosity")]
         if len(pairs) > 2 or not pairs[0].beside(pairs[1].name):
             return True
-    for group in _MERGING:
+    for group in MERGING:
         if group <= names and "verbosity" not in group and any(slot.name in group and slot.container for slot in slots):
             return True
     return any(slot.name == "functions" and not slot.container for slot in away)
@@ -126,7 +126,7 @@ def _convert_at_call(draft: Draft) -> None:
 def _merging(site: Site) -> set[str]:
     """The keywords that go to the helper too, since the options may have a twin that becomes the same keyword."""
     visible = _in_splats(site.request)
-    found = {name for group in _MERGING if site.request.unseen or group & visible for name in group}
+    found = {name for group in MERGING if site.request.unseen or group & visible for name in group}
     if site.name != "create":
         found.discard("response_format")
     # Options out of view rarely have the older twin of these.

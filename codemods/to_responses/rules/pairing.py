@@ -83,7 +83,7 @@ class _Answers:
 
     def follow(self, call: ast.AST) -> bool:
         self.entered = set()
-        attempts = (attempt for each in errors.way_up([call]) for attempt in errors.attempts_around(each))
+        attempts = errors.attempts_on_way_up([call])
         return self._from(statement_of(call)) and not any(map(self._goes_on_unanswered, attempts))
 
     def _goes_on_unanswered(self, attempt: ast.Try | ast.TryStar) -> bool:

@@ -53,7 +53,7 @@ def _stage(draft: Draft) -> None:
         draft.reach("structured")
     if tools.is_used(site):
         draft.reach("tools")
-    if site.name == "stream" or site.request.may_be_true("stream"):
+    if site.may_stream:
         draft.reach("stream")
 
 

@@ -8,7 +8,6 @@ from to_responses.project.requirements.governing import Governing
 from to_responses.project.requirements.locks import compile_command, is_compiled, is_hashed, lock_notices
 from to_responses.project.requirements.manifest import Manifest
 from to_responses.project.requirements.old_users import old_sdk_users
-from to_responses.project.requirements.versions import reaches
 from to_responses.project.tree import Project
 
 
@@ -67,7 +66,7 @@ def _obstacle(project: Project, migrated: Collection[str], manifest: Manifest, f
 
 def _old_sdk_user(project: Project, migrated: Collection[str], manifest: Manifest) -> str | None:
     """A file that a pre-1.0 pin is there for, when the migrated code that shares the pin was never written for it."""
-    if all(reaches(constraint or "", "1") for constraint in manifest.constraints("openai")):
+    if not manifest.allows_old_sdk:
         return None
     users = old_sdk_users(project, dirname(manifest.path))
     if manifest.path in migrated or not set(users).isdisjoint(migrated):

@@ -65,12 +65,11 @@ def python_notices(manifest: Manifest) -> Iterator[str]:
 
 def dropped_notices(project: Project, manifests: Collection[Manifest], changed: Collection[str]) -> Iterator[str]:
     """The packages that a project imports, and only had because an SDK from before 1.0 required them."""
-    raised = [each for each in manifests if each.path in changed]
-    for manifest in [each for each in raised if not all(reaches(pin or "", "1") for pin in each.constraints("openai"))][
-        :1
-    ]:
-        sources = [data for path, data in project.sources.items() if dirname(manifest.path) in folders_above(path)]
-        for package in ("aiohttp", "requests", "tqdm"):
-            imports = re.compile(rb"\b(?:import|from) %b\b" % package.encode())
-            if not any(each.constraints(package) for each in manifests) and any(map(imports.search, sources)):
-                yield f"The code imports {package}, which came with the old openai. Add it to {manifest.path}."
+    manifest = next((each for each in manifests if each.path in changed and each.allows_old_sdk), None)
+    if not manifest:
+        return
+    sources = [data for path, data in project.sources.items() if dirname(manifest.path) in folders_above(path)]
+    for package in ("aiohttp", "requests", "tqdm"):
+        imports = re.compile(rb"\b(?:import|from) %b\b" % package.encode())
+        if not any(each.constraints(package) for each in manifests) and any(map(imports.search, sources)):
+            yield f"The code imports {package}, which came with the old openai. Add it to {manifest.path}."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from to_responses.project.notebook_json import read_cells, replace_cells
 from to_responses.project.requirements.declarations import Declaration, Finder
-from to_responses.project.requirements.versions import raised
+from to_responses.project.requirements.versions import raised, reaches
 
 _WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
@@ -26,6 +26,10 @@ class Manifest:
 
     def constraints(self, name: str) -> list[str | None]:
         return [found.constraint for cell in self.found.values() for found in cell if found.name == name]
+
+    @property
+    def allows_old_sdk(self) -> bool:
+        return not all(reaches(each or "", "1") for each in self.constraints("openai"))
 
     def with_floor(self, floor: str) -> bytes:
         texts = {cell: "".join(_pieces(text, self.found[cell], floor)) for cell, text in self.texts.items()}

@@ -133,9 +133,9 @@ def _hold_unfound(run: Run, site: Site, files: dict[Module, Caught], provided: P
         return
     for patch in carriers.faked(site, provided.understood):
         _hold(run, patch, [site], _CARRIER)
-    if unset.is_streamed(site) or unset.reads_made_up_fields(draft):
+    if site.may_stream or unset.reads_made_up_fields(draft):
         doubles = [double.node for caught in files.values() for double, sites in caught.items() if site in sites]
-        given = provided.outcomes if unset.is_streamed(site) else provided.outcomes + provided.replies
+        given = provided.outcomes if site.may_stream else provided.outcomes + provided.replies
         for mock in unset.bare_mocks(site, doubles, given, provided.blanks if doubles else []):
             _hold(run, mock, [site], _NO_RESULT)
 

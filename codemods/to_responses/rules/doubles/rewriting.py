@@ -21,7 +21,6 @@ from to_responses.rules.doubles import (
     streams,
     stubs,
     targets,
-    unset,
 )
 from to_responses.rules.doubles.base import ASSERTION, SET_UP, Rewrite, Unsupported
 from to_responses.rules.doubles.finding import Double
@@ -90,7 +89,7 @@ def _check_file(module: Module, sites: list[Site]) -> None:
     for node in (*module.attributes.get("mock_calls", ()), *module.attributes.get("method_calls", ())):
         raise Unsupported(node, ASSERTION)
     for node in module.attributes.get("reset_mock", ()):
-        if getattr(called(node), "keywords", None) and any(map(unset.is_streamed, sites)):
+        if getattr(called(node), "keywords", None) and any(site.may_stream for site in sites):
             raise Unsupported(node, SET_UP)
     for node in module.strings:
         call = passed_to(parent(node)) if node.value == "chat" and isinstance(parent(node), ast.List) else None

@@ -17,6 +17,7 @@ from to_responses.rules.doubles import running
 from to_responses.rules.doubles.base import ASSERTION, Rewrite, Unsupported
 from to_responses.rules.doubles.nested import PARTS, SHAPES, Shape
 from to_responses.rules.keywords import LANGFUSE, SAME
+from to_responses.rules.options import MERGING
 
 
 class Place(NamedTuple):
@@ -44,8 +45,7 @@ def place(rewrite: Rewrite, name: str, at: ast.AST) -> Place:
 
 def _rivals(name: str) -> set[str]:
     """The other keywords that end up under the same name."""
-    groups = (limits.NAMES, ("response_format", "verbosity"), ("tools", "functions"), ("tool_choice", "function_call"))
-    return {each for group in groups if name in group for each in group} - {name}
+    return {each for group in MERGING if name in group for each in group} - {name}
 
 
 def may_vanish(rewrite: Rewrite, name: str) -> bool:

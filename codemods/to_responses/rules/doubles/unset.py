@@ -20,10 +20,6 @@ from to_responses.rules.doubles import patches, reach, running, targets
 from to_responses.rules.doubles.base import METHODS, is_blank_mock
 
 
-def is_streamed(site: Site) -> bool:
-    return site.name == "stream" or site.request.may_be_true("stream")
-
-
 def reads_made_up_fields(draft: Draft) -> bool:
     for found in filter(None, (access(read.node) for read in draft.run.results.by_site[draft.site])):
         tests_for_stop = found.name == "finish_reason" and "stop" in map(string, module_of(found.node).strings)
@@ -101,7 +97,7 @@ def _asks_to_stream(test: ast.AST, site: Site) -> bool:
     """Where callers choose, whether a test can come by a true value for `stream`."""
     values = [each for entry in site.request.entries.get("stream", ()) for each in origins.origins(entry.value)]
     chosen = [each.node for each in values if getattr(each.node, "value", True) and each.name != "exported"]
-    return not values or not is_streamed(site) or any(running.runs(test, each) for each in chosen)
+    return not values or not site.may_stream or any(running.runs(test, each) for each in chosen)
 
 
 class _Names:
