@@ -6,8 +6,8 @@ from textwrap import dedent
 import pytest
 from support.projects import write_project
 
+from to_responses.audit import calls, reads
 from to_responses.planning.plan import make_plan
-from to_responses.rules.audit import calls, reads
 
 PRELUDE = """\
 import openai

@@ -9,14 +9,14 @@ import pytest
 from support.projects import write_project
 
 import to_responses
-from to_responses.analysis import memo
+from to_responses.catalog import DIFFERENCES, reference, topics
+from to_responses.planning import pipeline
 from to_responses.planning.plan import make_plan
-from to_responses.rules import pipeline
-from to_responses.rules.catalog import DIFFERENCES, reference, topics
+from to_responses.python.index import memo
 
 DOCS = Path(__file__).parents[1] / "docs"
 LIBRARY = Path(to_responses.__file__).parent
-PAGES = {path.stem: path for path in sorted((LIBRARY / "rules" / "pages").glob("*.md"))}
+PAGES = {path.stem: path for path in sorted((LIBRARY / "pages").glob("*.md"))}
 
 
 def in_source(pattern):
@@ -44,8 +44,8 @@ def test_every_difference_that_a_rule_names_is_described():
 
 
 def test_importing_the_catalog_loads_no_rule():
-    code = "import sys, to_responses.rules.catalog; print(*(name for name in sys.modules if '.rules.' in name))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["to_responses.rules.catalog"]
+    code = "import sys, to_responses.catalog; print(*(name for name in sys.modules if '.rules.' in name))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
 
 
 def plan_of(folder, markdown):

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from support.projects import write_project
 from support.standin.scenarios import STREAM_ERROR
 
-from to_responses.analysis.own_helpers import helpers
+from to_responses.chat.own_helpers import helpers
 from to_responses.helpers import messages, options, results, streams, tools
 
 USER = {"role": "user", "content": "Hi"}

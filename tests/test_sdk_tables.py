@@ -15,12 +15,14 @@ from openai.types.chat import chat_completion, chat_completion_chunk, chat_compl
 from openai.types.chat.chat_completion_message_custom_tool_call import Custom
 from openai.types.responses import response_output_text, response_usage
 
+from to_responses.audit.reads import CHAT_FIELDS
+from to_responses.audit.requests import CHAT_KEYWORDS
 from to_responses.helpers.keywords import NESTED_OPTIONS, RENAMED_OPTIONS
 from to_responses.helpers.streams import CallFragment, StreamStep
-from to_responses.rules import annotations, events, keywords
-from to_responses.rules.audit.reads import CHAT_FIELDS
-from to_responses.rules.audit.requests import CHAT_KEYWORDS
-from to_responses.rules.fields import FIELDS, FRAGMENT_KINDS, NO_EQUIVALENT, ON_FRAGMENT, ON_STEP, STEP_KINDS
+from to_responses.rules.request import keywords
+from to_responses.rules.result import annotations
+from to_responses.rules.result.fields import FIELDS, FRAGMENT_KINDS, NO_EQUIVALENT, ON_FRAGMENT, ON_STEP, STEP_KINDS
+from to_responses.rules.stream import events
 
 RESPONSE = [responses.ParsedResponse]
 CALLS = [responses.ParsedResponseFunctionToolCall, responses.ResponseCustomToolCall]

@@ -11,13 +11,13 @@ from to_responses_cli.terminal import heading, open_console, say, write_stdout
 from to_responses_cli.wording import suggestion
 
 if TYPE_CHECKING:
-    from to_responses.rules.catalog import Topic
+    from to_responses.catalog import Topic
 
 _KINDS = {"reason": "Reasons that hold a call", "finding": "Mistakes that `check` finds in Responses code"}
 
 
 def _topics() -> "dict[str, Topic]":
-    from to_responses.rules.catalog import topics
+    from to_responses.catalog import topics
 
     return topics()
 
@@ -35,7 +35,7 @@ Name = Annotated[
 
 def explain(name: Name = None) -> None:
     """Show what a reason or a finding means, and how to fix it."""
-    from to_responses.rules.catalog import DIFFERENCES
+    from to_responses.catalog import DIFFERENCES
 
     console = open_console()
     topics = _topics()

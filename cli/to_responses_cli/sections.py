@@ -40,7 +40,7 @@ def show_differences(console: Console, flows: Iterable[Flow]) -> None:
             counts[name] = counts.get(name, 0) + len(flow.calls)
     if not counts:
         return
-    from to_responses.rules.catalog import DIFFERENCES
+    from to_responses.catalog import DIFFERENCES
 
     heading(console, "What will differ")
     for name, count in sorted(counts.items()):

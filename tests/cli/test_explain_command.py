@@ -1,6 +1,6 @@
 from cli_support import run, run_on_terminal
 
-from to_responses.rules.catalog import topics
+from to_responses.catalog import topics
 
 
 def test_without_a_name_every_topic_is_listed(tmp_path):

@@ -52,7 +52,7 @@ def test_a_combination_of_decisions_counts_what_each_part_frees():
 
 
 def test_the_differences_of_moved_flows_are_spelled_out():
-    from to_responses.rules.catalog import DIFFERENCES
+    from to_responses.catalog import DIFFERENCES
 
     moved, held = list(DIFFERENCES)[:2]
     flows = [flow(call(), differences=(moved,)), flow(call(holds=[SEED]), differences=(held,))]

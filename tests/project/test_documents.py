@@ -4,7 +4,7 @@ import pytest
 
 from to_responses.model import Position, ToResponsesError
 from to_responses.project.document import read_document, searchable
-from to_responses.syntax.parsing import Unparsable, parse
+from to_responses.python.source.parsing import Unparsable, parse
 
 
 def replace(document, old, new):

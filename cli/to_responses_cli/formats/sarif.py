@@ -31,7 +31,7 @@ def render(report: Report) -> str:
 
 
 def _rules(names: Collection[str]) -> list[dict[str, object]]:
-    from to_responses.rules.catalog import topics
+    from to_responses.catalog import topics
 
     summaries = {name: topic.summary for name, topic in topics().items()}
     return [

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
-from to_responses.analysis import clients
-from to_responses.analysis.program import Program
-from to_responses.analysis.results import Results
-from to_responses.analysis.sites import Site, find_sites
+from to_responses.chat import clients
+from to_responses.chat.results import Results
+from to_responses.chat.sites import Site, find_sites
 from to_responses.model import Hold, Position, Problem, Progress
-from to_responses.rules import history, pipeline
+from to_responses.planning import pipeline
+from to_responses.python.index.program import Program
 from to_responses.rules.base import Draft, Run, by_node
-from to_responses.rules.fields import GIVES
-from to_responses.rules.reads import ABOUT_THE_RESULT
+from to_responses.rules.request import history
+from to_responses.rules.result.fields import GIVES
+from to_responses.rules.result.reads import ABOUT_THE_RESULT
 
 
 @dataclass(eq=False)
@@ -97,8 +98,10 @@ def decide(run: Run) -> list[Group]:
         pipeline.draft_all(run)
         groups = _groups(run, lambda draft: draft.partners)
         run.moving = {draft.site for group in groups if group.moves for draft in group.drafts}
-        if all(run.moving.issuperset(run.drafts[site].sharers) for site in run.moving):
-            return _groups(run, lambda draft: [*draft.partners, *(draft.sharers if draft.site in run.moving else ())])
+        if all(run.moving.issuperset(run.drafts[site].shares_data_with) for site in run.moving):
+            return _groups(
+                run, lambda draft: [*draft.partners, *(draft.shares_data_with if draft.site in run.moving else ())]
+            )
 
 
 def _groups(run: Run, neighbours: Callable[[Draft], Iterable[Site]]) -> list[Group]:

@@ -5,17 +5,17 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from to_responses.analysis.module import Module, parent
-from to_responses.editing import imports, statements
-from to_responses.editing.changes import Add, Change, Drop, Fold, Remove, Retain, Retire, span
-from to_responses.editing.folding import Folding
-from to_responses.editing.labels import kept_labels
-from to_responses.planning import markers, placement
-from to_responses.planning.placement import Definitions, Home
-from to_responses.rules.doubles.stubs import sdk_is_stubbed
-from to_responses.syntax.edits import Edit, Renderer, Replacement, Symbol, Verbatim, insertion
-from to_responses.syntax.items import Bracketed, change_items
-from to_responses.syntax.text import Span
+from to_responses.python.index.module import Module
+from to_responses.python.source.nodes import parent
+from to_responses.python.source.text import Span
+from to_responses.rewrite import imports, markers, placement, statements
+from to_responses.rewrite.changes import Add, Change, Drop, Fold, Remove, Retain, Retire, span
+from to_responses.rewrite.edits import Edit, Renderer, Replacement, Symbol, Verbatim, insertion
+from to_responses.rewrite.folding import Folding
+from to_responses.rewrite.items import Bracketed, change_items
+from to_responses.rewrite.labels import kept_labels
+from to_responses.rewrite.placement import Definitions, Home
+from to_responses.test_doubles.stubs import sdk_is_stubbed
 
 
 class FileRewrite:

@@ -5,19 +5,19 @@ import sys
 from collections import defaultdict
 from collections.abc import Collection
 
-from to_responses.analysis.module import Module, module_of
-from to_responses.analysis.program import Program
-from to_responses.editing.changes import Change
-from to_responses.editing.imports import Imports
 from to_responses.model import FileChange, Patch
-from to_responses.planning import markers
 from to_responses.planning.deciding import Group
 from to_responses.planning.files import FileRewrite
-from to_responses.planning.placement import HEADER, Definitions, sdk_is_required
 from to_responses.project.document import read_document
-from to_responses.rules.doubles.reach import users
-from to_responses.rules.doubles.stubs import sdk_is_stubbed
-from to_responses.syntax.parsing import parse, parses_natively
+from to_responses.python.index.module import Module, module_of
+from to_responses.python.index.program import Program
+from to_responses.python.source.parsing import parse, parses_natively
+from to_responses.rewrite import markers
+from to_responses.rewrite.changes import Change
+from to_responses.rewrite.imports import Imports
+from to_responses.rewrite.placement import HEADER, Definitions, sdk_is_required
+from to_responses.test_doubles.reach import users
+from to_responses.test_doubles.stubs import sdk_is_stubbed
 
 
 class Unrenderable(Exception):

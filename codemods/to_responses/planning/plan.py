@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from to_responses.analysis.module import position, qualified_name
-from to_responses.analysis.program import Program
-from to_responses.analysis.sightings import find_sightings
-from to_responses.analysis.sites import Site, candidate_files
+from to_responses import audit
+from to_responses.chat.sightings import find_sightings
+from to_responses.chat.sites import Site, candidate_files
+from to_responses.chat.subject import OPENAI
 from to_responses.model import (
     DECISIONS,
     STAGES,
@@ -27,7 +27,9 @@ from to_responses.model import (
 from to_responses.planning import deciding, patching
 from to_responses.planning.deciding import Group
 from to_responses.project.tree import open_project
-from to_responses.rules import audit
+from to_responses.python.index.module import position
+from to_responses.python.index.program import Program
+from to_responses.python.source.nodes import qualified_name
 
 # Long chains of `+` or `elif` make deep trees.
 _RECURSION_LIMIT = 20_000
@@ -52,7 +54,6 @@ class Job(NamedTuple):
     accept: set[str]
     endpoints: set[str]
     programs: list[list[str]]
-    counting_only: bool = False
 
 
 def prepare(paths: Sequence[Path], accept: Collection[str], endpoints: Collection[str]) -> Job:
@@ -60,7 +61,7 @@ def prepare(paths: Sequence[Path], accept: Collection[str], endpoints: Collectio
         raise ToResponsesError(f"unknown decision {unknown[0]!r}; choose from {', '.join(DECISIONS)}")
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     project = open_project(paths)
-    program, settings = Program(project), project.settings
+    program, settings = Program(project, OPENAI), project.settings
     programs = [
         files for files in program.units.separate(candidate_files(program)) if any(map(project.selected, files))
     ]
@@ -80,9 +81,6 @@ class Plan:
             for files in programs
         ]
         self._runs = [run for run, _ in started]
-        excludes = self.project.settings.exclude or not self.project.ignored.isdisjoint(self.project.sources)
-        for run in self._runs:
-            run.counting_only = job.counting_only and not excludes
         self._foreign = [site for _, foreign in started for site in foreign]
         self._sites: dict[Flow, Site] = {}
         self._groups: dict[Site, Group] = {}

@@ -36,7 +36,7 @@ def survey(
     progress: Progress | None = None,
 ) -> Survey:
     """Takes the same arguments as `make_plan`."""
-    job = prepare(paths, accept, endpoints)._replace(counting_only=True)
+    job = prepare(paths, accept, endpoints)
     shares = _shares(job)
     plan = Plan(job, [] if shares else job.programs, progress)
     calls, problems = list(plan.calls), []

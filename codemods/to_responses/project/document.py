@@ -8,7 +8,7 @@ from typing import Protocol
 from to_responses.model import Position, ToResponsesError
 from to_responses.project.notebook import Notebook, notebook_code
 from to_responses.project.text import Edit, normalise, splice
-from to_responses.syntax.parsing import Unparsable
+from to_responses.python.source.parsing import Unparsable
 
 
 class Document(Protocol):

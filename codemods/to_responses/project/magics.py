@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from to_responses.syntax.parsing import Unparsable, parse, parses_natively
+from to_responses.python.source.parsing import Unparsable, parse, parses_natively
 
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*(?P<header>%%(?P<name>\w*)(?P<arguments>.*))")
 _RUN_AS_PYTHON = frozenset({"time", "timeit", "capture", "prun", "debug", "memit"})

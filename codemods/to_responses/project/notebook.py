@@ -9,7 +9,7 @@ from to_responses.model import Position, ToResponsesError
 from to_responses.project.magics import Masked, mask_cell
 from to_responses.project.notebook_json import read_cells, replace_cells
 from to_responses.project.text import Edit, normalise, splice
-from to_responses.syntax.parsing import Unparsable
+from to_responses.python.source.parsing import Unparsable
 
 
 def notebook_code(data: bytes) -> bytes:

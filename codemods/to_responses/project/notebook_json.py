@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from to_responses.project.text import split_lines
-from to_responses.syntax.parsing import Unparsable
+from to_responses.python.source.parsing import Unparsable
 
 _PUNCTUATION = re.compile(r"[\s,:]*")
 _STRING_LINE = re.compile(r"(?:[^\\]++|\\[^n])*+\\n|.+")

@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from to_responses.analysis.clients import Client
-from to_responses.analysis.module import place
-from to_responses.analysis.program import Program
-from to_responses.analysis.results import Results
-from to_responses.analysis.sites import Site
-from to_responses.editing.changes import Changes
+from to_responses.chat.clients import Client
+from to_responses.chat.results import Results
+from to_responses.chat.sites import Site
 from to_responses.model import STAGES, Hold, Stage
+from to_responses.python.index.module import place
+from to_responses.python.index.program import Program
+from to_responses.rewrite.changes import Changes
 
 SDK_FLOOR = (1, 109, 1)
 
@@ -40,8 +40,6 @@ class Run:
     results: Results
     moving: set[Site]
     drafts: dict[Site, Draft] = field(default_factory=dict)
-    counting_only: bool = False
-    """Whether no patch is wanted, and no excluded file makes an outcome depend on where the edits are."""
     faults: dict[Site, Exception] = field(default_factory=dict)
     """Our own failures outside the rules, by the call that each concerns."""
 
@@ -56,7 +54,7 @@ def by_node(sites: Iterable[Site]) -> dict[ast.AST, list[Site]]:
 class Draft(Changes):
     """What moving one call takes, and what stands in the way.
 
-    The call cannot move without its `partners`. It shares rewritten data with its `sharers`: they join its flow while
+    The call cannot move without its `partners`. The calls that it `shares_data_with` join its flow while
     all can move, and otherwise the rules run again and choose a conversion at the call.
     """
 
@@ -66,7 +64,7 @@ class Draft(Changes):
         self.site = site
         self.holds: dict[Hold, None] = {}
         self.partners: dict[Site, None] = {}
-        self.sharers: dict[Site, None] = {}
+        self.shares_data_with: dict[Site, None] = {}
         self.notes: list[tuple[ast.AST, Hold]] = []
         """Markers to leave elsewhere when the call moves."""
         self.notices: list[str] = []
@@ -102,7 +100,7 @@ class Draft(Changes):
         sites = [site for each in consumers for site in each or ()]
         if None in consumers or not self.run.moving.issuperset(sites):
             return False
-        self.sharers.update(dict.fromkeys(sites))
+        self.shares_data_with.update(dict.fromkeys(sites))
         return True
 
     def reach(self, stage: Stage) -> None:

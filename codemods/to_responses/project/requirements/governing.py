@@ -5,16 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from posixpath import basename, dirname, join, normpath, splitext
 
-from to_responses.project.requirements.declarations import (
-    Finder,
-    finder_for,
-    in_commands,
-    in_lines,
-    in_script_metadata,
-)
+from to_responses.project.requirements.declarations import Finder, finder_for, in_commands, in_lines, in_script_metadata
 from to_responses.project.requirements.manifest import Manifest, read_manifest
 from to_responses.project.tree import Project
-from to_responses.syntax.parsing import Unparsable
+from to_responses.python.source.parsing import Unparsable
 
 _INCLUDE = re.compile(r"(?m)^[ \t\ufeff]*(?:-[rc]|--requirement|--constraint)[ \t=]*([^\s:]+)(?!\S)")
 

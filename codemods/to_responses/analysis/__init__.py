@@ -1,1 +1,0 @@
-"""What names mean and where values go. Returns data and edits nothing."""

@@ -1,0 +1,42 @@
+"""Finding the calls that already use Responses."""
+
+import ast
+from collections.abc import Iterator
+
+from to_responses.chat import clients
+from to_responses.chat.sites import METHODS, WRAPPERS, Site
+from to_responses.python.flow import calls, origins, uses
+from to_responses.python.index.module import Module
+from to_responses.python.index.program import Program
+from to_responses.python.index.units import is_test
+from to_responses.python.source.nodes import parent
+from to_responses.python.source.shapes import last_name
+
+_CANDIDATE = r"\.[\s\\]*@[\s\\]*\.[\s\\]*(?:create|parse|stream|with_raw_response|with_streaming_response)\b"
+
+
+def candidate_files(program: Program) -> list[str]:
+    """Tests are left out: their clients may be doubles, and their mistakes deliberate."""
+    return [path for path in program.matching("responses", _CANDIDATE) if not is_test(path)]
+
+
+def find_sites(module: Module) -> Iterator[Site]:
+    """The calls that can reach nothing but a method of `responses`."""
+    for resource in module.attributes.get("responses", ()):
+        method, wrapper = parent(resource), ""
+        if last_name(method) in WRAPPERS:
+            method, wrapper = parent(method), last_name(method)
+        if isinstance(method, ast.Attribute) and method.attr in METHODS and isinstance(method.ctx, ast.Load):
+            for call in calls.invocations_on(uses.follow(method)).invocations:
+                if not call.mapped and all(each.kind == "stop" for each in origins.trace(call.callee, (), {method})):
+                    yield Site(resource, method, call, wrapper)
+
+
+def is_openai(site: Site) -> bool:
+    """An ORM has `survey.responses.create` too, so a client that is not traced must also be asked for a model."""
+    traced = any(each.kind == "external" and "openai" in each.name for each in origins.origins(site.client))
+    keywords = site.request.entries.keys()
+    if not traced and not ("model" in keywords and keywords & {"input", "messages"}):
+        return False
+    found = clients.clients_of(site.client)
+    return bool(found) and all(client.kind in ("openai", "azure") for client in found)

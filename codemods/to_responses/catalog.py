@@ -1,0 +1,112 @@
+"""What `explain` and the docs say about each reason, finding and difference. Importing this loads no rule."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal, TypeVar
+
+from to_responses.model import DECISIONS
+
+DIFFERENCES = {
+    "empty-text": 'Where there is no text, as with a refusal, the code reads "" instead of None.',
+    "commentary": "If the model writes commentary before its answer, the text has both.",
+    "empty-output": "A guard on choices now tests output, which is empty if the model produced nothing at all.",
+    "ids": "A response's id starts with resp_ instead of chatcmpl-.",
+    "printed-object": "A printed or logged result shows the fields of a Response.",
+    "token-limit": "A token limit under 16 becomes 16.",
+    "cut-answer": "A cut or filtered answer raises another error, or parses to None if it was cut before any text.",
+    "stream-pieces": "A stream has no empty pieces, raises if it stops early, and may raise a plain APIError.",
+    "converted-messages": "Messages from out of view are converted when sent, which raises on a name or on audio.",
+    "search-model": "An ordinary model searches with the web_search tool, in place of the search model.",
+    "citations": "A citation's end_index is one past its last character, and counts within its part of the text.",
+    "old-sdk": "The current SDK retries twice on 429 and 5xx, and its error classes are the nearest to the old ones.",
+}
+
+Kind = Literal["reason", "finding"]
+T = TypeVar("T")
+
+_PACKAGES = ("rules", "test_doubles", "audit", "planning")
+
+_INTRODUCTION = """\
+# Reasons and findings
+
+<!-- Generated from the rules and their pages by `pytest tests/test_catalog.py --update-fixtures`. -->
+
+A **reason** holds a call on Chat Completions, under a marker that names it. After the fix, rerun `migrate`. To leave a
+call on Chat for good, put `# to-responses: keep` on or above it.
+
+A **finding** is a mistake in code that already calls Responses, and fails `check`. Only sure ones are reported: test
+files, and code behind a test of a value's type or of which API is in use, are left out.
+
+`to-responses explain NAME` shows one entry. The examples assume `from openai import OpenAI` and `client = OpenAI()`.
+"""
+
+
+@dataclass(frozen=True)
+class Topic:
+    """`summary` is one line. `markdown` is the whole page."""
+
+    name: str
+    kind: Kind
+    summary: str
+    markdown: str
+
+
+@cache
+def topics() -> dict[str, Topic]:
+    """Every reason and then every finding, by name."""
+    from to_responses.audit.mistakes import Mistake
+    from to_responses.rules.base import Reason
+
+    reasons, mistakes = _constants(Reason), _constants(Mistake)
+    found = {}
+    for name in sorted({each.name for each in reasons}):
+        own = [each for each in reasons if each.name == name]
+        markers = [f"# TODO(to-responses): {name}: {each.marker}" for each in own]
+        found[name] = _topic(name, "reason", markers, {each.decision for each in own if each.decision})
+    for name in sorted({each.name for each in mistakes}):
+        found[name] = _topic(name, "finding", [f"{name}: {each.message}" for each in mistakes if each.name == name], ())
+    return found
+
+
+def _constants(kind: type[T]) -> list[T]:
+    """The module-level instances of a class in the rules, so that a new one needs no registering."""
+    from importlib import import_module
+    from pkgutil import walk_packages
+
+    packages = [import_module(f"to_responses.{name}") for name in _PACKAGES]
+    names = [each.name for package in packages for each in walk_packages(package.__path__, f"{package.__name__}.")]
+    names += [package.__name__ for package in packages]
+    return list(
+        dict.fromkeys(each for name in names for each in vars(import_module(name)).values() if isinstance(each, kind))
+    )
+
+
+def _topic(name: str, kind: Kind, messages: Iterable[str], decisions: Iterable[str]) -> Topic:
+    """A page is a summary line, prose, and then the example from `Before:` on."""
+    from importlib.resources import files
+
+    page = files("to_responses").joinpath("pages", f"{name}.md").read_text(encoding="utf-8")
+    summary, _, body = page.partition("\n\n")
+    prose, before, example = body.partition("Before:\n")
+    shown = "\n".join(sorted(messages))
+    waivers = [
+        f"With `--accept {each}` you accept this instead: {_plain(DECISIONS[each])}." for each in sorted(decisions)
+    ]
+    parts = [f"# {name}", summary, f"```text\n{shown}\n```", prose.strip(), *waivers, before + example]
+    return Topic(name, kind, summary, "\n\n".join(parts))
+
+
+def _plain(text: str) -> str:
+    return text.replace("**options", "`**options`")
+
+
+def reference() -> str:
+    """The text of `docs/reasons.md`."""
+    parts = [_INTRODUCTION]
+    for kind in ("reason", "finding"):
+        rows = [
+            f"| [`{each.name}`](#{each.name}) | {each.summary} |\n" for each in topics().values() if each.kind == kind
+        ]
+        parts.append(f"| {kind.title()} | Meaning |\n|---|---|\n{''.join(rows)}")
+    return "\n".join([*parts, *(f"#{each.markdown}" for each in topics().values())])

@@ -1,0 +1,1 @@
+"""Facts about code that calls Chat Completions. Returns data and edits nothing."""

@@ -1,1 +1,0 @@
-"""Changes in terms of nodes, and how they become edits of the text."""

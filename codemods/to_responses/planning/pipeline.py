@@ -1,0 +1,113 @@
+"""The order in which the rules run."""
+
+import ast
+from collections.abc import Callable
+
+from to_responses import test_doubles
+from to_responses.chat.requests import request_of
+from to_responses.chat.sites import Site
+from to_responses.python.index.memo import TooFar
+from to_responses.python.index.module import position
+from to_responses.rules.base import Draft, Reason, Run
+from to_responses.rules.client import hosts, method
+from to_responses.rules.request import formats, keywords, messages, options, search, tools
+from to_responses.rules.result import reads
+from to_responses.rules.sdk_0x import old_project, old_sdk
+
+EXCLUDED = Reason(
+    "excluded",
+    "Moving this call would change {path}, which is excluded, ignored or outside the project. Move it by hand.",
+)
+KEPT_NEIGHBOUR = Reason(
+    "kept-neighbour", "This call must move with the one {where}, which is kept. Keep both, or neither."
+)
+TOO_FAR = Reason(
+    "too-far", "What this call sends or returns passes through more code than is followed. Move it by hand."
+)
+INTERNAL_ERROR = Reason(
+    "internal-error", "to-responses failed on this call ({error}). Move it by hand, and report the fault."
+)
+
+
+def _spare_options(draft: Draft) -> None:
+    """Following `**options` is costly, and is wasted on a call that no decision can move."""
+    site = draft.site
+    if draft.is_stuck and site.invocation:
+        site.request = request_of(
+            site.invocation._replace(keywords=tuple(each for each in site.invocation.keywords if each.arg))
+        )
+
+
+def _stage(draft: Draft) -> None:
+    site = draft.site
+    if formats.asks_for_json(draft):
+        draft.reach("structured")
+    if tools.is_used(site):
+        draft.reach("tools")
+    if site.may_stream:
+        draft.reach("stream")
+
+
+Rule = Callable[[Draft], None]
+EVERY_CALL: tuple[Rule, ...] = (
+    hosts.check,
+    reads.check_escapes,
+    _spare_options,
+    hosts.check_model,
+    _stage,
+    method.rewrite,
+    old_sdk.rewrite_call,
+    keywords.check,
+)
+UNLESS_STUCK: tuple[Rule, ...] = (search.rewrite, formats.check_errors, messages.check, options.rewrite)
+"""These follow request data through the project, which is wasted on a call that no decision can move."""
+
+
+def has_no_way_to_move(run: Run, site: Site) -> bool:
+    """Whether the client alone holds a call for good."""
+    draft = Draft(run, site)
+    guarded(draft, hosts.check)
+    return draft.is_stuck
+
+
+def draft_all(run: Run) -> None:
+    """Fill `run.drafts`."""
+    run.drafts = {site: Draft(run, site) for site in run.sites}
+    for site, error in run.faults.items():
+        fail(run.drafts[site], error)
+    for draft in run.drafts.values():
+        for rule in EVERY_CALL:
+            if not draft.holds.keys() & {draft.describe(TOO_FAR)}:
+                guarded(draft, rule)
+    reads.rewrite_all(run, guarded)
+    for draft in run.drafts.values():
+        for rule in UNLESS_STUCK:
+            if not draft.is_stuck:
+                guarded(draft, rule)
+    for whole_project in (old_project.upgrade_project, test_doubles.rewrite_all):
+        try:
+            whole_project(run)
+        except Exception as error:
+            for draft in run.drafts.values():
+                fail(draft, error)
+    for draft in run.drafts.values():
+        for path in dict.fromkeys(module.path for module, _ in draft.changes):
+            if not run.program.project.writable(path):
+                draft.hold(EXCLUDED, path=path)
+
+
+def guarded(draft: Draft, rule: Rule, at: ast.AST | None = None) -> None:
+    """A fault of ours holds one call and names its file; the rest of the run goes on."""
+    try:
+        with draft.run.program.memo.step():
+            rule(draft)
+    except Exception as error:
+        fail(draft, error, at)
+
+
+def fail(draft: Draft, error: Exception, at: ast.AST | None = None) -> None:
+    if isinstance(error, TooFar):
+        draft.hold(TOO_FAR)
+        return
+    draft.hold(INTERNAL_ERROR, error=type(error).__name__)
+    draft.run.program.report_fault(position(at or draft.site.node), error)

@@ -1,0 +1,1 @@
+"""What Python code means. Knows nothing of OpenAI, returns data and edits nothing."""

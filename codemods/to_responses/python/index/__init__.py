@@ -1,0 +1,1 @@
+"""The project's files: what each mentions, which run together, and their parsed modules."""

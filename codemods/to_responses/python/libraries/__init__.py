@@ -1,0 +1,1 @@
+"""What the standard library and well-known packages do with their arguments."""

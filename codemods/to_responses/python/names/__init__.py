@@ -1,0 +1,1 @@
+"""Which binding a name reads, and what the tests around it show."""

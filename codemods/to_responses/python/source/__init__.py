@@ -1,0 +1,1 @@
+"""Text to a tree, and what the tree alone shows."""

@@ -1,0 +1,1 @@
+"""The changes that rules ask for, and how they become new source."""

@@ -1,0 +1,161 @@
+"""Where helpers go: in one module that the file's own imports show how to reach, or else in the file itself."""
+
+import ast
+import builtins
+import posixpath
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from to_responses.chat.own_helpers import MODULE_NAME, defined_name, helper_name, helpers
+from to_responses.python.index import imports
+from to_responses.python.index.memo import remembered
+from to_responses.python.index.module import Module
+from to_responses.python.index.program import Program
+from to_responses.python.index.units import is_test
+from to_responses.python.names.variables import bindings_in
+from to_responses.python.source.text import STRING_OR_COMMENT, Span, Text
+from to_responses.rewrite.imports import Imports, is_sdk_import, leading_imports
+
+HEADER = '"""Helpers for the OpenAI Responses API, written by to-responses. They are yours to change."""'
+
+
+class Home(NamedTuple):
+    """A shared module's path, and what a file must write after `from` to import it."""
+
+    path: str
+    source: str
+
+
+def home_of(module: Module, before: int) -> Home | None:
+    program = module.program
+    if module.document.is_notebook or existing(module):
+        return None
+    homes = [home for statement in leading_imports(module, before) for home in _reached_by(module, statement)]
+    usable = [home for home in homes if _is_usable(module, home.path)]
+    return min(usable, key=lambda home: (home.path not in program.project.sources, home.path.count("/")), default=None)
+
+
+def _reached_by(module: Module, statement: ast.stmt) -> Iterable[Home]:
+    above = imports.folders_above(module.path)
+    if isinstance(statement, ast.ImportFrom) and statement.level:
+        for folder in above[statement.level - 1 : statement.level]:
+            yield Home(posixpath.join(folder, f"{MODULE_NAME}.py"), "." * statement.level + MODULE_NAME)
+        return
+    assert isinstance(statement, ast.Import | ast.ImportFrom)
+    for dotted in (
+        [statement.module or ""] if isinstance(statement, ast.ImportFrom) else [each.name for each in statement.names]
+    ):
+        top = dotted.partition(".")[0]
+        keys = imports.resolve(module.program, module.path, dotted, 0)
+        # A folder with no __init__.py may only share its name with an installed package.
+        if len(keys) != 1 or not imports.file_of(module.program, keys[0]):
+            continue
+        root = keys[0][: -len(dotted)].rstrip("/")
+        key = posixpath.join(root, top)
+        if root not in above:
+            continue
+        if f"{key}.py" not in module.program.project.sources:
+            if key in above or root == above[0]:
+                yield Home(f"{key}/{MODULE_NAME}.py", f"{top}.{MODULE_NAME}")
+        elif _takes_top_level_module(module.program, root):
+            yield Home(posixpath.join(root, f"{MODULE_NAME}.py"), MODULE_NAME)
+
+
+@remembered
+def _takes_top_level_module(program: Program, folder: str) -> bool:
+    """Whether a new module there is sure to be shipped, and cannot shadow one of the same name."""
+    if imports.is_package(program, folder) or imports.is_installable(program, folder):
+        return False
+    outer = set(imports.folders_above(folder)) if folder else set()
+    shadows = any(posixpath.dirname(path) in outer and path.endswith(".py") for path in program.project.sources)
+    copies_by_name = any(
+        re.search(rb"(?mi)^\s*(COPY|ADD) [^\n]*\w\.py\b", program.project.read(path))
+        for path in program.project.others
+        if posixpath.basename(path).startswith("Dockerfile")
+    )
+    return not copies_by_name and not (folder and (shadows or program.mentioning("sys.path")))
+
+
+def _is_usable(user: Module, path: str) -> bool:
+    program = user.program
+    if path == user.path or not program.project.writable(path):
+        return False
+    if path not in program.project.sources:
+        return program.project.can_create(path)
+    module = program.module(path)
+    if not module or not existing(module):
+        return False
+    return imports_sdk(user) or sdk_is_required(program) or not imports_sdk(module)
+
+
+def imports_sdk(module: Module) -> bool:
+    return any(map(is_sdk_import, module.tree.body))
+
+
+@remembered
+def sdk_is_required(program: Program) -> bool:
+    """False if the project imports openai only when needed, as it does with an optional dependency."""
+    return all(map(is_test, program.matching("openai", r"(?m)^[ \t]+(?:import|from) @\b(?! import APIError\b)")))
+
+
+def existing(module: Module | None) -> dict[str, str]:
+    """The helpers that a file already has, and what it calls them."""
+    found = ((helper_name(each), defined_name(each)) for each in (module.tree.body if module else ()))
+    return {helper: local for helper, local in found if helper and local}
+
+
+class Definitions:
+    """The helpers to be written into one file."""
+
+    def __init__(self, names: Imports, typed: bool = True) -> None:
+        self.names = names
+        self.typed = typed
+        self.local = existing(names.module)
+        self.sources: dict[str, str] = {}
+
+    def name(self, helper: str) -> str:
+        """What a helper is called in the file. It is added, with all that it needs, if it is not there."""
+        if helper not in self.local:
+            self.local[helper] = self.names.claim(helper)
+            found = helpers()[helper]
+            self.sources[helper] = _renamed(found.source, lambda word: self._word(word, found.imports))
+        return self.local[helper]
+
+    def _word(self, word: str, imported: dict[str, str]) -> str:
+        if word in helpers():
+            return self.name(word)
+        module = self.names.module
+        if module and hasattr(builtins, word) and bindings_in(module.scope, word):
+            return self.names.name("builtins", word)
+        if word not in imported:
+            return word
+        if not self.typed and imported[word].startswith("openai"):
+            return self.names.name("typing", "Any")
+        return self.names.name(imported[word], word)
+
+    def code(self) -> str:
+        """The definitions, in the file's own quotes and indentation."""
+        written = "\n\n\n".join(self.sources[name] for name in helpers() if name in self.sources)
+        module = self.names.module
+        if not module:
+            return written
+        if module.text.quote == "'":
+            written = STRING_OR_COMMENT.sub(lambda match: re.sub(r'^"([^"\']*)"$', r"'\1'", match.group()), written)
+        step = re.search(r"(?m)^(?:async |def |class |if |for |while |with |try)[^\n]*:\n+([ \t]+)\S", module.text.code)
+        return re.sub(
+            r"(?m)^(?:    )+", lambda match: (step[1] if step else "    ") * (len(match.group()) // 4), written
+        )
+
+
+def _renamed(source: str, rename: Callable[[str], str]) -> str:
+    """Rename a definition and the names that it reads, but no field or keyword that is spelled the same."""
+    text, (definition,) = Text(source), ast.parse(source).body
+    name = defined_name(definition) or ""
+    start = source.index(name, text.span(definition).start)
+    reads = (each for each in ast.walk(definition) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load))
+    pieces, done = [], 0
+    for span in sorted([Span(start, start + len(name)), *map(text.span, reads)]):
+        pieces += [source[done : span.start], rename(text[span])]
+        done = span.end
+    return "".join(pieces) + source[done:]

@@ -1,0 +1,1 @@
+"""Whether a call's client serves Responses, and the method that it calls."""

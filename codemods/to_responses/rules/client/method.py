@@ -1,0 +1,82 @@
+"""The method itself: `chat.completions.create` becomes `responses.create`."""
+
+import ast
+from itertools import filterfalse
+
+from to_responses.chat.sites import STORED_COMPLETIONS, candidate_files, resources
+from to_responses.python.flow import origins
+from to_responses.python.index.module import module_of
+from to_responses.python.index.units import is_test
+from to_responses.python.source.nodes import inside, parent
+from to_responses.python.source.shapes import last_name
+from to_responses.python.source.text import Span
+from to_responses.rewrite.changes import span
+from to_responses.rewrite.edits import Edit
+from to_responses.rewrite.items import realigned
+from to_responses.rules.base import Draft, Reason
+
+METHOD_REFERENCE = Reason(
+    "method-reference", "The method is passed on {where}, so not all of its calls are in view. Call it directly."
+)
+METHOD_REPLACED = Reason(
+    "method-reference",
+    "{path} replaces the Chat method, which a Responses call would bypass. Move both by hand.",
+)
+NO_SUCH_METHOD = Reason("no-equivalent", "Responses has no {what}. {advice}")
+POSITIONAL = Reason("chat-keyword", "The call has positional arguments. Pass them by keyword.")
+
+
+def rewrite(draft: Draft) -> None:
+    site = draft.site
+    for gap in site.gaps:
+        if not is_test(module_of(gap.node).path) or is_test(site.module.path):
+            draft.hold(METHOD_REFERENCE, gap.node)
+    if not site.invocation or site.invocation.mapped:
+        draft.hold(METHOD_REFERENCE)
+        return
+    if any(not isinstance(each, ast.Starred) for each in site.invocation.args):
+        draft.hold(POSITIONAL)
+    if site.invocation.callee is not site.method or not inside(site.resource, site.method):
+        _check_alias(draft, site.invocation.callee)
+    if site.wrapper == "with_streaming_response" and site.name == "parse":
+        draft.hold(NO_SUCH_METHOD, what="with_streaming_response.parse", advice="Use with_raw_response.parse.")
+    if site.request.may_be_true("store") and _reads_stored_completions(draft):
+        draft.hold(NO_SUCH_METHOD, what="list of stored completions", advice="Replace the code that reads them back.")
+    replacers = site.module.program.matching(
+        "ompletions", r"""@\.(create|parse) *=[^=]|setattr\([^,]*@, *["'](create|parse)"""
+    )
+    for path in filterfalse(is_test, replacers):
+        draft.hold(METHOD_REPLACED, path=path)
+    if site.old:
+        return
+    if last_name(site.head) not in ("chat", "beta"):
+        draft.hold(METHOD_REFERENCE, site.resource)
+    end = span(site.head).end
+    chain = Span(end - len(last_name(site.head)), span(site.resource).end)
+    draft.change(site.resource, Edit(chain, ("responses",)))
+    if site.invocation.node.func is site.method and inside(site.resource, site.method):
+        for edit in realigned(
+            site.module.text, site.invocation.node, chain.start, chain.end - chain.start - len("responses")
+        ):
+            draft.change(site.node, edit)
+
+
+def _check_alias(draft: Draft, callee: ast.expr) -> None:
+    """Everything that can be called here must be a Chat method that moves too."""
+    site, run = draft.site, draft.run
+    together = run.sites_at[site.node]
+    draft.join([*together, *(each for each in run.sites if each.resource is site.resource)])
+    resources_here = {each.resource for each in together}
+    methods = {each.method for each in together}
+    found = origins.trace(callee, (), methods)
+    if site.method is callee and isinstance(callee, ast.Attribute) and not site.wrapper:
+        found = origins.trace(callee.value, (), resources_here)
+    for origin in found:
+        if origin.kind != "stop" and not origin.is_none and not origin.is_mock:
+            draft.hold(METHOD_REFERENCE, callee)
+
+
+def _reads_stored_completions(draft: Draft) -> bool:
+    program = draft.run.program
+    modules = program.modules(candidate_files(program))
+    return any(last_name(parent(each)) in STORED_COMPLETIONS for module in modules for each in resources(module))

@@ -1,0 +1,111 @@
+"""Structured output: `response_format` and `verbosity` become `text`, and a model class becomes `text_format`."""
+
+import ast
+import re
+
+from to_responses.chat.requests import given
+from to_responses.chat.results import access
+from to_responses.python.flow import containers, errors, origins
+from to_responses.python.index.module import module_of
+from to_responses.python.source.shapes import dict_items, is_none, string
+from to_responses.rewrite.changes import Changes, code
+from to_responses.rules.base import Draft, Reason
+from to_responses.rules.request import literals
+from to_responses.rules.request.slots import Slot
+
+FINISH_ERROR = Reason(
+    "finish-error",
+    "A cut answer raises another error in Responses, which changes how {error} is handled {where}. "
+    "Call create, test the status, and parse the text.",
+)
+UNKNOWN_FORMAT = Reason(
+    "chat-keyword", "response_format may be a class or a dict, which go in different keywords. Pass one kind."
+)
+
+_WRITES_COMMENTARY = re.compile(r"gpt-(5\.([4-9]|\d\d)|[6-9])")
+_FIRST_SDK_TO_SKIP_COMMENTARY = (3, 14, 1)
+_CHANGED_ERRORS = ("LengthFinishReasonError", "ContentFilterFinishReasonError", "OpenAIError")
+_NEW_ERRORS = {
+    "parse": ("ValidationError", "ValueError"),
+    "stream": ("ValidationError", "ValueError", "RuntimeError", "APIError"),
+}
+
+
+def asks_for_json(draft: Draft) -> bool:
+    formats = draft.site.request.values("response_format")
+    return any([string(each) for each in origins.constants(origin.node, ("type",))] != ["text"] for origin in formats)
+
+
+def _is_class(slot: Slot) -> bool:
+    return slot.draft.site.name != "create" and not all(each.kind == "literal" for each in given(slot.value))
+
+
+def _says_nothing(value: ast.expr) -> bool:
+    items = dict_items(value) or {}
+    return is_none(value) or (items.keys() == {"type"} and string(items["type"]) == "text")
+
+
+def convert_format(slot: Slot) -> None:
+    draft, values = slot.draft, given(slot.value)
+    if _says_nothing(slot.value):
+        slot.drop()
+        return
+    if _is_class(slot):
+        reads = (access(read.node) for read in draft.run.results.by_site[draft.site])
+        is_model = all(each.kind == "class" for each in values) or any(each and each.name == "parsed" for each in reads)
+        if not is_model or any(each.kind == "literal" for each in values):
+            draft.hold(UNKNOWN_FORMAT)
+        slot.rename("text_format")
+        return
+    always_given = not any(each.is_none for each in origins.origins(slot.value))
+    unchanged = all(
+        each.kind == "literal" and len(containers.contents(each.node).entries) == len(getattr(each.node, "keys", ()))
+        for each in values
+    )
+    flat = always_given and unchanged and literals.in_place(slot, values, flatten_format)
+    template = '{"format": @' if flat else '{"format": $to_format(@)'
+    verbosity = slot.beside("verbosity")
+    slot.rename("text")
+    if verbosity and given(verbosity.value):
+        draft.wrap(slot.value, template + ', "verbosity": @}', code("@", verbosity.value))
+    else:
+        draft.wrap(slot.value, template + "}")
+
+
+def convert_verbosity(slot: Slot) -> None:
+    beside = slot.beside("response_format")
+    if (beside and not _says_nothing(beside.value) and not _is_class(beside)) or not given(slot.value):
+        slot.drop()
+    else:
+        slot.rename("text")
+        slot.draft.wrap(slot.value, '{"verbosity": @}')
+
+
+def flatten_format(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+    kinds = origins.strings(items["type"]) if "type" in items else None
+    if kinds and {"text", "json_object"}.issuperset(kinds):
+        return len(items) == 1
+    inner = literals.flatten(changes, display, "json_schema", {"name", "schema", "strict", "description"})
+    return inner is not None and "schema" in inner
+
+
+def check_errors(draft: Draft) -> None:
+    """`parse` and `stream` report a cut answer with other errors, so no handler may tell the two apart."""
+    site = draft.site
+    if site.name not in _NEW_ERRORS:
+        return
+    draft.differences.add("cut-answer")
+    if asks_for_json(draft) and any(
+        _WRITES_COMMENTARY.match(string(each.node) or "") for each in site.request.values("model")
+    ):
+        draft.floor = max(draft.floor, _FIRST_SDK_TO_SKIP_COMMENTARY)
+    reads = [read.node for read in draft.run.results.by_site[site] if read.kind in ("manager", "raw")]
+    finishes = site.name == "parse" or site.request.may_have("response_format") or site.request.may_have("tools")
+    if not finishes and not any((found := access(each)) and found.name == "get_final_completion" for each in reads):
+        return
+    for node in errors.way_up([site.node, *reads]):
+        module = module_of(node)
+        named = {name for name in _CHANGED_ERRORS[:2] if name in module.names or name in module.attributes}
+        if noticed := (errors.noticed_around(node) | named) & {*_CHANGED_ERRORS, *_NEW_ERRORS[site.name]}:
+            draft.hold(FINISH_ERROR, node, error=min(noticed))
+            return

@@ -1,0 +1,141 @@
+"""The keywords of a request: which stay, which are renamed or reshaped, and which have no equivalent."""
+
+import ast
+from collections.abc import Callable
+
+from to_responses.chat.requests import given
+from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS, RENAMED_OPTIONS
+from to_responses.python.flow import containers, origins
+from to_responses.python.index.module import module_of
+from to_responses.python.source.shapes import last_name
+from to_responses.rewrite.changes import code
+from to_responses.rules.base import Draft, Reason
+from to_responses.rules.request import formats, limits, messages, tools
+from to_responses.rules.request.slots import Slot
+from to_responses.rules.sdk_0x import old_sdk
+
+SEED = Reason("seed", "Responses has no seed. Remove it, or rerun with --accept seed.", "seed")
+STOP = Reason("stop", "Responses has no stop. Remove it, or rerun with --accept stop.", "stop")
+PENALTIES = Reason(
+    "penalties", "Responses has no penalties. Remove them, or rerun with --accept penalties.", "penalties"
+)
+N = Reason("n", "Responses gives one answer, and n may be more than 1. Make one call for each answer you need.")
+CHAT_KEYWORD = Reason("chat-keyword", "Responses has no {name}. Remove it, or keep this call.")
+SIDE_EFFECT = Reason("chat-keyword", "Dropping {name} would skip what its value does. Compute it before the call.")
+EXTRA_BODY = Reason(
+    "extra-body", "The keys of extra_body were written for Chat. Check them, and move this call by hand."
+)
+
+WAIVABLE = {"seed": SEED, "stop": STOP, "frequency_penalty": PENALTIES, "presence_penalty": PENALTIES}
+SAME = {
+    "model", "temperature", "top_p", "parallel_tool_calls", "top_logprobs", "stream", "metadata", "user",
+    "safety_identifier", "prompt_cache_key", "prompt_cache_retention", "prompt_cache_options", "service_tier",
+    "moderation", "timeout", "extra_headers", "extra_query", "extra_body", "store", "langsmith_extra",
+}  # fmt: skip
+LANGFUSE = {"name", "trace_id", "session_id", "user_id", "tags", "langfuse_prompt", "parent_observation_id"}
+_PATCHED_IN = {"response_model", "max_retries", "validation_context"}
+FIRST_SDK_WITH = {"prompt_cache_retention": (2, 8, 0), "moderation": (2, 41, 0), "prompt_cache_options": (2, 45, 0)}
+
+
+def _drop(slot: Slot) -> None:
+    for node in ast.walk(slot.value):
+        if isinstance(node, ast.NamedExpr | ast.Await) or (
+            isinstance(node, ast.Call) and last_name(node.func) in ("pop", "next")
+        ):
+            slot.draft.hold(SIDE_EFFECT, name=slot.name)
+    slot.drop()
+
+
+def _effort(slot: Slot) -> None:
+    if not given(slot.value) and isinstance(slot.value, ast.Constant):
+        return slot.drop()
+    slot.rename("reasoning")
+    return slot.draft.wrap(slot.value, '{"effort": @}')
+
+
+def _logprobs(slot: Slot) -> None:
+    if not slot.draft.site.request.may_be_true("logprobs"):
+        return _drop(slot)
+    slot.rename("include")
+    wanted = '["message.output_text.logprobs"]'
+    if isinstance(slot.value, ast.Constant):
+        return slot.draft.replace(slot.value, wanted if slot.value.value else "[]")
+    plain = isinstance(slot.value, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
+    return slot.draft.wrap(slot.value, f"{wanted} if {'@' if plain else '(@)'} else []")
+
+
+def _store(slot: Slot) -> None:
+    """None means "not stored" in Chat and "stored" in Responses."""
+    if not given(slot.value):
+        slot.draft.replace(slot.value, "False")
+    elif not all(isinstance(getattr(each.node, "value", None), bool) for each in origins.origins(slot.value)):
+        slot.draft.wrap(slot.value, "$bool(@)")
+
+
+CONVERSIONS: dict[str, Callable[[Slot], None]] = {
+    "messages": messages.convert,
+    "max_tokens": limits.convert,
+    "max_completion_tokens": limits.convert,
+    "response_format": formats.convert_format,
+    "verbosity": formats.convert_verbosity,
+    "reasoning_effort": _effort,
+    "tools": tools.convert_tools,
+    "functions": tools.convert_tools,
+    "tool_choice": tools.convert_choice,
+    "function_call": tools.convert_choice,
+    "logprobs": _logprobs,
+    "stream_options": _drop,
+    "store": _store,
+    **dict.fromkeys(CHAT_ONLY_DEFAULTS, _drop),
+}
+
+
+def convert(slot: Slot) -> None:
+    if slot.name in RENAMED_OPTIONS and slot.name not in limits.NAMES:
+        slot.rename(RENAMED_OPTIONS[slot.name])
+    if slot.name in CONVERSIONS:
+        CONVERSIONS[slot.name](slot)
+
+
+def check(draft: Draft) -> None:
+    """Hold the call for each keyword, or value, that has no equivalent."""
+    request = draft.site.request
+    also_known = old_sdk.OWN_KEYWORDS if draft.site.old else set()
+    for name, entries in request.entries.items():
+        draft.floor = max(draft.floor, FIRST_SDK_WITH.get(name, ()))
+        if name in CHAT_ONLY_DEFAULTS and name != "web_search_options":
+            if not all(_is_default(each.node, CHAT_ONLY_DEFAULTS[name]) for each in request.values(name)):
+                draft.hold(WAIVABLE.get(name, N if name == "n" else CHAT_KEYWORD), name=name)
+        elif name == "extra_body" and not all(_is_default(each.node, {}) for each in request.values(name)):
+            draft.hold(EXTRA_BODY)
+        elif name == "stream_options" and any(
+            origins.constants(each.value, ("include_obfuscation",)) for each in entries
+        ):
+            draft.hold(CHAT_KEYWORD, name="automatic move for include_obfuscation")
+        elif name in SAME or name in CONVERSIONS or name in also_known or (name in LANGFUSE and _uses_langfuse(draft)):
+            continue
+        elif name in request.written or name in _PATCHED_IN or draft.site.old:
+            # Any other stray key of **options is a TypeError in both APIs, so the program never sends it.
+            draft.hold(CHAT_KEYWORD, name=name)
+
+
+def _uses_langfuse(draft: Draft) -> bool:
+    return all("langfuse" in module_of(each.node).text.code for each in draft.run.clients[draft.site])
+
+
+def _is_default(node: ast.AST, default: object) -> bool:
+    if not isinstance(node, ast.Constant | ast.List | ast.Dict):
+        return False
+    try:
+        value = ast.literal_eval(node)
+    except (ValueError, TypeError):
+        return False
+    if isinstance(node, ast.Constant):
+        return bool(value == default)
+    found = containers.contents(node)
+    return value == default and len(found.entries) == len(value) and not found.merged and not found.unseen
+
+
+def add_store(draft: Draft) -> None:
+    if draft.site.invocation and "store" not in draft.site.request.entries:
+        draft.add(draft.site.invocation.node, code("store=False"))

@@ -1,0 +1,57 @@
+"""Rewriting request data where it is written, when the program does nothing with it but send it."""
+
+import ast
+from collections.abc import Callable, Iterable
+
+from to_responses.chat import sharing
+from to_responses.chat.requests import is_absent
+from to_responses.python.flow.values import Origin
+from to_responses.python.index.module import module_of
+from to_responses.python.source.shapes import dict_items, string
+from to_responses.rewrite.changes import Changes
+from to_responses.rewrite.items import lift
+from to_responses.rules.request.slots import Slot
+from to_responses.rules.result import annotations
+
+Items = dict[str, ast.expr]
+Rewriter = Callable[[Changes, ast.Dict, Items], bool]
+"""Records the changes for one dict display, and says whether it understood it."""
+
+
+def in_place(slot: Slot, found: Iterable[Origin], rewriter: Rewriter, holders: Iterable[ast.AST] = ()) -> bool:
+    """Rewrite all of the dicts, or none. `holders` are the containers that they are in."""
+    draft, trial = slot.draft, Changes()
+    changed: list[ast.AST] = []
+    unchanged: list[ast.AST] = []
+    for origin in found:
+        if is_absent(origin):
+            continue
+        items, before = dict_items(origin.node), len(trial.changes)
+        if not isinstance(origin.node, ast.Dict) or items is None or not rewriter(trial, origin.node, items):
+            return False
+        (changed if len(trial.changes) > before else unchanged).append(origin.node)
+    typed = [each for each in (*changed, *unchanged, *holders) if annotations.of_request(trial, each)]
+    consumers = [sharing.only_sent(each, slot.name, draft.run.sites_at) for each in (*changed, *typed)]
+    if not draft.share(*consumers):
+        return False
+    draft.changes += trial.changes
+    return True
+
+
+def flatten(changes: Changes, outer: ast.Dict, key: str, allowed: set[str]) -> Items | None:
+    """Move the items under `key` up a level, and give them. They must be written there, with known keys."""
+    inner = (dict_items(outer) or {}).get(key)
+    items = dict_items(inner)
+    if not items or not isinstance(inner, ast.Dict) or not items.keys() <= allowed or len(outer.keys) != 2:
+        return None
+    changes.change(outer, lift(module_of(outer).text, outer, inner))
+    return items
+
+
+def key_node(display: ast.Dict, name: str) -> ast.Constant:
+    return next(key for key in display.keys if isinstance(key, ast.Constant) and string(key) == name)
+
+
+def set_string(changes: Changes, node: ast.expr, value: str) -> None:
+    assert isinstance(node, ast.Constant)
+    changes.rename(node, value)

@@ -1,0 +1,138 @@
+"""`**options`: keys are renamed where they are written if nothing else depends on them, or converted at the call."""
+
+import ast
+
+from to_responses.chat import sharing
+from to_responses.chat.requests import Request
+from to_responses.chat.sites import Site
+from to_responses.helpers.keywords import NESTED_OPTIONS, RENAMED_OPTIONS
+from to_responses.python.flow import origins
+from to_responses.python.source.nodes import parent
+from to_responses.rewrite.changes import code
+from to_responses.rules.base import Draft, Reason
+from to_responses.rules.request import keywords, limits
+from to_responses.rules.request.slots import Slot
+
+OPTIONS = Reason(
+    "options", "Some keys of **{name} are out of view. Spell them out, or rerun with --accept options.", "options"
+)
+NOT_CONVERTIBLE = Reason("options", "The keys of **{name} cannot be converted for {what}. Spell them out on the call.")
+
+# Keywords that become one, so that a call and its options cannot each have their own.
+MERGING = (
+    {*limits.NAMES},
+    {"response_format", "verbosity"},
+    {"tools", "functions"},
+    {"tool_choice", "function_call"},
+)
+_NEW_NAMES = {*RENAMED_OPTIONS.values(), *(outer for outer, _ in NESTED_OPTIONS.values()), "include", "text_format"}
+
+
+def rewrite(draft: Draft) -> None:
+    request = draft.site.request
+    if request.unseen:
+        draft.hold(OPTIONS, name=_name(request))
+    if not request.unseen and _can_rename(draft):
+        for entries in request.entries.values():
+            for entry in entries:
+                keywords.convert(Slot(draft, entry))
+        keywords.add_store(draft)
+    else:
+        _convert_at_call(draft)
+
+
+def _name(request: Request) -> str:
+    names = [ast.unparse(each.value) for each in request.splats if isinstance(each.value, ast.Name | ast.Attribute)]
+    return names[0] if len(request.splats) == len(names) == 1 else "options"
+
+
+def _can_rename(draft: Draft) -> bool:
+    request, sites = draft.site.request, draft.run.sites_at
+    slots = [
+        Slot(draft, entry)
+        for name, entries in request.entries.items()
+        for entry in entries
+        if name in keywords.CONVERSIONS
+    ]
+    away = [slot for slot in slots if request.written.get(slot.name) != slot.entry]
+    if not away or not request.splats:
+        return True
+    keys = {slot.name for slot in away} | _NEW_NAMES
+    if not all(slot.editable for slot in away) or "store" in keys or _would_collide(slots, away):
+        return False
+    for slot in away:
+        site = slot.entry.site
+        call = parent(site) if isinstance(site, ast.keyword) else None
+        if (
+            isinstance(call, ast.Call)
+            and call not in request.sources
+            and not _is_update(call)
+            and not sharing.kwargs_of(call, keys)
+        ):
+            return False
+    consumers = [sharing.only_splatted(source, keys, sites) for source in request.sources]
+    same_method = all(site.name == draft.site.name for each in consumers for site in each or ())
+    annotations = (each for source in request.sources for each in sharing.annotations(source))
+    typed_dict = any(origin.kind == "class" for each in annotations for origin in origins.near(each))
+    return (same_method or "response_format" not in keys) and not typed_dict and draft.share(*consumers)
+
+
+def _is_update(call: ast.Call) -> bool:
+    return isinstance(call.func, ast.Attribute) and call.func.attr == "update"
+
+
+def _would_collide(slots: list[Slot], away: list[Slot]) -> bool:
+    names = {slot.name for slot in slots}
+    if {"response_format", "verbosity"} <= names:
+        pairs = [slot for slot in slots if slot.name in ("response_format", "verbosity")]
+        if len(pairs) > 2 or not pairs[0].beside(pairs[1].name):
+            return True
+    for group in MERGING:
+        if group <= names and "verbosity" not in group and any(slot.name in group and slot.container for slot in slots):
+            return True
+    return any(slot.name == "functions" and not slot.container for slot in away)
+
+
+def _convert_at_call(draft: Draft) -> None:
+    site, request = draft.site, draft.site.request
+    if site.old or (site.name != "create" and any(name == "response_format" for name in _in_splats(request))):
+        draft.hold(NOT_CONVERTIBLE, name=_name(request), what="the old SDK" if site.old else f"{site.name}()")
+    if site.name != "create" and request.unseen and "response_format" not in request.written:
+        draft.hold(NOT_CONVERTIBLE, name=_name(request), what=f"{site.name}()")
+    merging = _merging(draft.site)
+    items = [code("**@", each.value) for each in request.splats]
+    for name, entry in request.written.items():
+        if name == "store" or name in merging:
+            items.append(code(f'"{name}": @', entry.value))
+            draft.drop(entry.site)
+        else:
+            keywords.convert(Slot(draft, entry))
+    for name in limits.NAMES:
+        for entry in request.entries.get(name, ()):
+            if name in merging or name not in request.written:
+                limits.raise_in_options(Slot(draft, entry))
+
+    argument = (
+        code("@", request.splats[0].value) if len(items) == 1 else code("{" + ", ".join("@" * len(items)) + "}", *items)
+    )
+    waived = [name for name, reason in keywords.WAIVABLE.items() if reason.decision in draft.run.accept]
+    dropped = ", ".join(f'"{name}"' for name in waived if request.unseen or name in _in_splats(request))
+    draft.replace(
+        request.splats[0].value, code(f"$to_options(@{f', drop=[{dropped}]' * bool(dropped)})", argument), layer=5
+    )
+    for splat in request.splats[1:]:
+        draft.drop(splat)
+
+
+def _merging(site: Site) -> set[str]:
+    """The keywords that go to the helper too, since the options may have a twin that becomes the same keyword."""
+    visible = _in_splats(site.request)
+    found = {name for group in MERGING if site.request.unseen or group & visible for name in group}
+    if site.name != "create":
+        found.discard("response_format")
+    # Options out of view rarely have the older twin of these.
+    return found if found & visible else found - {"tools", "tool_choice", *limits.NAMES}
+
+
+def _in_splats(request: Request) -> set[str]:
+    return {name for name, entries in request.entries.items() if entries != [request.written.get(name)]}

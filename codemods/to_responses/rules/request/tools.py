@@ -1,0 +1,116 @@
+"""Tool definitions and `tool_choice`: Responses has them flat, and makes a schema strict unless told not to."""
+
+import ast
+
+from to_responses.chat.requests import given, is_absent
+from to_responses.chat.results import access
+from to_responses.chat.sites import Site
+from to_responses.python.flow import containers, origins
+from to_responses.python.flow.values import EACH, Origin
+from to_responses.python.index.module import module_of
+from to_responses.python.source.shapes import is_none, string
+from to_responses.rewrite.changes import Changes, span
+from to_responses.rewrite.edits import insertion
+from to_responses.rules.base import Draft, Reason
+from to_responses.rules.request import literals
+from to_responses.rules.request.slots import Slot
+
+PARSED_ARGUMENTS = Reason(
+    "no-equivalent",
+    "parsed_arguments needs the tools written out in view. List them on the call, or parse arguments yourself.",
+)
+_FUNCTION_KEYS = {"name", "description", "parameters", "strict"}
+
+
+def is_used(site: Site) -> bool:
+    return site.request.may_be_true("tools") or site.request.may_be_true("functions")
+
+
+def is_legacy(draft: Draft) -> bool:
+    return draft.site.request.may_be_true("functions")
+
+
+def has_custom_tools(draft: Draft) -> bool:
+    kinds = [
+        each
+        for entry in draft.site.request.entries.get("tools", ())
+        for each in origins.constants(entry.value, (EACH, "type"))
+    ]
+    reads = (access(read.node) for read in draft.run.results.by_site[draft.site])
+    return any(each.value == "custom" for each in kinds) or any(each and each.name == "custom" for each in reads)
+
+
+def convert_tools(slot: Slot) -> None:
+    draft = slot.draft
+    if not given(slot.value):
+        return
+    if slot.name == "functions" and not slot.beside("parallel_tool_calls"):
+        slot.add_beside("parallel_tool_calls", "False")
+    lists, found = containers.flattened(slot.value)
+    tools = [
+        each for entry in found.entries for each in origins.origins(entry.value) if not _parse_flattens(draft, each)
+    ]
+    visible = all(map(is_absent, found.unseen)) and all(
+        isinstance(each, ast.List | ast.ListComp | ast.BinOp | ast.AugAssign) for each in lists
+    )
+    rewriter = _flatten_legacy if slot.name == "functions" else flatten_tool
+    if not (visible and literals.in_place(slot, tools, rewriter, lists)):
+        draft.wrap(slot.value, "$to_tools(@)")
+        reads = (access(read.node) for read in draft.run.results.by_site[draft.site])
+        if any(each and each.name == "parsed_arguments" for each in reads):
+            draft.hold(PARSED_ARGUMENTS)
+
+
+def _parse_flattens(draft: Draft, tool: Origin) -> bool:
+    return draft.site.name != "create" and tool.name == "openai.pydantic_function_tool()"
+
+
+def flatten_tool(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+    if string(items.get("type")) == "custom":
+        return literals.flatten(changes, display, "custom", {"name", "description"}) is not None
+    inner = literals.flatten(changes, display, "function", _FUNCTION_KEYS)
+    return inner is not None and _complete(changes, display, inner)
+
+
+def _flatten_legacy(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+    if "name" not in items or not items.keys() <= _FUNCTION_KEYS:
+        return False
+    _add_type(changes, display)
+    return _complete(changes, display, items)
+
+
+def _add_type(changes: Changes, display: ast.Dict) -> None:
+    text = module_of(display).text
+    first = text.skip(span(display).start + 1)
+    gap = f"\n{text.indent(first)}" if text.starts_line(first) else " "
+    changes.change(display, insertion(first, f'"type": "function",{gap}'))
+
+
+def _complete(changes: Changes, display: ast.Dict, fields: literals.Items) -> bool:
+    """Add the keys that Responses requires. Says whether `strict`, if given, is surely not None."""
+    if "parameters" not in fields:
+        changes.add(display, '"parameters": None')
+    if "strict" not in fields:
+        changes.add(display, '"strict": False')
+    return "strict" not in fields or (isinstance(fields["strict"], ast.Constant) and not is_none(fields["strict"]))
+
+
+def convert_choice(slot: Slot) -> None:
+    named = [each for each in given(slot.value) if string(each.node) is None and not _is_text(each)]
+    rewriter = _name_legacy_choice if slot.name == "function_call" else flatten_choice
+    if not literals.in_place(slot, named, rewriter):
+        slot.draft.wrap(slot.value, "$to_tool_choice(@)")
+
+
+def _is_text(origin: Origin) -> bool:
+    annotation = getattr(origin.node, "annotation", None)
+    return annotation is not None and ast.unparse(annotation) in ("str", "str | None", "Optional[str]")
+
+
+def flatten_choice(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+    return literals.flatten(changes, display, string(items.get("type")) or "", {"name"}) is not None
+
+
+def _name_legacy_choice(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+    _add_type(changes, display)
+    return items.keys() == {"name"}

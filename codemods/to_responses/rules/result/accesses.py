@@ -1,0 +1,86 @@
+"""Rewriting one read of a field, however it is spelled: `x.name`, `getattr`, `hasattr`, or by key in old code."""
+
+import ast
+import re
+
+from to_responses.chat.results import Access
+from to_responses.python.flow.errors import handled_errors
+from to_responses.python.index.module import module_of
+from to_responses.python.names.narrowing import is_guarded
+from to_responses.python.source.shapes import is_none, is_tested
+from to_responses.python.source.text import Span
+from to_responses.rewrite.changes import Code, code, span
+from to_responses.rewrite.statements import is_pure
+from to_responses.rules.base import Draft, Reason
+
+PROBE_ON_NONE = Reason(
+    "unknown-use", "The result may be None where its {name} is probed, {where}. Test for None first."
+)
+READ_OFF_THE_CALL = Reason("unknown-use", "{name} is read straight off a call {where}. Give the result a name first.")
+MISSING_KEY = Reason(
+    "old-sdk", "The code {where} relies on {name} being missing, where it is now None. Test for it with get()."
+)
+
+_OPTIONAL_KEYS = ("function_call", "tool_calls", "refusal")
+
+
+def receiver(found: Access) -> Code:
+    """The receiver, in a form that an attribute can follow."""
+    if found.style in ("attribute", "key", "get"):
+        start, end = span(found.node)
+        return (Span(start, module_of(found.node).text.past_parentheses(span(found.receiver).end, end)),)
+    tight = isinstance(found.receiver, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
+    return code("@" if tight else "(@)", found.receiver)
+
+
+def rewrite_access(draft: Draft, found: Access, template: str, loose: bool = False) -> None:
+    """Put `template`, with `@` for the receiver, in place of a read. It is `loose` if it may need parentheses."""
+    node, renamed = found.node, re.fullmatch(r"@\.(\w+)", template)
+    if renamed and found.style in ("attribute", "getattr", "hasattr"):
+        name = node.args[1] if isinstance(node, ast.Call) else node
+        if renamed[1] != found.name and isinstance(name, ast.Attribute | ast.Constant):
+            draft.rename(name, renamed[1])
+        return
+    new = code(template, *[receiver(found)] * template.count("@"))
+    if (found.is_probe or template.count("@") != 1) and not is_pure(found.receiver):
+        draft.hold(READ_OFF_THE_CALL, node, name=found.name)
+    elif draft.site.old and found.name in _OPTIONAL_KEYS and (found.is_probe or _relies_on_absence(found)):
+        _rewrite_optional_key(draft, found, new)
+    elif found.style in ("getattr", "hasattr") and may_be_none(draft, found.receiver):
+        _rewrite_probe_of_optional(draft, found, code("(@)", new) if loose else new)
+    elif found.is_probe:
+        draft.fold(node, True)
+    elif loose:
+        draft.replace_loosely(node, new)
+    else:
+        draft.replace(node, new)
+
+
+def _relies_on_absence(found: Access) -> bool:
+    """Before SDK 1.0 a field that was not sent was missing, not None."""
+    if found.default:
+        return not is_none(found.default)
+    return found.style != "get" and bool(handled_errors(found.node) & {"KeyError", "AttributeError"})
+
+
+def _rewrite_optional_key(draft: Draft, found: Access, new: Code) -> None:
+    if found.is_probe:
+        draft.replace(found.node, new if is_tested(found.node) else code("$bool(@)", new))
+    else:
+        draft.hold(MISSING_KEY, found.node, name=found.name)
+
+
+def may_be_none(draft: Draft, node: ast.expr) -> bool:
+    return not is_guarded(node) and any(
+        isinstance(each.node, ast.Constant | ast.JoinedStr) for each in draft.run.results.sources(node)[1]
+    )
+
+
+def _rewrite_probe_of_optional(draft: Draft, found: Access, new: Code) -> None:
+    others = draft.run.results.sources(found.receiver)[1]
+    if not isinstance(found.receiver, ast.Name | ast.Attribute) or not all(is_none(each.node) for each in others):
+        draft.hold(PROBE_ON_NONE, found.node, name=found.name)
+    elif found.is_probe:
+        draft.replace_loosely(found.node, code("@ is not None", found.receiver))
+    else:
+        draft.replace_loosely(found.node, code("@ if @ else @", new, found.receiver, found.default or code("None")))

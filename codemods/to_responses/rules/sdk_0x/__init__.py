@@ -1,0 +1,1 @@
+"""Code written for the SDK from before 1.0."""

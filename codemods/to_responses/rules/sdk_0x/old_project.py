@@ -1,0 +1,167 @@
+"""Responses needs the whole project on the current SDK, so code from before 1.0 moves all together or not at all."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from to_responses.chat.sites import Site
+from to_responses.project.requirements.old_users import sharing_the_sdk
+from to_responses.python.flow import uses
+from to_responses.python.index.module import Module, block_of, index_in_block, module_of
+from to_responses.python.index.program import Program
+from to_responses.python.names.variables import variable
+from to_responses.python.source.nodes import ancestors, parent, statement_of
+from to_responses.python.source.shapes import same, string
+from to_responses.rewrite.changes import Retire, code
+from to_responses.rewrite.edits import Symbol
+from to_responses.rules.base import Draft, Reason, Run
+from to_responses.rules.sdk_0x import old_errors
+from to_responses.rules.sdk_0x.old_errors import ERRORS
+from to_responses.rules.sdk_0x.old_sdk import OLD_SDK, PER_CALL_SETTINGS
+
+BOTH_SDKS = Reason("old-sdk", "There are calls for SDKs from before and after 1.0 {where}. Settle on one and rerun.")
+
+IGNORED_HOST = Reason(
+    "old-sdk",
+    "The SDK from before 1.0 ignores the base_url set {where}, and the current one does not. Settle the host.",
+)
+UNSET_SETTING = Reason(
+    "old-sdk", "openai.{name} is read {where}, and is no longer filled from the environment. Assign it first."
+)
+
+_STILL_THERE = {"api_key", "organization", "ChatCompletion", "error", "OpenAIError", "__version__", "version"}
+# Code that uses these is already written for the current SDK.
+_ONLY_IN_NEW = {
+    "OpenAI", "AsyncOpenAI", "AzureOpenAI", "AsyncAzureOpenAI", "Client", "AsyncClient", "chat", "embeddings", "images",
+    "audio", "moderations", "responses", "BadRequestError", "RateLimitError", "AuthenticationError", "APITimeoutError",
+    "APIConnectionError", "APIStatusError",
+}  # fmt: skip
+_CONFIGURATION = re.compile(
+    r"(?i).*(?:env[^/]*|dockerfile[^/]*|makefile|procfile|readme[^/]*|\.(?:ya?ml|toml|ini|cfg|conf|service|sh|bat|ps1))"
+)
+_IGNORED_VARIABLES = ("OPENAI_API_BASE", "OPENAI_API_TYPE")
+
+
+def _sdk_attributes(draft: Draft, module: Module) -> Iterator[ast.Attribute]:
+    """Every `openai.x` that comes of a file's imports, under any name and in any file."""
+    statements = [each for each in module.imports if isinstance(each, ast.Import)]
+    for alias in (alias for each in statements for alias in each.names if alias.name.partition(".")[0] == "openai"):
+        trail = uses.follow(alias)
+        yield from (above for node, path in trail.uses if not path and isinstance(above := parent(node), ast.Attribute))
+        for lost in (each for each in trail.escapes if each.why in ("stored", "too-far")):
+            draft.hold(OLD_SDK, lost.node, name="The openai module that leaves view")
+
+
+def upgrade_project(run: Run) -> None:
+    """Everything else in the project that the new SDK would break."""
+    by_program = defaultdict(list)
+    for site in run.sites:
+        if site.old:
+            by_program[site.module.program].append(site)
+    for program, old in by_program.items():
+        _upgrade(run, program, old)
+
+
+def _upgrade(run: Run, program: Program, old: list[Site]) -> None:
+    draft = run.drafts[old[0]]
+    for site in run.sites:
+        # A file with both forms picks one by the installed version, so the requirement must not be raised.
+        if not site.old and any(each.module is site.module for each in old):
+            draft.hold(BOTH_SDKS, site.node)
+            draft.join([site])
+    draft.join(site for site in run.sites if site.old and site.module.path in program.contents)
+    if any(run.drafts[site].is_stuck for site in old):
+        return
+    users = program.matching("openai", r"(?:import|from) [^\n]*\b@\b")
+    if path := program.unseen(users, "openai"):
+        draft.hold(OLD_SDK, name=f"Code that cannot be parsed in {path}")
+    for path in sharing_the_sdk(program.project, old[0].module.path):
+        if path not in program.contents:
+            draft.hold(OLD_SDK, name=f"The code in {path}, which has the same requirement")
+    old_errors.check_handlers(draft, old)
+    for path in _files_with_variables(program):
+        draft.hold(OLD_SDK, name=f"OPENAI_API_BASE or OPENAI_API_TYPE in {path}")
+    for module in program.modules(users):
+        for attribute in _sdk_attributes(draft, module):
+            _upgrade_attribute(draft, attribute)
+        for statement in module.imports:
+            if isinstance(statement, ast.ImportFrom) and (statement.module or "").partition(".")[0] == "openai":
+                _upgrade_import(draft, statement)
+            elif any(alias.name.startswith("openai.") for alias in statement.names):
+                draft.hold(OLD_SDK, statement, name="An import of one of openai's modules")
+    for module in program.modules(program.matching("langchain", r"(?:from|import) @[. ]")):
+        if "OpenAI" in module.text.code:
+            draft.hold(OLD_SDK, module.tree, name="LangChain")
+
+
+def _files_with_variables(program: Program) -> Iterator[str]:
+    """Where a variable that the current SDK ignores is used, set or offered. A marker may name it too."""
+    project = program.project
+    for name in _IGNORED_VARIABLES:
+        yield from program.matching(name, r"(?m)^(?!.*TODO\(to-responses\)).*@")
+    for path in filter(_CONFIGURATION.fullmatch, project.others):
+        if program.is_above(path) and any(
+            name.encode() in project.read(path).replace(b"\0", b"") for name in _IGNORED_VARIABLES
+        ):
+            yield path
+
+
+def _upgrade_attribute(draft: Draft, node: ast.Attribute) -> None:
+    above = parent(node)
+    if node.attr == "error" and isinstance(above, ast.Attribute) and above.attr in ERRORS:
+        old_errors.check_mention(draft, above)
+        draft.replace(above, code(f"@.{ERRORS[above.attr]}", node.value))
+    elif node.attr == "InvalidRequestError":
+        old_errors.check_mention(draft, node)
+        draft.rename(node, ERRORS[node.attr])
+    elif node.attr == "api_base" and isinstance(above, ast.Assign) and string(above.value):
+        # The new SDK ignores api_base, and would send the key to OpenAI. Its base_url needs the final slash.
+        draft.rename(node, "base_url")
+        assert isinstance(above.value, ast.Constant)
+        draft.rename(above.value, f"{str(above.value.value).rstrip('/')}/")
+    elif node.attr == "api_type" and isinstance(above, ast.Assign) and string(above.value) in ("openai", "open_ai"):
+        assert isinstance(above.value, ast.Constant)
+        draft.rename(above.value, "openai")
+    elif node.attr in PER_CALL_SETTINGS and isinstance(node.ctx, ast.Load) and not _follows_assignment(node):
+        draft.hold(UNSET_SETTING, node, name=node.attr)
+    elif node.attr == "base_url":
+        draft.hold(IGNORED_HOST, node)
+    elif node.attr not in _STILL_THERE | _ONLY_IN_NEW or node.attr == "error" or _is_loose_resource(draft, node):
+        draft.hold(OLD_SDK, node, name=f"openai.{node.attr}")
+
+
+def _follows_assignment(read: ast.Attribute) -> bool:
+    """Whether a setting is assigned further up in a block that the read is in."""
+    around = [each for each in (statement_of(read), *ancestors(read)) if isinstance(each, ast.stmt)]
+    stores = [
+        statement_of(each)
+        for each in module_of(read).attributes[read.attr]
+        if isinstance(each.ctx, ast.Store) and same(each, read)
+    ]
+    return any(store in block_of(each)[: index_in_block(each)] for each in around for store in stores)
+
+
+def _is_loose_resource(draft: Draft, node: ast.Attribute) -> bool:
+    """Whether `openai.ChatCompletion` is used for anything but one of the calls that move."""
+    return (
+        node.attr == "ChatCompletion"
+        and not any(site.resource is node for site in draft.run.sites)
+        and "test" not in module_of(node).path
+    )
+
+
+def _upgrade_import(draft: Draft, statement: ast.ImportFrom) -> None:
+    for alias in statement.names:
+        if statement.module == "openai" and (
+            alias.name == "OpenAIError" or (alias.name not in ERRORS and "OpenAI" in alias.name)
+        ):
+            continue
+        if alias.name not in ERRORS or statement.module not in ("openai", "openai.error"):
+            draft.hold(OLD_SDK, statement, name=f"{statement.module}.{alias.name}")
+            continue
+        draft.change(alias, Retire(alias, alias))
+        for read in variable(alias).reads:
+            old_errors.check_mention(draft, read)
+            draft.replace(read, (Symbol(ERRORS[alias.name], "openai"),))
+            draft.change(alias, Retire(alias, read))

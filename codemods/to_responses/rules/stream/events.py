@@ -1,0 +1,155 @@
+"""Reads of a stream's chunks, rewritten for the events that the loop is given."""
+
+import ast
+from typing import NamedTuple
+
+from to_responses.chat import chunks
+from to_responses.chat.chunks import Chunk
+from to_responses.chat.results import Access, Loop, access
+from to_responses.python.index.module import module_of
+from to_responses.python.names.variables import variable
+from to_responses.python.source.nodes import inside, parent, statement_of
+from to_responses.python.source.shapes import (
+    integer,
+    is_none,
+    is_tested,
+    none_test,
+    or_empty_text,
+    presence_test,
+    same,
+    string,
+)
+from to_responses.rewrite.changes import code
+from to_responses.rewrite.statements import lines_above
+from to_responses.rules.base import Draft
+from to_responses.rules.result import answers
+from to_responses.rules.result.accesses import receiver, rewrite_access
+from to_responses.rules.stream.chunk_reads import ChunkReads, fold_presence, rewrite_choices
+
+END_TYPES = ("response.completed", "response.incomplete")
+EVENT_TYPES = {
+    "content": ("response.output_text.delta",),
+    "refusal": ("response.refusal.delta",),
+    "tool_calls": ("response.output_item.added", "response.function_call_arguments.delta"),
+    "usage": END_TYPES,
+}
+_IS_END = '@.type in ("response.completed", "response.incomplete")'
+_ON_EVENT = {
+    "content": ('@.type == "response.output_text.delta"', "@.delta"),
+    "refusal": ('@.type == "response.refusal.delta"', "@.delta"),
+    "usage": (_IS_END, "@.response.usage"),
+}
+
+
+class EventFilter(NamedTuple):
+    """The chunks that events stand for. No `types` means all events. With `text_only`, the loop gets strings."""
+
+    chunks: list[Chunk]
+    types: tuple[str, ...]
+    text_only: bool = False
+
+
+def rewrite_reads(draft: Draft, reads: ChunkReads, wanted: EventFilter) -> None:
+    loop = reads.body.loop
+    for read in reads.tested:
+        fold_presence(draft, read.node)
+    for read, found in reads.accesses:
+        seen = [chunk for chunk in wanted.chunks if found.node in reads.body[chunk].evaluated]
+        if found.is_probe and not (reads.body.old and found.name in chunks.DELTA_KEYS):
+            draft.fold(found.node, found.when_there)
+        elif found.name == "choices":
+            _choices(draft, found, seen)
+        elif found.name == "finish_reason":
+            rewrite_access(draft, found, f"$event_finish_reason(@{answers.legacy_argument(draft, read)})")
+        elif found.name == "tool_calls":
+            _fragments(draft, loop, found)
+        elif wanted.text_only:
+            _text(draft, loop, found, sum(each.name == "content" for _, each in reads.accesses) == 1)
+        else:
+            _by_type(draft, found, seen)
+
+
+def _choices(draft: Draft, found: Access, seen: list[Chunk]) -> None:
+    always = all(chunk["choices"] is chunks.Value.FULL for chunk in seen)
+    rewrite_choices(draft, found, None if always else (_IS_END.replace(" in ", " not in "), _IS_END))
+
+
+def _text(draft: Draft, loop: Loop, found: Access, read_once: bool) -> None:
+    """The loop is given the text itself, which is never None."""
+    if test := (found.node, found.when_there) if found.is_probe else none_test(found.node):
+        draft.fold(*test)
+        return
+    node = or_empty_text(found.node) or found.node
+    draft.replace(node, receiver(found))
+    match assignment := parent(node):
+        case ast.Assign(targets=[ast.Name() as target]) | ast.NamedExpr(target=target) if (
+            read_once and _can_be_the_target(draft, loop, target, assignment)
+        ):
+            draft.replace(loop.target, target.id)
+            if isinstance(assignment, ast.Assign):
+                draft.remove(assignment)
+            else:
+                draft.replace(assignment, target.id)
+
+
+def _can_be_the_target(draft: Draft, loop: Loop, target: ast.Name, assignment: ast.stmt | ast.expr) -> bool:
+    """Whether `for chunk in ...: text = chunk` can be `for text in ...`."""
+    if statement_of(assignment) not in getattr(loop, "body", ()):
+        return False
+    end = assignment.end_lineno or 0
+    own = all(inside(read, loop) and read.lineno > end for read in variable(target).reached(target))
+    earlier = any(inside(read, loop) and read.lineno <= end for read in variable(target).reads)
+    reads = [each.node for each in draft.run.results.by_site[draft.site] if loop in each.loops]
+    only_fields = all(access(each) or presence_test(each) for each in reads)
+    return (
+        own
+        and not earlier
+        and only_fields
+        and all(inside(each, loop) and getattr(each, "lineno", 0) <= end for each in reads)
+    )
+
+
+def _by_type(draft: Draft, found: Access, seen: list[Chunk]) -> None:
+    condition, value = _ON_EVENT[found.name]
+    node, subject = found.node, receiver(found)
+    test, above = none_test(node), parent(node)
+    # Only before SDK 1.0 could a field be missing, so that a default was used.
+    default = found.default if draft.site.old and found.name != "usage" and not is_none(found.default) else None
+    if all(found.name in chunk for chunk in seen) and not found.is_probe:
+        rewrite_access(draft, found, value)
+    elif found.is_probe:
+        draft.replace(node, code(condition if found.when_there else condition.replace("==", "!="), subject))
+    elif default and (test or string(default) != ""):
+        draft.replace_loosely(node, code(f"{value} if {condition} else @", subject, subject, default))
+    elif test and found.name != "usage":
+        draft.replace(test[0], code(condition if test[1] else condition.replace("==", "!="), subject), layer=1)
+    elif is_tested(node) or (test and test[1] and is_tested(test[0])):
+        whole = test[0] if test else node
+        tight = isinstance(parent(whole), ast.UnaryOp)
+        template = f"{condition} and {value}"
+        draft.replace(whole, code(f"({template})" if tight else template, subject, subject), layer=1)
+    elif (
+        isinstance(above, ast.Compare)
+        and isinstance(above.ops[0], ast.Eq)
+        and string(above.comparators[0])
+        and isinstance(parent(above), ast.If)
+    ):
+        rewrite_access(draft, found, f"{condition} and {value}")
+    elif fallback := or_empty_text(node):
+        draft.replace_loosely(fallback, code(f'{value} if {condition} else ""', subject, subject))
+    else:
+        draft.replace_loosely(node, code(f"{value} if {condition} else @", subject, subject, default or code("None")))
+
+
+def _fragments(draft: Draft, loop: Loop, found: Access) -> None:
+    assert isinstance(loop, ast.stmt)
+    name = "fragments"
+    while name in module_of(loop).names:
+        name = f"call_{name}"
+    draft.change(loop, lines_above(loop, code(f"{name} = $CallFragments()")))
+    rewrite_access(draft, found, f"{name}.of(@)")
+    match parent(found.node):
+        case ast.BoolOp(op=ast.And(), values=[first, ast.Subscript() as pick]) as chain if (
+            first is found.node and same(first, pick.value) and integer(pick.slice) == 0
+        ):
+            draft.replace(chain, code("(@ or [None])[0]", first))

@@ -1,1 +1,0 @@
-"""Parsing source, and editing it without disturbing its layout."""

@@ -1,0 +1,218 @@
+"""One attempt to rewrite some doubles, and what the migrated code will ask of them."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from keyword import iskeyword
+
+from to_responses.chat.results import Access, Read, access
+from to_responses.chat.text_uses import is_only_shown
+from to_responses.python.flow import origins, uses
+from to_responses.python.flow.values import EACH, At, Path, Use
+from to_responses.python.names.variables import variable
+from to_responses.python.source.nodes import ancestors, inside, parent, statement_of
+from to_responses.python.source.shapes import dict_items, keyword, last_name, presence_test
+from to_responses.rewrite.changes import Changes, Code, Retire
+from to_responses.rewrite.edits import Part, Symbol
+from to_responses.rules.base import Draft
+from to_responses.rules.request import history
+from to_responses.test_doubles import records
+from to_responses.test_doubles.targets import MOCKS
+
+METHODS = ("create", "parse")
+NAMESPACE: Code = (Symbol("SimpleNamespace", "types"),)
+
+_REPLY = ("completion", "choice", "message")
+
+SET_UP = "how it is set up"
+RESULT = "its fake result"
+ASSERTION = "what it asserts about the request"
+
+
+class Unsupported(Exception):
+    """No rule understands a part of a double."""
+
+    def __init__(self, node: ast.AST, part: str) -> None:
+        self.node = node
+        self.part = part
+
+
+def built(node: ast.AST) -> dict[str, ast.keyword] | None:
+    """The keywords of `Mock(...)` or `SimpleNamespace(...)`, if they alone say what the object is."""
+    if not isinstance(node, ast.Call) or node.args or not (is_mock(node) or is_namespace(node)):
+        return None
+    fields = {each.arg: each for each in node.keywords if each.arg and each.arg not in ("spec", "spec_set", "wraps")}
+    return fields if len(fields) + bool(spec_of(node)) == len(node.keywords) else None
+
+
+def is_mock(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and last_name(node.func) in MOCKS
+
+
+def is_blank_mock(node: ast.AST) -> bool:
+    return is_mock(node) and built(node) == {} and not spec_of(node)
+
+
+def is_namespace(node: ast.AST) -> bool:
+    func = getattr(node, "func", None)
+    return func is not None and "SimpleNamespace" in (
+        last_name(func),
+        origins.external_name(func).removeprefix("types."),
+    )
+
+
+def spec_of(mock: ast.AST) -> ast.expr | None:
+    """The SDK's model that a mock is given for its `spec`."""
+    spec = keyword(mock, "spec") if isinstance(mock, ast.Call) else None
+    return spec if spec and origins.external_name(spec).startswith("openai.types.") else None
+
+
+def is_keyword_name(name: str) -> bool:
+    return name.isidentifier() and not iskeyword(name) and not name.startswith("__")
+
+
+def class_body(node: ast.AST) -> ast.Dict | None:
+    """The dict in `type("Name", (), {...})`, called or not."""
+    match node.func if isinstance(node, ast.Call) and not node.args and not node.keywords else node:
+        case ast.Call(func=ast.Name("type"), args=[_, ast.Tuple([] | [ast.Name("object")]), ast.Dict() as body]):
+            names = dict_items(body)
+            return body if names is not None and all(map(is_keyword_name, names)) else None
+    return None
+
+
+def members(node: ast.AST) -> dict[str, ast.expr] | None:
+    """The attributes of an object that one expression spells out."""
+    fields = built(node)
+    return dict_items(class_body(node)) if fields is None else {name: each.value for name, each in fields.items()}
+
+
+def makers(value: ast.AST) -> list[ast.AST]:
+    """The expressions that can have made a value, other than None."""
+    return [each.node for each in origins.origins(value) if not each.is_none]
+
+
+def items(value: ast.expr, display: ast.AST) -> list[ast.AST]:
+    """What a list can have. Handing it to the mock counts as unknown code adding to it, which none does."""
+    if isinstance(value, ast.List) and not any(isinstance(each, ast.Starred) for each in value.elts):
+        return [maker for each in value.elts for maker in makers(each)]
+    return [
+        each.node
+        for each in origins.origins(value, (EACH,))
+        if not each.is_none
+        and (each.kind != "unknown" or not inside(each.node, statement_of(value)) or display in ancestors(each.node))
+    ]
+
+
+def assigned(target: ast.AST) -> ast.expr:
+    statement = parent(target)
+    if not isinstance(statement, ast.Assign) or len(statement.targets) > 1:
+        raise Unsupported(target, SET_UP)
+    return statement.value
+
+
+def parts_of(draft: Draft) -> Iterator[Part]:
+    for _, change in draft.changes:
+        yield from getattr(change, "parts", ()) or getattr(change, "item", ())
+
+
+class Rewrite(Changes):
+    """Resources come first, then their methods, then the results of those, then the usage in the results.
+
+    Each list has the expressions that make one kind of object. `installed` has the places where such an object is
+    put into a double that is being rewritten. If it goes anywhere else, other code relies on its Chat shape.
+    """
+
+    def __init__(self, drafts: list[Draft]) -> None:
+        super().__init__()
+        self.drafts = drafts
+        self.is_old = all(each.site.old for each in drafts)
+        self.understood: set[ast.AST] = set()
+        self.installed: set[ast.AST] = set()
+        self.chains: list[ast.expr] = []
+        """The clients on which a test spells out `chat.completions`."""
+        self.classes: set[ast.ClassDef] = set()
+        self.attributes_read: list[ast.Attribute] = []
+        self.visited: set[ast.AST] = set()
+        self.merge_points: list[ast.AST] = []
+        """The places that a method or a recorded request passes through, where other values may join it."""
+        self.hidden_reads: set[ast.Attribute] = set()
+        self.loses_chat = False
+        """Whether a client that does not make up its attributes is left without `chat`."""
+        self.resources: list[ast.expr] = []
+        self.outcomes: list[ast.AST] = []
+        """The streams and errors that a method is given."""
+        self.replies: list[ast.AST] = []
+        """The mentions of `choices` that give a result its answer."""
+        self.blanks: list[ast.AST] = []
+        """The results that are given no `choices`."""
+        self.generators: list[ast.AST] = []
+        self.chunks: list[ast.AST] = []
+        self.tool_calls: list[ast.AST] = []
+        self.methods: list[ast.AST] = []
+        self.results: list[ast.AST] = []
+        self.attributes: set[ast.AST] = set()
+        """Those results and usages that a mock makes by itself, such as its `return_value`."""
+        self.usages: list[tuple[ast.AST, str]] = []
+
+    def uses(self, start: ast.AST, part: str, path: Path = (), stop: Callable[[At], bool] | None = None) -> list[Use]:
+        starts, found = [At(start, path)], dict[Use, None]()
+
+        def ends(at: At) -> bool:
+            hidden = [At(each, at.path) for each in records.hidden_reads(at.node)]
+            starts.extend(each for each in hidden if each not in starts)
+            return at.node in self.installed or bool(stop and stop(at))
+
+        for first in starts:
+            trail = uses.walk(*first, ends)
+            if trail.escapes:
+                raise Unsupported(trail.escapes[0].node, part)
+            self.attributes_read += [each for each in trail.aliases[1:] if isinstance(each, ast.Attribute)]
+            self.visited.update(trail.aliases, (each.node for each in trail.uses))
+            if part in (SET_UP, ASSERTION) and not all(_only_switches(each.node) for each in trail.uses):
+                self.merge_points += trail.aliases[1:]
+            found.update(dict.fromkeys(trail.uses))
+        self.hidden_reads.update(each.node for each in starts[1:] if isinstance(each.node, ast.Attribute))
+        return [each for each in found if each.node not in self.installed]
+
+    def retire(self, mention: ast.AST) -> None:
+        """A name is no longer written here, so its import may go."""
+        for alias in variable(mention).bindings if isinstance(mention, ast.Name) else ():
+            if isinstance(alias, ast.alias):
+                self.change(mention, Retire(alias, mention))
+
+    @cached_property
+    def helpers(self) -> set[str]:
+        return {each.name for draft in self.drafts for each in parts_of(draft) if isinstance(each, Symbol)}
+
+    @cached_property
+    def has_streams(self) -> bool:
+        return any(each.site.request.may_be_true("stream") for each in self.drafts)
+
+    def writes(self, pattern: str) -> bool:
+        """Whether the migrated code has new text that matches."""
+        parts = (each for draft in self.drafts for each in parts_of(draft))
+        return any(isinstance(each, str) and re.search(pattern, each) for each in parts)
+
+    def reads(self, drafts: list[Draft] | None = None, kinds: tuple[str, ...] = _REPLY) -> dict[str, list[Access]]:
+        """The fields that the code reads from some kinds of value; "" for a use that is not understood."""
+        found: dict[str, list[Access]] = {}
+        for draft in drafts or self.drafts:
+            for read in draft.run.results.by_site[draft.site]:
+                if read.kind not in kinds or draft.site.request.may_be_true("stream"):
+                    continue
+                if field := access(read.node):
+                    found.setdefault(field.name, []).append(field)
+                elif not (presence_test(read.node) or is_only_shown(read.node) or _joins_history(draft, read)):
+                    found[""] = []
+        return found
+
+
+def _only_switches(patch: ast.AST) -> bool:
+    """Whether a patch is stopped, or started with its mock left unused."""
+    name = last_name(parent(patch))
+    return name == "stop" or (name == "start" and isinstance(parent(parent(parent(patch))), ast.Expr))
+
+
+def _joins_history(draft: Draft, read: Read) -> bool:
+    return history.joins_history(read.kind, At(*read.use), draft.run.sites_at)

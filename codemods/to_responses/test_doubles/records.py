@@ -1,0 +1,33 @@
+"""A fake's own attributes, read through a name that the application gives to its real client."""
+
+import ast
+from collections.abc import Iterator
+
+from to_responses.python.flow import attributes, classes, origins
+from to_responses.python.flow.values import Origin
+from to_responses.python.index.module import module_of, scope_of
+from to_responses.test_doubles import reach
+
+_IN_SDK = ("chat", "completions", "create", "parse")
+
+
+def hidden_reads(store: ast.AST) -> Iterator[ast.Attribute]:
+    """The reads of what a fake keeps in `store`, such as `bot.client.calls`, on objects that have no such member."""
+    if not isinstance(getattr(store, "ctx", None), ast.Store) or not isinstance(store, ast.Attribute | ast.Name):
+        return
+    name, home = store.attr if isinstance(store, ast.Attribute) else store.id, module_of(store)
+    owner = classes.own_class(store.value) if isinstance(store, ast.Attribute) else scope_of(store).node
+    if not isinstance(owner, ast.ClassDef) or name in _IN_SDK or "TestCase" in classes.foreign_bases(owner):
+        return
+    program, users = home.program, reach.users(home.program, home.path)
+    for module in program.modules([path for path in program.using(name, attributes.AS_MEMBER) if path in users]):
+        for read in module.attributes.get(name, ()):
+            if isinstance(read.ctx, ast.Load) and all(_lacks(each, name) for each in origins.near(read.value)):
+                yield read
+
+
+def _lacks(origin: Origin, name: str) -> bool:
+    if origin.kind == "instance" and isinstance(origin.node, ast.ClassDef):
+        is_open = classes.foreign_bases(origin.node) - {"ABC", "OpenAI", "AsyncOpenAI", "AzureOpenAI"}
+        return not is_open and not attributes.members(origin.node, origin.name, name)
+    return origin.is_none or (origin.kind == "external" and "openai" in origin.name)

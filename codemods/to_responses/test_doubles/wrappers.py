@@ -1,0 +1,65 @@
+"""Patches of what only carries a result, such as `asyncio.to_thread`. They can put a fake completion in its place."""
+
+import ast
+import re
+from collections.abc import Container, Iterator
+
+from to_responses.chat.sites import Site
+from to_responses.python.flow import origins, uses
+from to_responses.python.index.memo import remembered
+from to_responses.python.index.module import module_of
+from to_responses.python.index.program import Program
+from to_responses.python.libraries import library
+from to_responses.python.source.shapes import last_name
+from to_responses.test_doubles import reach, running, targets
+
+_WRAPPERS = {
+    *library.RUNNERS, *(each.rpartition(".")[2] for each in (*library.PASS_THROUGH, *library.GATHERS)),
+    "asyncio", "get_event_loop", "get_running_loop", "new_event_loop", "ThreadPoolExecutor",
+}  # fmt: skip
+
+
+@remembered
+def _patches(program: Program, name: str) -> list[ast.AST]:
+    """The targets of the patches of `name`, in the tests that may load a fake's `choices`."""
+    faking = {path for path in program.mentioning("choices") if reach.is_test_code(program, path)}
+    paths = program.using(name, r"""(?:patch|setattr)[\w.]*\([^)]*["'.]@["']|\.@ *=[^=]""") if faking else []
+    modules = program.modules([path for path in paths if not faking.isdisjoint(reach.files_loaded(program, path))])
+    found: list[ast.AST] = []
+    for module in modules:
+        found += [each for each in module.strings if str(each.value).split(".")[-1] == name and targets.patch_of(each)]
+        found += [each for each in module.attributes.get(name, ()) if isinstance(each.ctx, ast.Store)]
+    return found
+
+
+def _passed(site: Site) -> set[str]:
+    """The words in the names of the third-party functions that hand a call's result on."""
+    found = [each for each in uses.follow(site.node).aliases if isinstance(each, ast.Call)]
+    names = [f"{origins.external_name(each.func)}.{last_name(each.func)}" for each in found]
+    return set(re.findall(r"\w+", " ".join(names)))
+
+
+def faked(site: Site, rewritten: Container[ast.AST]) -> Iterator[ast.AST]:
+    """The patches under which a test runs a call, along with `choices` that no rule has rewritten."""
+    for name in sorted(_passed(site) & _WRAPPERS):
+        for patch in _patches(site.module.program, name):
+            tests = [each for each in running.tests_around(patch) if running.runs(each, site.node)]
+            if any(running.runs(test, each) for test in tests for each in _choices(test) if each not in rewritten):
+                yield patch
+
+
+def _choices(test: ast.AST) -> Iterator[ast.AST]:
+    program = module_of(test).program
+    loaded = reach.files_loaded(program, module_of(test).path)
+    paths = [path for path in program.mentioning("choices") if path in loaded and reach.is_test_code(program, path)]
+    for module in program.modules(paths):
+        yield from _choices_in(module.tree)
+
+
+@remembered
+def _choices_in(tree: ast.AST) -> list[ast.AST]:
+    return [
+        each
+        for each in ast.walk(tree)
+        if "choices" in (last_name(each), getattr(each, "arg", ""), getattr(each, "value", ""))
+    ]
