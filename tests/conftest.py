@@ -6,7 +6,8 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.runner import Runner  # noqa: E402
-from support.standin.server import StandIn  # noqa: E402
+
+from to_responses.standin.server import StandIn  # noqa: E402
 
 
 def pytest_addoption(parser):

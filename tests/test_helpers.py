@@ -13,10 +13,10 @@ from openai.types.chat import ChatCompletionMessage
 from openai.types.responses import Response, ResponseStreamEvent
 from pydantic import BaseModel
 from support.projects import write_project
-from support.standin.scenarios import STREAM_ERROR
 
 from to_responses.chat.own_helpers import helpers
 from to_responses.helpers import messages, options, results, streams, tools
+from to_responses.standin.scenarios import STREAM_ERROR
 
 USER = {"role": "user", "content": "Hi"}
 FUNCTION = {"name": "f", "arguments": "{}"}

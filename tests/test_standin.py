@@ -1,6 +1,7 @@
 """The stand-in and the runner judge every other test, so they are tested against the SDK and the API's contract."""
 
 import contextlib
+import json
 import socket
 
 import openai
@@ -9,8 +10,11 @@ import pytest
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from openai.types.responses import Response, ResponseStreamEvent
 from support.projects import write_project
+from support.request_shapes import shapes_of_the_sdk
 from support.runner import assert_same_behaviour
-from support.standin.scenarios import SCENARIOS
+
+from to_responses.standin import shapes
+from to_responses.standin.scenarios import SCENARIOS
 
 HELLO = [{"role": "user", "content": "Hello, in JSON"}]
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}, "days": {"type": "integer"}}}
@@ -21,7 +25,7 @@ GRAMMAR = {"syntax": "regex", "definition": "[a-z]+"}
 CALL = {"type": "function_call", "call_id": "c1", "name": "forecast", "arguments": "{}"}
 OUTPUT = {"type": "function_call_output", "call_id": "c1", "output": "rain"}
 CHAT_CALL = {"name": "forecast", "arguments": "{}"}
-ANSWERING = [name for name, scenario in SCENARIOS.items() if not (scenario.http_error or scenario.stream_failure)]
+ANSWERING = [name for name, it in SCENARIOS.items() if it.serves_responses and not (it.failure or it.stream_failure)]
 
 
 def user(*parts):
@@ -254,3 +258,105 @@ def test_only_the_named_keys_may_differ(runner, tmp_path):
     assert_same_behaviour(before, after, differs=["seed"])
     with pytest.raises(AssertionError):
         assert_same_behaviour(before, after)
+
+
+def test_the_request_shapes_are_those_of_the_sdk():
+    assert shapes.definitions() == shapes_of_the_sdk(), "run python tests/support/request_shapes.py"
+
+
+def test_instructions_mean_a_first_system_turn(standin, client):
+    traffic = standin.play("plain")
+    respond(client, input=[{"role": "system", "content": "Be brief."}, CALL, OUTPUT])
+    respond(client, input=[CALL, OUTPUT], instructions="Be brief.")
+    assert traffic.accepted[0] == traffic.accepted[1]
+
+
+def test_a_vendors_keys_are_part_of_the_meaning(standin, client):
+    traffic = standin.play("plain")
+    chat(client, extra_body={"top_k": 4}), respond(client, extra_body={"top_k": 4})
+    assert [meaning["extra_body"] for _, meaning in traffic.accepted] == [{"top_k": 4}] * 2
+
+
+@pytest.mark.parametrize(
+    ("keywords", "messages"),
+    [({}, 1), ({"text": {"format": {"type": "json_object"}}}, 2), ({"tools": TOOLS, "tool_choice": "none"}, 2)],
+)
+@pytest.mark.parametrize("scenario", ["commentary", "repeated-message"])
+def test_a_second_message_needs_a_new_model_and_tools_or_a_format(standin, client, scenario, keywords, messages):
+    standin.play(scenario)
+    assert len(respond(client, model="gpt-5.4", **keywords).output) == messages
+    assert [len(respond(client, model=old, **keywords).output) for old in ("gpt-4o", "gpt-5-mini", "o3")] == [1] * 3
+
+
+@pytest.mark.parametrize(
+    ("scenario", "rounds"), [("plain", [1]), ("several-tool-calls", [2]), ("second-tool-round", [1, 1])]
+)
+def test_a_tool_loop_comes_to_an_end(standin, client, scenario, rounds):
+    standin.play(scenario)
+    history, seen = list(HELLO), []
+    while calls := [item for item in respond(client, input=history, tools=TOOLS).output if item.type != "message"]:
+        seen.append(len(calls))
+        history += [*calls, *(OUTPUT | {"call_id": call.call_id} for call in calls)]
+    assert seen == rounds
+
+
+def test_malformed_arguments_are_not_json(standin, client):
+    standin.play("malformed-tool-call")
+    with pytest.raises(json.JSONDecodeError):
+        json.loads(respond(client, tools=TOOLS).output[0].arguments)
+
+
+@pytest.mark.parametrize("scenario", ["rate-limit", "rate-limit-late"])
+def test_a_rate_limit_is_a_status_on_chat_and_an_event_on_responses(standin, client, scenario):
+    standin.play(scenario)
+    with pytest.raises(openai.RateLimitError):
+        chat(client, stream=True)
+    assert list(chat(client, stream=True))
+    stream, seen = respond(client, input="Another question", stream=True), []
+    with pytest.raises(openai.APIError) as caught:
+        seen.extend(event.type for event in stream)
+    assert (type(caught.value), caught.value.code) == (openai.APIError, "rate_limit_exceeded")
+    assert ("response.failed" in seen) == (scenario == "rate-limit-late")
+
+
+@pytest.mark.parametrize(("call", "param"), [(chat, "messages"), (respond, "input")])
+def test_each_api_words_an_overflow_in_its_own_way(standin, client, call, param):
+    standin.play("context-overflow")
+    call(client, **{param: HELLO * 4})
+    with pytest.raises(openai.BadRequestError) as caught:
+        call(client, **{param: HELLO * 5})
+    assert (caught.value.code, caught.value.param) == ("context_length_exceeded", param)
+
+
+def test_a_gateways_failure_raises_only_on_chat(standin, client):
+    standin.play("failed-status")
+    assert respond(client).status == "failed"
+    with pytest.raises(openai.InternalServerError):
+        chat(client)
+
+
+def test_a_local_server_needs_typed_turns_and_numbers_no_item(standin, client):
+    standin.play("local-server")
+    turn = {"role": "assistant", "content": "Hi"}
+    with pytest.raises(openai.BadRequestError):
+        respond(client, input=[turn])
+    events = respond(client, input=[turn | {"type": "message"}], tools=TOOLS * 2, stream=True)
+    assert [event.output_index for event in events if event.type == "response.output_item.added"] == [0, 0]
+
+
+def test_a_host_may_lack_responses(standin, client):
+    standin.play("no-responses")
+    assert chat(client).choices
+    with pytest.raises(openai.NotFoundError):
+        respond(client)
+
+
+def test_a_stored_response_stands_for_its_history_until_it_expires(standin, client):
+    traffic = standin.play("plain")
+    first = respond(client, store=True)
+    respond(client, previous_response_id=first.id)
+    respond(client, input=[*HELLO, *first.output, *HELLO])
+    assert traffic.accepted[1] == traffic.accepted[2]
+    standin.play("expired-id")
+    with pytest.raises(openai.BadRequestError, match="expired"):
+        respond(client, previous_response_id=respond(client, store=True).id)

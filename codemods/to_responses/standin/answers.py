@@ -3,8 +3,14 @@
 import json
 import zlib
 from dataclasses import dataclass, replace
+from itertools import groupby, takewhile
+from typing import Any
+
+from .meaning import Json
+from .scenarios import Scenario
 
 WORDS = ("amber", "birch", "café", "dune", "ember", "fjord", "grove", "heron", "iris", "juniper", "kelp")
+WRONG_SHAPE = '{"unexpected": []}'
 CREATED = 1_800_000_000
 CITATION = {"url": "https://news.example/story", "title": "The story", "start_index": 1, "end_index": 5}
 
@@ -27,43 +33,59 @@ class Answer:
     searched: bool = False
 
     @property
-    def tokens(self):
+    def tokens(self) -> tuple[int, int, int, int]:
         """Read, of those cached, written, and of those spent on reasoning."""
         return 40 + self.seed % 50, 1 + self.seed % 7, 12 + self.seed % 20, 8 + self.seed % 3
 
 
-def answer_to(meaning, scenario):
-    answer = Answer(zlib.crc32(json.dumps(meaning["turns"], sort_keys=True).encode()))
+def seed_of(meaning: Json) -> int:
+    turns = [{key: value for key, value in turn.items() if key != "speaker"} for turn in meaning["turns"]]
+    return zlib.crc32(json.dumps(turns, sort_keys=True).encode())
+
+
+def answer_to(meaning: Json, scenario: Scenario) -> Answer:
+    answer = Answer(seed_of(meaning))
     if scenario.refuses:
         return replace(answer, refusal="That is not something I will do.")
     if tools := tools_to_call(meaning, scenario):
         calls = tuple(call_to(tool, answer.seed + index) for index, tool in enumerate(tools))
+        if scenario.malformed_calls and not rounds_of_results(meaning):
+            calls = tuple(replace(call, payload=call.payload[:-1]) for call in calls)
         return replace(
             answer, calls=calls, text="One moment." if scenario.reasons and "format" not in meaning else None
         )
-    text = compose(meaning.get("format"), answer.seed)
+    wanted = meaning.get("format")
+    text = WRONG_SHAPE if wanted and scenario.breaks_schema else compose(wanted, answer.seed)
     searched = meaning.get("search", {}).get("required", False)
     return replace(answer, text=text[: scenario.kept] if scenario.cut else text, cut=scenario.cut, searched=searched)
 
 
-def tools_to_call(meaning, scenario):
+def tools_to_call(meaning: Json, scenario: Scenario) -> list[Json]:
     if "tools" not in meaning:
         return []
     choice = meaning["tool_choice"]
-    volunteers = scenario.volunteers_tools and "answers" not in meaning["turns"][-1]
+    volunteers = rounds_of_results(meaning) < {"none": 0, "two-rounds": 2}.get(scenario.calls, 1)
     if choice["mode"] == "none" or (choice["mode"] == "auto" and not volunteers):
         return []
     allowed = [tool for tool in meaning["tools"] if not choice["among"] or tool["name"] in choice["among"]]
-    return allowed if meaning["parallel_tool_calls"] else allowed[:1]
+    if scenario.calls == "one" or not meaning["parallel_tool_calls"]:
+        return allowed[:1]
+    return allowed * 2 if scenario.calls == "twice" else allowed
 
 
-def call_to(tool, seed):
+def rounds_of_results(meaning: Json) -> int:
+    """How often tools have answered since the user last spoke."""
+    since_user = takewhile(lambda turn: turn.get("role") != "user", reversed(meaning["turns"]))
+    return sum(are_results for are_results, _ in groupby("answers" in turn for turn in since_user))
+
+
+def call_to(tool: Json, seed: int) -> ToolCall:
     schema = tool.get("parameters", {"type": "object"})
     payload = word(seed) if tool["kind"] == "custom" else json.dumps(instance(schema, schema, seed))
     return ToolCall(f"call_{seed:x}", tool["kind"], tool["name"], payload)
 
 
-def compose(wanted, seed):
+def compose(wanted: Any, seed: int) -> str:
     if wanted is None:
         return f" Think of {word(seed)} and {word(seed // 11)}, number {seed % 1000}.\n"
     if wanted == "json":
@@ -71,11 +93,11 @@ def compose(wanted, seed):
     return json.dumps(instance(wanted["schema"], wanted["schema"], seed))
 
 
-def word(seed):
+def word(seed: int) -> str:
     return WORDS[seed % len(WORDS)]
 
 
-def instance(schema, document, seed):
+def instance(schema: Json, document: Json, seed: int) -> Any:
     match schema:
         case {"$ref": pointer}:
             return instance(document["$defs"][pointer.rpartition("/")[2]], document, seed)
@@ -95,13 +117,13 @@ def instance(schema, document, seed):
     return word(seed)
 
 
-def fragments(text):
+def fragments(text: str | None) -> list[str]:
     """The tokens of a text, which are also the pieces that it is streamed in."""
-    return [text[start : start + 7] for start in range(0, len(text or ""), 7)]
+    return [text[start : start + 7] for start in range(0, len(text), 7)] if text else []
 
 
-def logprobs(text, meaning):
-    def score(token, rank):
+def logprobs(text: str | None, meaning: Json) -> list[Json]:
+    def score(token: str, rank: int) -> Json:
         return {"token": token, "bytes": list(token.encode()), "logprob": -(len(token.strip()) + rank) / 8}
 
     ranks = range(meaning.get("top_logprobs", 0))

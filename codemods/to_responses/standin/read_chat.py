@@ -1,9 +1,8 @@
 """The meaning of a Chat Completions request."""
 
-from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming as ChatRequest
-
 from . import shapes
 from .meaning import (
+    Json,
     Refused,
     Transcript,
     build_meaning,
@@ -16,7 +15,7 @@ from .meaning import (
 )
 
 # Keywords that only Chat has, each with the value that asks for nothing.
-NO_EQUIVALENT = {
+NO_EQUIVALENT: Json = {
     "n": 1,
     "stop": [],
     "seed": None,
@@ -29,7 +28,7 @@ NO_EQUIVALENT = {
 }
 
 
-def read_chat(body):
+def read_chat(body: Json) -> Json:
     validate(body)
     wanted = body.get("response_format") or {}
     return build_meaning(
@@ -37,28 +36,29 @@ def read_chat(body):
         read_messages(body["messages"]),
         "messages",
         token_limit=body.get("max_completion_tokens") or body.get("max_tokens"),
-        format=output_format(wanted.get("type"), wanted.get("json_schema")),
+        format=output_format(wanted.get("type"), wanted.get("json_schema", {})),
         effort=body.get("reasoning_effort"),
         verbosity=body.get("verbosity"),
         logprobs=body.get("logprobs") or None,
         store=body.get("store") or None,
         search=read_search(body),
+        extra_body=shapes.vendor_keys(body) or None,
         **read_tools(body),
         **{key: body[key] for key, idle in NO_EQUIVALENT.items() if body.get(key, idle) != idle},
     )
 
 
-def validate(body):
-    if unknown := body.keys() - shapes.fields(ChatRequest).keys():
-        raise Refused("unknown_parameter", min(unknown))
-    shapes.check(body | {"stream": True}, ChatRequest, lenient=True)
+def validate(body: Json) -> None:
+    if misplaced := body.keys() & shapes.keywords("responses") - shapes.keywords("chat"):
+        raise Refused("unknown_parameter", min(misplaced))
+    shapes.check(body | {"stream": True}, {"$ref": "chat"}, lenient=True)
     if body.get("stream_options") and not body.get("stream"):
         raise Refused("invalid_value", "stream_options")
     if body.get("web_search_options") is not None and not is_search_model(body["model"]):
         raise Refused("unsupported_parameter", "web_search_options")
 
 
-def read_messages(messages):
+def read_messages(messages: list[Json]) -> Transcript:
     transcript = Transcript()
     for index, message in enumerate(messages):
         where = f"messages[{index}]"
@@ -80,28 +80,28 @@ def read_messages(messages):
     return transcript
 
 
-def read_part(part):
+def read_part(part: Json) -> Json:
     kind = part["type"]
     if kind == "image_url":
         return {"image": part[kind]["url"], "detail": part[kind].get("detail", "auto")}
     return {"text" if kind == "refusal" else kind: part[kind]}
 
 
-def read_tools(body):
+def read_tools(body: Json) -> Json:
     legacy = [{"type": "function", "function": spec} for spec in body.get("functions") or ()]
     tools = [read_tool(tool) for tool in body.get("tools") or legacy]
     choice = read_choice(body.get("tool_choice") or body.get("function_call") or "auto")
     return tool_use(tools, choice, parallel=not legacy and body.get("parallel_tool_calls") is not False)
 
 
-def read_tool(tool):
+def read_tool(tool: Json) -> Json:
     spec = tool[tool["type"]]
     if tool["type"] == "custom":
         return custom_tool(spec, spec.get("format", {}).get("grammar"))
     return function_tool(spec, strict=bool(spec.get("strict")))
 
 
-def read_choice(choice):
+def read_choice(choice: str | Json) -> tuple[str, list[str]]:
     if isinstance(choice, str):
         return choice, []
     if allowed := choice.get("allowed_tools"):
@@ -109,7 +109,7 @@ def read_choice(choice):
     return "required", [choice[choice["type"]]["name"] if "type" in choice else choice["name"]]
 
 
-def read_search(body):
+def read_search(body: Json) -> Json | None:
     if not is_search_model(body["model"]):
         return None
     options = body.get("web_search_options") or {}

@@ -1,15 +1,16 @@
 """Which API a request is for, and what its address and headers add to its meaning."""
 
 import re
+from email.message import Message
 from urllib.parse import parse_qsl, urlsplit
 
-from .meaning import Refused, given
+from .meaning import Json, Refused, given
 
 PATH = re.compile(r"(?P<base>.*?)(?:/deployments/(?P<deployment>[^/]+))?/(?P<api>chat/completions|responses)")
 FIRST_AZURE_VERSION = "2025-03-01"
 
 
-def route(target, headers, own_host):
+def route(target: str, headers: Message, own_host: str) -> tuple[str, str | None, Json]:
     """The API, the Azure deployment if the path names one, and the parts of the meaning outside the body."""
     url = urlsplit(target)
     query = dict(parse_qsl(url.query))

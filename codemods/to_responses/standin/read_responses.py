@@ -1,9 +1,10 @@
 """The meaning of a Responses request."""
 
-from openai.types.responses.response_create_params import ResponseCreateParamsStreaming as ResponsesRequest
+from typing import Any
 
 from . import shapes
 from .meaning import (
+    Json,
     Refused,
     Transcript,
     build_meaning,
@@ -20,14 +21,15 @@ from .write_responses import reasoning_behind
 ID_PREFIXES = {"message": "msg", "function_call": "fc", "custom_tool_call": "ctc", "reasoning": "rs"}
 
 
-def read_responses(body):
+def read_responses(body: Json, history: list[Json]) -> Json:
+    """`history` has the items that `previous_response_id` stands for."""
     body = with_defaults(body)
     validate(body)
     text = body.get("text") or {}
     wanted = text.get("format") or {}
     meaning = build_meaning(
         body,
-        read_items(body["input"]),
+        read_items([*history, *body["input"]]),
         "input",
         token_limit=body.get("max_output_tokens"),
         format=output_format(wanted.get("type"), wanted),
@@ -35,25 +37,40 @@ def read_responses(body):
         verbosity=text.get("verbosity"),
         logprobs="message.output_text.logprobs" in (body.get("include") or ()) or None,
         store=body.get("store") is not False or None,
+        extra_body=shapes.vendor_keys(body) or None,
         **read_tools(body),
     )
-    truncates = body.get("truncation") == "auto" or None
-    return meaning | given(instructions=body.get("instructions"), truncates=truncates)
+    if instructions := body.get("instructions"):  # Added last, since the check for the word "json" skips them.
+        meaning["turns"] = with_instructions(instructions, meaning["turns"])
+    return meaning | given(truncates=body.get("truncation") == "auto" or None)
 
 
-def with_defaults(body):
-    """Fill in what the SDK's types demand and the service does not."""
+def with_instructions(instructions: str, turns: list[Json]) -> list[Json]:
+    shifted = [turn | {"answers": turn["answers"] + 1} if "answers" in turn else turn for turn in turns]
+    return [{"role": "system", "parts": [{"text": instructions}]}, *shifted]
+
+
+def input_items(body: Json) -> list[Json]:
     items = body.get("input") or []
-    if isinstance(items, str):
-        items = [{"role": "user", "content": items}]
+    return [{"role": "user", "content": items}] if isinstance(items, str) else items
+
+
+def require_typed_turns(body: Json) -> None:
+    for index, item in enumerate(input_items(body)):
+        if item.get("role") == "assistant" and "type" not in item:
+            raise Refused("missing_required_parameter", f"input[{index}].type")
+
+
+def with_defaults(body: Json) -> Json:
+    """Fill in what the SDK's types demand and the service does not."""
     tools = [
         {"strict": None, "parameters": None} | tool if tool.get("type") == "function" else tool
         for tool in body.get("tools") or ()
     ]
-    return body | {"input": [as_output_message(item) for item in items], "tools": tools}
+    return body | {"input": [as_output_message(item) for item in input_items(body)], "tools": tools}
 
 
-def as_output_message(item):
+def as_output_message(item: Any) -> Any:
     """An assistant's parts must be output parts, although the types also allow input parts."""
     if not (isinstance(item, dict) and item.get("role") == "assistant" and isinstance(item.get("content"), list)):
         return item
@@ -61,20 +78,19 @@ def as_output_message(item):
     return {"type": "message", "id": "msg", "status": "completed"} | item | {"content": parts}
 
 
-def validate(body):
-    shapes.check(body | {"stream": True}, ResponsesRequest)
+def validate(body: Json) -> None:
+    standard = {key: value for key, value in body.items() if key not in shapes.vendor_keys(body)}
+    shapes.check(standard | {"stream": True}, {"$ref": "responses"})
     if "model" not in body:
         raise Refused("missing_required_parameter", "model")
     if is_search_model(body["model"]) or "audio" in body["model"]:
         raise Refused("model_not_supported", "model")
     if body.get("max_output_tokens") is not None and body["max_output_tokens"] < 16:
         raise Refused("integer_below_min_value", "max_output_tokens")
-    if body.get("previous_response_id"):
-        raise Refused("previous_response_not_found", "previous_response_id")
     validate_ids(body["input"])
 
 
-def validate_ids(items):
+def validate_ids(items: list[Json]) -> None:
     """Nothing is stored, so a reasoning item must carry its content and stay with the items that it led to."""
     ids = [item.get("id") or "" for item in items]
     for index, (item, item_id) in enumerate(zip(items, ids, strict=True)):
@@ -91,21 +107,22 @@ def validate_ids(items):
             raise Refused("reasoning_without_item", where)
 
 
-def read_items(items):
+def read_items(items: list[Json]) -> Transcript:
     transcript = Transcript()
     for index, item in enumerate(items):
         where = f"input[{index}]"
         match item.get("type", "message"):
             case "message" if "role" in item:
                 parts = read_parts(item, where)
-                if item.get("phase") != "commentary":
+                repeated = index and item.get("id", "msg") != "msg" and item == items[index - 1]
+                if item.get("phase") != "commentary" and not repeated:
                     transcript.add_message(item["role"], parts)
             case "function_call":
                 transcript.add_call(item["call_id"], "function", item["name"], item["arguments"])
             case "custom_tool_call":
                 transcript.add_call(item["call_id"], "custom", item["name"], item["input"])
             case "function_call_output":
-                transcript.add_result(item.get("call_id"), item["output"], where, "function")
+                transcript.add_result(item.get("call_id", ""), item["output"], where, "function")
             case "custom_tool_call_output":
                 transcript.add_result(item["call_id"], item["output"], where, "custom")
             case "reasoning" | "web_search_call":
@@ -115,13 +132,13 @@ def read_items(items):
     return transcript
 
 
-def read_parts(message, where):
+def read_parts(message: Json, where: str) -> list[Json]:
     if isinstance(message["content"], str):
         return [{"text": message["content"]}]
     return [read_part(part, f"{where}.content[{index}]") for index, part in enumerate(message["content"])]
 
 
-def read_part(part, where):
+def read_part(part: Json, where: str) -> Json:
     match part["type"]:
         case "input_text" | "output_text":
             return {"text": part["text"]}
@@ -134,9 +151,10 @@ def read_part(part, where):
     raise Refused("invalid_value", f"{where}.type")
 
 
-def read_tools(body):
+def read_tools(body: Json) -> Json:
     choice = body.get("tool_choice") or "auto"
-    tools, search = [], None
+    tools: list[Json] = []
+    search = None
     for index, tool in enumerate(body["tools"]):
         match tool["type"]:
             case "function":
@@ -151,7 +169,7 @@ def read_tools(body):
     return {"search": search} | tool_use(tools, read_choice(choice), body.get("parallel_tool_calls") is not False)
 
 
-def read_choice(choice):
+def read_choice(choice: str | Json) -> tuple[str, list[str]]:
     if isinstance(choice, str):
         return choice, []
     mode, named = (choice["mode"], choice["tools"]) if choice["type"] == "allowed_tools" else ("required", [choice])

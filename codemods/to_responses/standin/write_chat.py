@@ -1,11 +1,14 @@
 """An answer as a Chat completion, or as its chunks."""
 
-from .answers import CITATION, CREATED, fragments, logprobs
-from .scenarios import STREAM_ERROR
+from collections.abc import Iterator
+
+from .answers import CITATION, CREATED, Answer, ToolCall, fragments, logprobs
+from .meaning import Json
+from .scenarios import STREAM_ERROR, Scenario
 
 
-def write_completion(answer, meaning, *, legacy):
-    message = {"role": "assistant", "content": answer.text, "refusal": answer.refusal, "annotations": []}
+def write_completion(answer: Answer, meaning: Json, scenario: Scenario, *, legacy: bool) -> Json:
+    message: Json = {"role": "assistant", "content": answer.text, "refusal": answer.refusal, "annotations": []}
     finish = answer.cut or "stop"
     if answer.searched:
         message["annotations"] = [{"type": "url_citation", "url_citation": CITATION}]
@@ -15,7 +18,6 @@ def write_completion(answer, meaning, *, legacy):
         message[finish] = calls[0]["function"] if legacy else calls
     scores = {"content": logprobs(answer.text, meaning), "refusal": None} if "logprobs" in meaning else None
     choice = {"message": message, "finish_reason": finish, "logprobs": scores}
-    read, cached, written, reasoned = answer.tokens
     return {
         "id": f"chatcmpl-{answer.seed:x}",
         "object": "chat.completion",
@@ -24,22 +26,27 @@ def write_completion(answer, meaning, *, legacy):
         "service_tier": "default",
         "system_fingerprint": "fp_standin",
         "choices": [{"index": index} | choice for index in range(meaning.get("n", 1))],
-        "usage": {
-            "prompt_tokens": read,
-            "prompt_tokens_details": {"cached_tokens": cached, "cache_write_tokens": 0},
-            "completion_tokens": written,
-            "completion_tokens_details": {"reasoning_tokens": reasoned},
-            "total_tokens": read + written,
-        },
+        "usage": write_usage(answer) if scenario.reports_usage else None,
     }
 
 
-def write_call(call):
+def write_usage(answer: Answer) -> Json:
+    read, cached, written, reasoned = answer.tokens
+    return {
+        "prompt_tokens": read,
+        "prompt_tokens_details": {"cached_tokens": cached, "cache_write_tokens": 0},
+        "completion_tokens": written,
+        "completion_tokens_details": {"reasoning_tokens": reasoned},
+        "total_tokens": read + written,
+    }
+
+
+def write_call(call: ToolCall) -> Json:
     field = "arguments" if call.kind == "function" else "input"
     return {"id": call.id, "type": call.kind, call.kind: {"name": call.name, field: call.payload}}
 
 
-def write_chunks(completion, scenario, *, with_usage):
+def write_chunks(completion: Json, scenario: Scenario, *, with_usage: bool) -> Iterator[Json | str]:
     choice = completion["choices"][0]
     base = completion | {"object": "chat.completion.chunk", "usage": None}
     for delta in deltas(choice["message"]):
@@ -54,7 +61,7 @@ def write_chunks(completion, scenario, *, with_usage):
     yield "[DONE]"
 
 
-def deltas(message):
+def deltas(message: Json) -> list[Json]:
     """An answer that starts with a call has the call's first piece in the chunk that gives the role."""
     opening, rest = {"role": "assistant", "content": None if message["content"] is None else ""}, pieces(message)
     if message["content"] is None and message["refusal"] is None:
@@ -62,7 +69,7 @@ def deltas(message):
     return [opening, *rest]
 
 
-def pieces(message):
+def pieces(message: Json) -> Iterator[Json]:
     yield from ({"content": piece} for piece in fragments(message["content"]))
     yield from ({"refusal": piece} for piece in fragments(message["refusal"]))
     if legacy := message.get("function_call"):
@@ -74,5 +81,5 @@ def pieces(message):
         yield from ({"tool_calls": [{"index": index, kind: piece}]} for piece in rest)
 
 
-def call_fragments(call, field):
+def call_fragments(call: Json, field: str) -> list[Json]:
     return [call | {field: ""}, *({field: piece} for piece in fragments(call[field]))]

@@ -1,7 +1,11 @@
 """A Response as the events of a stream."""
 
+from collections.abc import Iterator
+
 from .answers import fragments
-from .scenarios import STREAM_ERROR
+from .meaning import Json
+from .scenarios import STREAM_ERROR, Scenario
+from .write_responses import failed, pending
 
 # By type of item or part: the field that arrives in pieces, and the name of its events.
 STREAMED = {
@@ -13,26 +17,41 @@ STREAMED = {
 }
 
 
-def write_events(response, scenario):
-    pending = response | {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
-    events = [{"type": f"response.{state}", "response": pending} for state in ("created", "in_progress")]
+def write_events(response: Json, scenario: Scenario) -> list[Json]:
+    events = opening(response)
     for index, item in enumerate(response["output"]):
-        events += [event | {"output_index": index} for event in item_events(item)]
+        events += [event | {"output_index": 0 if scenario.local_server else index} for event in item_events(item)]
+        if scenario.repeats == "event":
+            events.append(events[-1])
     if scenario.stream_failure:
         while events[-1]["type"].endswith(".done"):
             events.pop()
-    events += {
+    endings: dict[str | None, list[Json]] = {
         None: [{"type": f"response.{response['status']}", "response": response}],
-        "failed": [{"type": "response.failed", "response": pending | {"status": "failed", "error": STREAM_ERROR}}],
-        "error": [{"type": "error", "param": None} | STREAM_ERROR],
+        "failed": [{"type": "response.failed", "response": failed(response, STREAM_ERROR)}],
+        "error": [{"type": "error", "param": None, **STREAM_ERROR}],
         "nested-error": [{"type": "error", "error": STREAM_ERROR}],
         "unfinished": [],
-    }[scenario.stream_failure]
+    }
+    return numbered(events + endings[scenario.stream_failure])
+
+
+def write_early_failure(response: Json, cause: Json, *, late: bool) -> list[Json]:
+    """A stream that fails before any output. With `late`, the cause follows a `response.failed` that has none."""
+    unexplained: list[Json] = [{"type": "response.failed", "response": failed(response, None)}] if late else []
+    return numbered([*opening(response), *unexplained, {"type": "error", "error": cause | {"param": None}}])
+
+
+def opening(response: Json) -> list[Json]:
+    return [{"type": f"response.{state}", "response": pending(response)} for state in ("created", "in_progress")]
+
+
+def numbered(events: list[Json]) -> list[Json]:
     return [event | {"sequence_number": number} for number, event in enumerate(events)]
 
 
-def item_events(item):
-    inner = []
+def item_events(item: Json) -> list[Json]:
+    inner: list[Json] = []
     if item["type"] in STREAMED:
         inner += piece_events(item)
     for index, part in enumerate(item.get("content", ())):
@@ -46,7 +65,7 @@ def item_events(item):
     ]
 
 
-def part_events(part, name):
+def part_events(part: Json, name: str) -> list[Json]:
     return [
         {"type": f"{name}.added", "part": emptied(part)},
         *piece_events(part),
@@ -54,9 +73,9 @@ def part_events(part, name):
     ]
 
 
-def piece_events(whole):
+def piece_events(whole: Json) -> Iterator[Json]:
     field, name = STREAMED[whole["type"]]
-    extra = {"logprobs": []} if whole["type"] == "output_text" else {}
+    extra: Json = {"logprobs": []} if whole["type"] == "output_text" else {}
     for piece in fragments(whole[field]):
         yield {"type": f"{name}.delta", "delta": piece} | extra
     for index, annotation in enumerate(whole.get("annotations", ())):
@@ -64,9 +83,9 @@ def piece_events(whole):
     yield {"type": f"{name}.done", field: whole[field]} | extra
 
 
-def emptied(whole):
+def emptied(whole: Json) -> Json:
     """An item or part as it is first announced."""
-    blank = {key: [] for key, value in whole.items() if isinstance(value, list)}
+    blank: Json = {key: [] for key, value in whole.items() if isinstance(value, list)}
     if whole["type"] in STREAMED:
         blank[STREAMED[whole["type"]][0]] = ""
     if "status" in whole:

@@ -1,0 +1,75 @@
+"""The HTTP side of the stand-in."""
+
+import contextlib
+import json
+import threading
+import traceback
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self
+
+from .meaning import Json
+from .scenarios import SCENARIOS
+from .service import Reply, Service, Traffic, error
+
+
+class StandIn(ThreadingHTTPServer):
+    """Serves on loopback while it is entered, to one program at a time."""
+
+    request_queue_size = 64
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.host = f"127.0.0.1:{self.server_port}"
+        self.url = f"http://{self.host}/v1"
+        self.play("plain")
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True).start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.shutdown()
+        self.server_close()
+
+    def play(self, scenario: str) -> Traffic:
+        """Answer by the named scenario from now on. The result fills as requests arrive."""
+        self.service = Service(SCENARIOS[scenario], self.host)
+        return self.service.traffic
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: StandIn
+
+    def do_POST(self) -> None:
+        content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        service = self.server.service
+        try:
+            reply = service.reply_to(self.path, self.headers, content)
+        except Exception:
+            service.traffic.refused.append(traceback.format_exc())
+            reply = error(500, "server_error", "The stand-in could not read this request.")
+        with contextlib.suppress(ConnectionError):  # A program may hang up before the end.
+            self.send(reply)
+
+    def send(self, reply: Reply) -> None:
+        streamed = isinstance(reply.body, list)
+        content = ("".join(map(frame, reply.body)) if streamed else json.dumps(reply.body)).encode()
+        self.send_response(reply.status)
+        self.send_header("Content-Type", "text/event-stream" if streamed else "application/json")
+        self.send_header("Content-Length", str(len(content)))
+        self.send_header("x-request-id", "req_standin")
+        self.send_header("x-ratelimit-remaining-requests", "499")
+        # An error stands for one that outlasts the SDK's own retries, so that it reaches the program.
+        self.send_header("x-should-retry", "false")
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, format: str, *arguments: Any) -> None:
+        pass
+
+
+def frame(event: Json | str) -> str:
+    if isinstance(event, str):
+        return f"data: {event}\n\n"
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
