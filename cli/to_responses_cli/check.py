@@ -68,9 +68,12 @@ def _open_baseline(file: Path | None, *, update: bool) -> Baseline:
 
 def _update_baseline(console: Console, file: Path, old: Baseline, survey: "Survey") -> Baseline:
     unread = {problem.position.path for problem in survey.problems}
-    baseline = updated(
-        old, remaining_calls(survey.calls), lambda path: survey.project.selected(path) and path not in unread
-    )
+
+    def examined(path: str) -> bool:
+        folders = (folder.as_posix() for folder in Path(path).parents)
+        return survey.project.selected(path) and unread.isdisjoint([path, *folders])
+
+    baseline = updated(old, remaining_calls(survey.calls), examined)
     write_baseline(file, baseline)
     say(console, f"Recorded {counted(baseline.total(), 'call')} in {file}.")
     return baseline

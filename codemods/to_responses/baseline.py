@@ -49,13 +49,12 @@ def read_baseline(file: Path) -> Baseline:
 
 
 def write_baseline(file: Path, baseline: Baseline) -> None:
+    from to_responses.project.writing import save_file
+
     files: dict[str, dict[str, int]] = {}
     for (path, function), count in sorted(baseline.items()):
         files.setdefault(path, {})[function] = count
-    try:
-        file.write_bytes(json.dumps({"version": VERSION, "calls": files}, indent=2).encode() + b"\n")
-    except OSError as error:
-        raise ToResponsesError(f"Cannot write {file}: {error.strerror}.") from error
+    save_file(file, json.dumps({"version": VERSION, "calls": files}, indent=2).encode() + b"\n")
 
 
 def _key(call: Call) -> tuple[str, str]:

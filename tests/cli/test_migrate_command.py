@@ -44,6 +44,7 @@ def test_a_patch_saved_while_writing_rolls_back_every_byte(project, tmp_path):
     )
     before = read_project(project)
     run(project, "migrate", "--write", "-o", tmp_path / "saved.patch")
+    assert "keeps the earlier patch" in run(project, "migrate", "--write", "-o", tmp_path / "saved.patch").stderr
     assert read_project(project)["a.py"] != before["a.py"]
     subprocess.run(["git", "apply", "-R", tmp_path / "saved.patch"], cwd=project, check=True)
     assert read_project(project) == before

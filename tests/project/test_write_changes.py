@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from to_responses.model import FileChange, ToResponsesError
-from to_responses.project.writing import write_changes
+from to_responses.project.writing import save_file, write_changes
 
 CHANGES = [FileChange("a.py", b"a", b"A"), FileChange("new/deep/h.py", None, b"H"), FileChange("b.py", b"b", b"B")]
 
@@ -83,9 +83,47 @@ def test_a_full_disk_leaves_the_tree_as_it_was(root, monkeypatch, step):
     refused(root, match=r"b\.py: No space left")
 
 
+@pytest.fixture(params=[signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
+def stop_signal(request):
+    inherited = signal.signal(request.param, signal.SIG_DFL)
+    yield request.param
+    signal.signal(request.param, inherited)
+
+
 @pytest.mark.parametrize("step", ["fsync", "replace"])
-def test_ctrl_c_leaves_the_tree_as_it_was(root, monkeypatch, step):
-    handler = signal.getsignal(signal.SIGINT)
-    on_third_call(monkeypatch, step, lambda: signal.raise_signal(signal.SIGINT))
+def test_a_signal_leaves_the_tree_as_it_was(root, monkeypatch, step, stop_signal):
+    on_third_call(monkeypatch, step, lambda: signal.raise_signal(stop_signal))
     refused(root, KeyboardInterrupt)
-    assert signal.getsignal(signal.SIGINT) is handler
+    assert signal.getsignal(stop_signal) is signal.SIG_DFL
+
+
+def test_an_ignored_signal_stays_ignored(root, monkeypatch, stop_signal):
+    signal.signal(stop_signal, signal.SIG_IGN)
+    on_third_call(monkeypatch, "replace", lambda: signal.raise_signal(stop_signal))
+    write_changes(root, CHANGES)
+    assert (root / "b.py").read_bytes() == b"B"
+
+
+def test_a_file_that_cannot_be_saved_keeps_what_it_held(root, monkeypatch):
+    def fail(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = snapshot(root)
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(ToResponsesError, match=r"a\.py: No space left"):
+        save_file(root / "a.py", b"new")
+    assert snapshot(root) == before
+
+
+def test_saving_goes_through_a_pipe_and_leaves_it_one(root):
+    os.mkfifo(root / "pipe")
+    with open(os.open(root / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        save_file(root / "pipe", b"new")
+        assert (reader.read(), (root / "pipe").is_fifo()) == (b"new", True)
+
+
+def test_saving_creates_nothing_behind_a_broken_link(root):
+    (root / "report").symlink_to("../elsewhere")
+    with pytest.raises(ToResponsesError, match="report"):
+        save_file(root / "report", b"new")
+    assert not (root.parent / "elsewhere").exists()

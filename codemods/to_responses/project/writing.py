@@ -1,4 +1,4 @@
-"""Writing a patch to disk: all of it or none."""
+"""Writing to disk: all of a patch or a file, or none of it."""
 
 import os
 import shutil
@@ -11,6 +11,8 @@ from pathlib import Path
 
 from to_responses.model import FileChange, ToResponsesError
 
+_STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")]
+
 
 def write_changes(root: Path, changes: Iterable[FileChange]) -> None:
     """Every new text is on disk before the first file is replaced, and a replacement is undone by a rename.
@@ -19,6 +21,26 @@ def write_changes(root: Path, changes: Iterable[FileChange]) -> None:
     """
     root = root.resolve()
     targets = {change: Path(os.path.realpath(root / change.path)) for change in changes if change.old != change.new}
+    _write_all(targets, root)
+
+
+def save_file(file: Path, data: bytes) -> None:
+    """Create or replace one file, such as a report. A failure leaves what it held."""
+    target = Path(os.path.realpath(file))
+    try:
+        if file.exists() and not file.is_file():  # A pipe or a device must not be renamed over.
+            file.write_bytes(data)
+            return
+        # A link must lead to a file that exists, so that a checkout cannot choose where a new one appears.
+        old = file.read_bytes() if os.path.lexists(file) else None
+        target.parent.stat()
+    except OSError as error:
+        raise _refusal(os.fspath(file), error.strerror or str(error)) from error
+    change = FileChange(os.fspath(file), old, data)
+    _write_all({change: target} if old != data else {}, target.parent)
+
+
+def _write_all(targets: dict[FileChange, Path], root: Path) -> None:
     with _interrupts_deferred() as interrupts, ExitStack() as scratch, ExitStack() as undo:
         staged = {}
         for change, target in targets.items():
@@ -36,11 +58,11 @@ def write_changes(root: Path, changes: Iterable[FileChange]) -> None:
 
 def _check(change: FileChange, target: Path, root: Path) -> None:
     if not target.is_relative_to(root):
-        raise _refusal(change, "it lies outside the project, behind a link")
+        raise _refusal(change.path, "it lies outside the project, behind a link")
     if (target.read_bytes() if os.path.lexists(target) else None) != change.old:
-        raise _refusal(change, "it changed since it was read")
+        raise _refusal(change.path, "it changed since it was read")
     if change.old is not None and not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
-        raise _refusal(change, "it is read-only")
+        raise _refusal(change.path, "it is read-only")
 
 
 def _stage(change: FileChange, target: Path, scratch: ExitStack) -> Path:
@@ -84,20 +106,22 @@ def _named(change: FileChange) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise _refusal(change, error.strerror or str(error)) from error
+        raise _refusal(change.path, error.strerror or str(error)) from error
 
 
-def _refusal(change: FileChange, cause: str) -> ToResponsesError:
-    return ToResponsesError(f"cannot write {change.path}: {cause}. No file was changed.")
+def _refusal(path: str, cause: str) -> ToResponsesError:
+    return ToResponsesError(f"cannot write {path}: {cause}. No file was changed.")
 
 
 @contextmanager
 def _interrupts_deferred() -> Iterator[list[int]]:
-    """Collect Ctrl-C and termination, which must not fall between a rename and the note of how to undo it."""
+    """Collect the signals that ask us to stop, which must not fall between a rename and the note of how to undo it."""
     interrupts: list[int] = []
     with ExitStack() as handlers:
         if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
+            for number in _STOP_SIGNALS:
+                if signal.getsignal(number) in (signal.SIG_IGN, None):  # As under nohup, or not Python's to handle.
+                    continue
                 previous = signal.signal(number, lambda received, _: interrupts.append(received))
                 handlers.callback(signal.signal, number, previous)
         yield interrupts
