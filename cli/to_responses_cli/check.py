@@ -11,7 +11,7 @@ from to_responses.model import ToResponsesError
 from to_responses_cli import options
 from to_responses_cli.progress import progress_bar
 from to_responses_cli.report import Report, remaining_calls
-from to_responses_cli.sections import show_problems
+from to_responses_cli.sections import show_notes, show_problems
 from to_responses_cli.terminal import open_console, say, write_stdout
 from to_responses_cli.wording import counted
 
@@ -56,6 +56,7 @@ def check(
         prefix=survey.project.patch_prefix,
     )
     _show(report, output_format)
+    show_notes(console, survey.project.notes())
     show_problems(console, report.problems)
     raise typer.Exit(report.exit_code)
 

@@ -57,6 +57,11 @@ def show_sightings(console: Console, sightings: Sequence[Sighting], most: int | 
         console.line()
 
 
+def show_notes(console: Console, notes: Iterable[str]) -> None:
+    for note in notes:
+        say(console, ("note: ", "bold yellow"), note, hang=2)
+
+
 def show_problems(console: Console, problems: Iterable[Problem]) -> None:
     for problem in problems:
         say(console, ("error: ", "bold red"), f"{problem.position}: {problem.message}", hang=2)

@@ -32,6 +32,7 @@ class Summary:
     gains: Mapping[frozenset[str], int] = field(default_factory=dict)
     outside: Sequence[str] = ()
     sightings: Sequence[Sighting] = ()
+    notes: Sequence[str] = ()
     problems: Sequence[Problem] = ()
 
     @property
@@ -53,6 +54,7 @@ def summarize(plan: "Plan", flows: Sequence[Flow], patch: Patch, *, written: boo
         gains=plan.gains(),
         outside=[change.path for change in patch.changes if not plan.project.selected(change.path)],
         sightings=plan.sightings(),
+        notes=list(plan.project.notes()),
         problems=plan.problems,
     )
 
@@ -66,6 +68,7 @@ def show_summary(console: Console, summary: Summary) -> None:
         sections.show_differences(console, summary.flows)
         _show_outside(console, summary.outside)
         sections.show_sightings(console, summary.sightings, MOST_PLACES)
+        sections.show_notes(console, summary.notes)
         sections.show_problems(console, summary.problems)
         heading(console, _totals(summary))
 

@@ -17,6 +17,8 @@ Part = str | tuple[str, str]
 
 # Control characters but tab, line separators, bidirectional overrides, and the surrogates of undecodable bytes.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# CI runners obey `##[` and `##vso[` anywhere in a log, and `::` at the start of a line, even an indented one.
+_LOG_COMMAND = re.compile(r"(?<=#)#(?=(vso)?\[)")
 
 
 class _Console(Console):
@@ -38,8 +40,20 @@ def open_console(*, stderr: bool = False) -> Console:
 
 
 def printable(text: str) -> str:
-    """The text with every character that a terminal would obey, or choke on, spelled as an escape."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    """The text with every character that a terminal or a CI log would obey, or choke on, spelled as an escape."""
+    return without_log_commands(_UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text))
+
+
+def without_log_commands(text: str) -> str:
+    """The escape is JSON's, so a JSON document keeps its meaning."""
+    return _LOG_COMMAND.sub(r"\\u0023", text)
+
+
+def _as_row(text: Text) -> Text:
+    if not text.plain.lstrip().startswith("::"):
+        return text
+    start = text.plain.index("::")
+    return text[:start] + r"\x3a" + text[start + 1 :]
 
 
 def say(console: Console, *parts: Part, indent: int = 0, hang: int = 0) -> None:
@@ -49,7 +63,7 @@ def say(console: Console, *parts: Part, indent: int = 0, hang: int = 0) -> None:
     )
     if not console.is_terminal:
         # Laying out a line costs several times as much, and a report can have thousands.
-        console.print(Segments([Segment(f"{' ' * indent}{text.plain}\n")]), crop=False)
+        console.print(Segments([Segment(f"{' ' * indent}{_as_row(text).plain}\n")]), crop=False)
         return
     rows = [text]
     if indent + text.cell_len > console.width:
@@ -57,7 +71,7 @@ def say(console: Console, *parts: Part, indent: int = 0, hang: int = 0) -> None:
         for row in rows:
             row.rstrip()
     for number, row in enumerate(rows):
-        console.print(Text(" " * (indent + hang if number else indent)) + row, soft_wrap=True)
+        console.print(Text(" " * (indent + hang if number else indent)) + _as_row(row), soft_wrap=True)
 
 
 def heading(console: Console, title: str, style: str = "") -> None:

@@ -125,9 +125,9 @@ def test_sarif_has_a_described_rule_and_a_level_for_each_result():
     ]
 
 
-def test_sarif_reports_an_unchecked_file_as_a_failed_run():
+def test_sarif_reports_an_unchecked_file_in_a_run_that_can_be_uploaded():
     [invocation] = sarif_run(Report(problems=[PROBLEM]))["invocations"]
-    assert not invocation["executionSuccessful"]
+    assert invocation["executionSuccessful"]
     assert invocation["toolExecutionNotifications"][0]["message"] == {"text": "invalid syntax"}
 
 
@@ -136,3 +136,20 @@ def test_sarif_escapes_paths_links_and_placeholders():
     [entry] = sarif_run(Report(problems=[problem]))["invocations"][0]["toolExecutionNotifications"]
     assert entry["message"]["text"] == r"handlers\[0\](x) {{0}}"
     assert entry["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "%C3%A9%20%231%FF.py"
+
+
+@pytest.mark.parametrize("name", ["::error::x.py", " ::stop-commands::x.py", "a ##[error]x.py", "##vso[task.x]x.py"])
+@pytest.mark.parametrize("terminal", [False, True])
+def test_a_file_name_cannot_give_commands_to_a_ci_runner(name, terminal):
+    report = Report([call(name), call("a" * 70 + name.replace("::", " ::", 1))])
+    for output in shown(text.show, report, force_terminal=terminal, color_system=None), json_format.render(report):
+        assert "x.py" in output
+        assert not re.search(r"(?m)^\s*::|##(vso)?\[", output)
+    assert json.loads(json_format.render(report))["calls"][0]["path"] == name
+
+
+def test_sarif_rules_have_what_code_scanning_requires():
+    for rule in sarif_run(Report(CALLS))["tool"]["driver"]["rules"]:
+        assert f"explain {rule['id']}" in rule["fullDescription"]["text"]
+        assert rule["help"]["text"]
+    assert "--accept seed" in rule["help"]["markdown"]

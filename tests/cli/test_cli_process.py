@@ -87,3 +87,11 @@ def test_a_stream_that_cannot_encode_a_name_escapes_it(tmp_path):
 def test_the_shell_completes_commands_and_values(tmp_path, words, offer):
     shell = {"COMP_WORDS": f"to-responses {words}", "COMP_CWORD": str(len(words.split()))}
     assert run(tmp_path, _TO_RESPONSES_COMPLETE="complete_bash", **shell).stdout.split() == [offer]
+
+
+@pytest.mark.parametrize("module", ["to_responses", "to_responses_cli"])
+def test_python_m_imports_nothing_from_the_project(tmp_path, module):
+    shadows = {f"{name}.py": "open('imported', 'w')\n" for name in ("typer", "dataclasses", "csv", "pathspec")}
+    done = run(write_project(tmp_path, shadows), "check", command=[sys.executable, "-m", module])
+    assert done.returncode == 0, done.stderr
+    assert not (tmp_path / "imported").exists()

@@ -187,3 +187,35 @@ def test_an_unreadable_folder_is_named(make, monkeypatch):
     monkeypatch.setattr(os, "scandir", lambda path: scandir(path.replace("/locked/", "/missing/")))
     project = open_project([])
     assert (list(project.sources), [problem.position.path for problem in project.problems]) == (["a.py"], ["locked"])
+
+
+def test_windows_scripts_and_scripts_with_no_suffix_are_sources(make):
+    scripts = {"bin/ask": "#!/usr/bin/env python3\n", "bin/uv": "#!/usr/bin/env -S uv run --script\n", "gui.pyw": ""}
+    make({**scripts, "bin/shell": "#!/bin/sh\npython x.py\n", "LICENSE": "python"})
+    assert selected(open_project([])) == selected(open_project([*map(Path, scripts)])) == list(scripts)
+
+
+def test_editor_locks_and_macos_metadata_are_passed_over(make):
+    root = make({"a.py": "", "._a.py": b"\0\5\26\7", "._a.ipynb": b"\0\5\26\7"})
+    (root / ".#a.py").symlink_to("me@laptop.4242")
+    project = open_project([])
+    assert (list(project.sources), project.problems) == (["a.py"], [])
+
+
+@pytest.mark.parametrize("name", ["tool.to_responses", "tool.To-Responses", "tools.to-responses", "to-responses"])
+def test_a_misspelt_table_is_an_error(make, name):
+    make({"pyproject.toml": f'[{name}]\nexclude = ["old/"]'})
+    with pytest.raises(ToResponsesError, match=rf"\[{name}\] must be spelt \[tool.to-responses\]"):
+        open_project([])
+
+
+def test_settings_in_utf_16_are_an_error(make):
+    make({"pyproject.toml": "[tool.to-responses]".encode("utf-16")})
+    with pytest.raises(ToResponsesError, match="save it as UTF-8"):
+        open_project([])
+
+
+def test_settings_below_the_root_are_pointed_out(make):
+    make({"svc/pyproject.toml": "[tool.to-responses]", "web/pyproject.toml": 'dependencies = ["to-responses"]'})
+    [note] = open_project([]).notes()
+    assert "svc/pyproject.toml" in note

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from to_responses.model import Call, Position
 from to_responses_cli.report import Report
+from to_responses_cli.terminal import without_log_commands
 
 VERSION = 1
 
@@ -22,7 +23,7 @@ def render(report: Report) -> str:
         "sightings": [_at(seen.position, kind=seen.kind) for seen in report.sightings],
         "problems": [_at(problem.position, message=problem.message) for problem in report.problems],
     }
-    return json.dumps(document, indent=2) + "\n"
+    return without_log_commands(json.dumps(document, indent=2)) + "\n"
 
 
 def _call(call: Call, report: Report) -> dict[str, object]:

@@ -11,6 +11,8 @@ from to_responses_cli.version import installed_version
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
+_PLAIN_CALL = ("A call to Chat Completions.", "`to-responses migrate` moves the call, or marks it with what to do.")
+
 _BRACES = str.maketrans({"{": "{{", "}": "}}"})
 _BRACKETS = str.maketrans({"[": r"\[", "]": r"\]", "\\": r"\\"})
 
@@ -19,7 +21,8 @@ def render(report: Report) -> str:
     results = list(result_alerts(report))
     rules = _rules({alert.rule for alert in results}) if results else []
     invocation = {
-        "executionSuccessful": not report.problems,
+        # GitHub refuses the whole run if this is false. The exit code and the notifications tell of unchecked files.
+        "executionSuccessful": True,
         "toolExecutionNotifications": [_entry(alert) for alert in problem_alerts(report)],
     }
     run = {
@@ -33,11 +36,17 @@ def render(report: Report) -> str:
 def _rules(names: Collection[str]) -> list[dict[str, object]]:
     from to_responses.catalog import topics
 
-    summaries = {name: topic.summary for name, topic in topics().items()}
-    return [
-        {"id": name, "shortDescription": _message(summaries.get(name, "A call to Chat Completions."))}
-        for name in sorted(names)
-    ]
+    pages = {name: (topic.summary, topic.markdown) for name, topic in topics().items()}
+    return [_rule(name, *pages.get(name, _PLAIN_CALL)) for name in sorted(names)]
+
+
+def _rule(name: str, summary: str, page: str) -> dict[str, object]:
+    return {
+        "id": name,
+        "shortDescription": _message(summary),
+        "fullDescription": _message(f"{summary} `to-responses explain {name}` says what to do."),
+        "help": {"text": page, "markdown": page},
+    }
 
 
 def _entry(alert: Alert) -> dict[str, object]:

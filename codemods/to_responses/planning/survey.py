@@ -1,7 +1,6 @@
 """What a plan reports, without the means to patch. That much is plain data, so a monorepo can use every core."""
 
 import os
-import signal
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -70,18 +69,11 @@ def _in_workers(job: Job, shares: list[list[str]]) -> Iterator[Iterable[tuple[li
     if not shares:
         yield []
         return
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
+    from to_responses.planning.workers import forked_workers
 
     _job = job
-    count = min(len(shares), len(os.sched_getaffinity(0)))
-    pool = ProcessPoolExecutor(
-        count, multiprocessing.get_context("fork"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
-    )
-    try:
+    with forked_workers(min(len(shares), len(os.sched_getaffinity(0)))) as pool:
         yield pool.map(_survey_share, shares)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _survey_share(files: list[str]) -> tuple[list[Call], list[Problem]]:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
+from to_responses.project.git import Repository
+
 _ANY_FOLDER = "^(?:.+/)?"
 _PLAIN_NAME = re.compile(r"[\w.-]+")
 
@@ -63,50 +65,39 @@ def is_ignored(rules: Rules, folder: str, name: str, is_folder: bool) -> bool:
     return False
 
 
-def with_rules(rules: Rules, folder: str, name: str = ".gitignore") -> Rules:
+def with_rules(rules: Rules, folder: str, file: Path | None = None) -> Rules:
     """Add a folder's ignore file. Like git, go on without one that cannot be read."""
+    file = file or Path(folder, ".gitignore")
     try:
-        data = Path(folder, name).read_bytes()
+        data = file.read_bytes() if file.is_file() else b""
     except OSError:
         return rules
     lines = data.removeprefix(b"\xef\xbb\xbf").splitlines()
-    return (IgnoreFile(folder, map(os.fsdecode, lines)), *rules)
+    return (IgnoreFile(folder, map(os.fsdecode, lines)), *rules) if lines else rules
 
 
-def rules_above(root: Path, top: Path | None) -> Rules:
-    """What the repository at `top` says about `root`. Nothing, if it ignores all of `root`."""
-    return (_rules_down_to(root, top) if top else None) or ()
+def rules_above(root: Path, repository: Repository | None) -> Rules:
+    """What the repository says about `root`. Nothing, if it ignores all of `root`."""
+    return (_rules_down_to(root, root, repository) if repository else None) or ()
 
 
-def would_ignore(top: Path, file: Path) -> bool:
-    """Whether the rules from `top` down ignore a file, which need not exist."""
-    rules, folder = _rules_down_to(file.parent, top), slashed(file.parent)
+def would_ignore(root: Path, repository: Repository | None, file: Path) -> bool:
+    """Whether the rules ignore a file under `root`, which need not exist."""
+    rules, folder = _rules_down_to(file.parent, root, repository), slashed(file.parent)
     return rules is None or is_ignored(with_rules(rules, folder), folder, file.name, is_folder=False)
 
 
-def _rules_down_to(inner: Path, top: Path) -> Rules | None:
+def _rules_down_to(inner: Path, root: Path, repository: Repository | None) -> Rules | None:
     """The rules of the folders above `inner`; None if they ignore it."""
+    top = repository.top if repository else root
     folder = slashed(top)
-    rules = with_rules((), folder, ".git/info/exclude")
+    rules = with_rules((), folder, repository.common_dir / "info/exclude") if repository else ()
     for name in inner.relative_to(top).parts:
         rules = with_rules(rules, folder)
         if is_ignored(rules, folder, name, is_folder=True):
             return None
         folder += name + "/"
     return rules
-
-
-def tracked_although_ignored(root: Path) -> list[str]:
-    """The files under `root` that are in git's index and match an ignore rule, as far as git can say."""
-    import subprocess
-
-    # A file system monitor is a program that the repository's own configuration names.
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]
-    try:
-        listed = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True).stdout
-    except OSError:
-        return []
-    return [os.fsdecode(each) for each in listed.split(b"\0") if each]
 
 
 def slashed(folder: Path) -> str:

@@ -1,9 +1,13 @@
 """The `[tool.to-responses]` table of `pyproject.toml`."""
 
+import re
 from dataclasses import dataclass, fields
 from pathlib import Path
 
 from to_responses.model import DECISIONS, ToResponsesError
+
+_TABLE = "tool.to-responses"
+_OUR_NAME = re.compile(rb"to[-_ ]?responses?\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -18,22 +22,46 @@ class Settings:
 def read_settings(folder: Path) -> Settings | None:
     """The settings in the folder's `pyproject.toml`, or None if it has no table of ours."""
     path = folder / "pyproject.toml"
+    tables = _our_tables(path)
+    if misspelt := sorted(tables.keys() - {_TABLE}):
+        raise ToResponsesError(f"{path}: [{misspelt[0]}] must be spelt [{_TABLE}]")
+    return _checked(tables[_TABLE], f"{path}: [{_TABLE}]") if tables else None
+
+
+def has_settings(path: Path) -> bool:
+    """Whether a `pyproject.toml` that is not in force was meant to configure us."""
+    try:
+        return bool(_our_tables(path))
+    except ToResponsesError:
+        return False
+
+
+def _our_tables(path: Path) -> dict[str, object]:
+    """The tables whose name is ours or nearly so, by dotted name."""
     try:
         data = path.read_bytes() if path.is_file() else b""
     except OSError as error:
         raise ToResponsesError(f"{path}: cannot be read: {error.strerror}") from error
-    if b"to-responses" not in data:
-        return None
+    # Without its NULs, a file in UTF-16 shows the name too.
+    if not _OUR_NAME.search(data.replace(b"\0", b"")):
+        return {}
 
     import tomllib
 
     try:
-        tools = tomllib.loads(data.decode("utf-8-sig")).get("tool")
+        document = tomllib.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise ToResponsesError(f"{path}: not valid TOML: save it as UTF-8") from error
     except ValueError as error:
         raise ToResponsesError(f"{path}: not valid TOML: {error}") from error
-    if not isinstance(tools, dict) or "to-responses" not in tools:
-        return None
-    return _checked(tools["to-responses"], f"{path}: [tool.to-responses]")
+    parents = {"": document} | {f"{key}.": document[key] for key in document if key.lower() in ("tool", "tools")}
+    return {
+        prefix + name: table
+        for prefix, parent in parents.items()
+        if isinstance(parent, dict)
+        for name, table in parent.items()
+        if _OUR_NAME.fullmatch(name.encode())
+    }
 
 
 def _checked(table: object, where: str) -> Settings:

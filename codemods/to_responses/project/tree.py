@@ -1,17 +1,19 @@
 """The project that some paths belong to: its root, its settings and its files."""
 
 import os
+import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
 from to_responses.model import Problem, ToResponsesError
-from to_responses.project.ignoring import rules_above, slashed, tracked_although_ignored, would_ignore
-from to_responses.project.settings import Settings, read_settings
-from to_responses.project.walking import SOURCE_SUFFIXES, Walk
+from to_responses.project.git import GitFailure, Repository, find_repository
+from to_responses.project.ignoring import rules_above, slashed, would_ignore
+from to_responses.project.settings import Settings, has_settings, read_settings
+from to_responses.project.walking import Walk, is_source
 
 _PACKAGE_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
@@ -22,7 +24,8 @@ class Project:
 
     `sources` has all Python files and notebooks, selected or not, because flows are decided from the whole project.
     `others` names the remaining files. `patch_prefix` leads from the git top level to `root`.
-    `ignored` are the files of either kind that git ignores, which count as excluded.
+    `ignored` are the files of either kind that git ignores, which count as excluded. So does all that is in
+    `submodules`: the folders, each with a final slash, of the other repositories inside this one.
     """
 
     root: Path
@@ -32,6 +35,7 @@ class Project:
     problems: list[Problem]
     patch_prefix: str
     ignored: frozenset[str]
+    submodules: tuple[str, ...]
     _selection: frozenset[str]
     _exclusions: GitIgnoreSpec
 
@@ -41,18 +45,31 @@ class Project:
 
     def selected(self, path: str) -> bool:
         """Whether the file is inside the paths that were asked for, and not excluded."""
+        return self._asked_for(path) and not self.excluded(path)
+
+    def _asked_for(self, path: str) -> bool:
         inside = path
         while inside and inside not in self._selection:
             inside = inside.rpartition("/")[0]
-        return (inside or ".") in self._selection and not self.excluded(path)
+        return (inside or ".") in self._selection
 
     def excluded(self, path: str) -> bool:
-        return path in self.ignored or self._exclusions.match_file(path)
+        return path in self.ignored or path.startswith(self.submodules) or self._exclusions.match_file(path)
+
+    def notes(self) -> Iterator[str]:
+        """What the paths include and a user may expect to count, but does not."""
+        for folder in self.submodules:
+            inside = (path for path in self.sources if path.startswith(folder))
+            if any(self._asked_for(path) and not self._exclusions.match_file(path) for path in inside):
+                yield f"{folder} is another repository, so it is neither counted nor changed. Run to-responses there."
+        for path in self.others:
+            if path.endswith("/pyproject.toml") and self.selected(path) and has_settings(self.root / path):
+                yield f"The settings in {path} hold only when all paths are inside {posixpath.dirname(path)}/."
 
     def can_create(self, path: str) -> bool:
         """Whether a new file there replaces nothing, and would be committed with the rest."""
         file = self.root / path
-        return not file.exists() and not would_ignore(_git_top(self.root) or self.root, file)
+        return not file.exists() and not would_ignore(self.root, find_repository(self.root), file)
 
     def writable(self, path: str) -> bool:
         """Whether a patch may change or create the file."""
@@ -66,25 +83,42 @@ def open_project(paths: Sequence[Path]) -> Project:
     start, settings = _find_root(located, cwd)
     root = start.resolve()
     selection = [_relative(path, start, root) for path in located]
-    top = _git_top(root)
+    repository = find_repository(root)
+    exclusions = _exclusions(settings)
 
     walk = Walk(root)
-    walk.add(".", rules_above(root, top))
-    walk.add_tracked(tracked_although_ignored(root) if top else ())
+    walk.add(".", rules_above(root, repository))
+    if repository and (walk.ignored or walk.ignored_folders):
+        walk.add_tracked(_tracked(repository, root, walk, exclusions))
     for path in selection:
         walk.add(path)
     ignored = walk.add_ignored()
+    submodules = [top for top in walk.repositories if not any(f"{path}/".startswith(top) for path in selection)]
     return Project(
         root,
         settings,
         dict(sorted(walk.sources.items())),
         sorted(walk.others),
         sorted(set(walk.problems)),
-        slashed(root).removeprefix(slashed(top or root)),
+        slashed(root).removeprefix(slashed(repository.top if repository else root)),
         ignored,
+        tuple(sorted(submodules)),
         frozenset(selection),
-        _exclusions(settings),
+        exclusions,
     )
+
+
+def _tracked(repository: Repository, root: Path, walk: Walk, exclusions: GitIgnoreSpec) -> list[str]:
+    """The files that git has. The run goes on without them only if no source file is in doubt."""
+    try:
+        return repository.tracked_files(root)
+    except GitFailure as failure:
+        if doubtful := next((path for path in walk.ignored_sources() if not exclusions.match_file(path)), None):
+            raise ToResponsesError(
+                f"cannot tell whether git tracks {doubtful}, which an ignore rule matches: {failure}. "
+                "Make git work here, or add the ignored code to `exclude` under [tool.to-responses]."
+            ) from failure
+        return []
 
 
 def _locate(path: Path, cwd: Path) -> Path:
@@ -93,15 +127,16 @@ def _locate(path: Path, cwd: Path) -> Path:
         path.stat()
     except OSError as error:
         raise ToResponsesError(f"{path}: {error.strerror}") from error
-    if not path.is_dir() and not (path.is_file() and path.name.endswith(SOURCE_SUFFIXES)):
-        raise ToResponsesError(f"{path}: not a Python file (.py), a notebook (.ipynb) or a folder")
+    if not path.is_dir() and not (path.is_file() and is_source(os.fspath(path))):
+        raise ToResponsesError(f"{path}: not a Python file (.py, .pyw or a #! script), a notebook (.ipynb) or a folder")
     absolute = cwd / path
     return absolute if absolute.is_relative_to(cwd) and ".." not in absolute.parts else absolute.resolve()
 
 
 def _find_root(paths: Sequence[Path], cwd: Path) -> tuple[Path, Settings]:
     common = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
-    top = _git_top(common)
+    repository = find_repository(common)
+    top = repository.top if repository else None
     folders = [folder for folder in (common, *common.parents) if top is None or folder.is_relative_to(top)]
     for folder in folders:
         if settings := read_settings(folder):
@@ -112,10 +147,6 @@ def _find_root(paths: Sequence[Path], cwd: Path) -> tuple[Path, Settings]:
         return cwd, Settings()
     packages = (folder for folder in folders if any(os.path.isfile(folder / name) for name in _PACKAGE_FILES))
     return next(packages, common), Settings()
-
-
-def _git_top(start: Path) -> Path | None:
-    return next((folder for folder in (start, *start.parents) if os.path.exists(folder / ".git")), None)
 
 
 def _relative(path: Path, start: Path, root: Path) -> str:
