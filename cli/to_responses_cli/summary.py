@@ -151,6 +151,8 @@ def _totals(summary: Summary) -> str:
     }
     parts = ", ".join(f"{count} {label}" for label, count in counts.items() if count)
     calls = f"{counted(sum(counts.values()), 'call')}: {parts}." if parts else "No Chat Completions calls found."
+    if unchecked := {problem.position.path for problem in summary.problems}:
+        calls += f" {counted(len(unchecked), 'file')} not checked."
     files = counted(len(summary.patch.changes), "file")
     if not summary.patch.changes:
         return f"{calls} Nothing changed." if summary.written else f"{calls} Nothing to change."

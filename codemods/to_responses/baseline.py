@@ -1,8 +1,10 @@
 """The calls that a project has agreed to live with, counted by file and function so that moved lines don't matter."""
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from to_responses.model import Call, ToResponsesError
@@ -38,14 +40,19 @@ def read_baseline(file: Path) -> Baseline:
         raise ToResponsesError(f"There is no baseline at {file}. Create it with --update-baseline.") from None
     except OSError as error:
         raise ToResponsesError(f"Cannot read {file}: {error.strerror}.") from error
-    except (ValueError, RecursionError):
-        document = None
+    except (ValueError, RecursionError) as error:
+        raise _invalid(file, f"it is not JSON ({error})") from error
     match document:
         case {"version": int(version)} if version > VERSION:
             raise ToResponsesError(f"{file} is a version {version} baseline. Upgrade to-responses to read it.")
-        case {"version": 1, "calls": dict(files)} if all(map(_is_counts, files.values())):
-            return Counter({(path, name): count for path in files for name, count in files[path].items()})
-    raise ToResponsesError(f"{file} is not a valid baseline. Restore it, or delete it and use --update-baseline.")
+        case {"version": 1, "calls": dict(files)}:
+            baseline = Baseline()
+            for path, counts in files.items():
+                if not _is_counts(counts):
+                    raise _invalid(file, f"{path} has {json.dumps(counts)}, not a whole number for each function")
+                baseline.update({(_portable(path), function): count for function, count in counts.items()})
+            return baseline
+    raise _invalid(file, 'it needs "version": 1 and an object of "calls"')
 
 
 def write_baseline(file: Path, baseline: Baseline) -> None:
@@ -58,7 +65,19 @@ def write_baseline(file: Path, baseline: Baseline) -> None:
 
 
 def _key(call: Call) -> tuple[str, str]:
-    return call.position.path, call.function or MODULE_LEVEL
+    return _portable(call.position.path), call.function or MODULE_LEVEL
+
+
+def _portable(path: str) -> str:
+    """One spelling on every machine: macOS may split an accent from its letter, and an ASCII locale gives bytes."""
+    with suppress(UnicodeError):
+        path = path.encode(errors="surrogateescape").decode()
+    return unicodedata.normalize("NFC", path)
+
+
+def _invalid(file: Path, cause: str) -> ToResponsesError:
+    advice = "Restore it, or delete it and use --update-baseline."
+    return ToResponsesError(f"{file} is not a valid baseline: {cause}. {advice}")
 
 
 def _is_counts(value: object) -> bool:

@@ -1,8 +1,10 @@
+import sys
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from cli_support import call
+from cli_support import call, program, run
+from support.projects import write_project
 
 from to_responses.baseline import new_calls, read_baseline, updated, write_baseline
 from to_responses.model import ToResponsesError
@@ -77,3 +79,33 @@ def test_a_newer_file_asks_for_an_upgrade(tmp_path):
 def test_a_missing_file_says_how_to_create_it(tmp_path):
     with pytest.raises(ToResponsesError, match="--update-baseline"):
         read_baseline(tmp_path / "baseline.json")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"version": 1,\n}', "not JSON .*line 2"),
+        ('{"version": 1, "calls": {"a.py": {"f": 1.0}}}', r"a\.py has .*1\.0"),
+    ],
+)
+def test_the_error_says_where_the_damage_is(tmp_path, content, cause):
+    (tmp_path / "baseline.json").write_text(content)
+    with pytest.raises(ToResponsesError, match=cause):
+        read_baseline(tmp_path / "baseline.json")
+
+
+@pytest.mark.parametrize("spelling", ["cafe\u0301.py", "caf\udcc3\udca9.py"])
+def test_an_accented_name_matches_however_the_system_spells_it(tmp_path, spelling):
+    file = tmp_path / "baseline.json"
+    for stored, found in [(spelling, "café.py"), ("café.py", spelling)]:
+        write_baseline(file, Counter({(stored, "ask"): 1}))
+        assert new_calls(read_baseline(file), [call(found)]) == []
+
+
+def test_an_update_keeps_the_entries_under_a_folder_that_cannot_be_read(tmp_path):
+    write_project(tmp_path, {"a.py": program(ask=""), "locked/b.py": program(ask="")})
+    write_baseline(tmp_path / "base.json", Counter({("locked/b.py", "ask"): 1}))
+    locked = "import os; scan = os.scandir; os.scandir = lambda path: scan(str(path).replace('/locked/', '/gone/'))"
+    command = [sys.executable, "-c", f"{locked}\nfrom to_responses_cli.main import main; main()"]
+    assert run(tmp_path, "check", "--baseline", "base.json", "--update-baseline", command=command).returncode == 2
+    assert set(read_baseline(tmp_path / "base.json")) == {("a.py", "ask"), ("locked/b.py", "ask")}

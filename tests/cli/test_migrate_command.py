@@ -87,6 +87,7 @@ def test_a_broken_file_is_named_and_the_rest_is_still_patched(project):
     done = run(project, "migrate")
     assert done.returncode == 2
     assert "error: broken.py" in done.stderr
+    assert "1 file not checked." in done.stderr
     assert "responses.create" in done.stdout
 
 

@@ -36,7 +36,8 @@ def test_the_summary_leads_with_notices_and_ends_with_totals():
         "Chat Completions without the openai SDK (not counted, not migrated)",
         "  raw.py:1 (http)",
         "error: old.py:1: invalid syntax",
-        "6 calls: 2 to move, 1 held, 1 left for later, 1 kept on Chat, 1 on other SDKs. --write would change 2 files.",
+        "6 calls: 2 to move, 1 held, 1 left for later, 1 kept on Chat, 1 on other SDKs. "
+        "1 file not checked. --write would change 2 files.",
     ]
 
 

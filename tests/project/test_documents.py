@@ -175,3 +175,8 @@ def test_a_magic_survives_being_indented():
 def test_an_edit_that_would_break_a_notebook_is_refused(cells, edit, harm):
     with pytest.raises(ToResponsesError, match=harm):
         read(*cells).render([edit])
+
+
+def test_a_cell_of_an_unknown_type_is_not_passed_over():
+    with pytest.raises(Unparsable, match="type is 'Code'"):
+        read_document("a.ipynb", b'{"cells": [{"cell_type": "Code", "source": "x = 1"}]}')

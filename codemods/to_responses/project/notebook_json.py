@@ -37,6 +37,8 @@ def _is_python(metadata: dict[str, Any]) -> bool:
 
 
 def _is_python_cell(cell: dict[str, Any]) -> bool:
+    if cell["cell_type"] not in ("code", "markdown", "raw", "heading"):
+        raise Unparsable(f"not a valid notebook: a cell's type is {cell['cell_type']!r}, not code, markdown or raw")
     language = ((cell.get("metadata") or {}).get("vscode") or {}).get("languageId")
     return cell["cell_type"] == "code" and language not in ("shellscript", "powershell", "bat", "sql", "markdown")
 
