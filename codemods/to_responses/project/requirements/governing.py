@@ -1,5 +1,6 @@
 """Which files decide the version of the SDK that a source file runs with."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -66,7 +67,7 @@ class Governing:
     def _inline_importers(self, migrated: Collection[str]) -> list[str]:
         """Scripts and notebooks that install their own SDK and import a migrated module."""
         names = {name for path in migrated for name in (splitext(basename(path))[0], *dirname(path).split("/")) if name}
-        imports = re.compile(rf"\b(?:import|from) +[\w.]*\b(?:{'|'.join(map(re.escape, names))})\b".encode())
+        imports = re.compile(os.fsencode(rf"\b(?:import|from) +[\w.]*\b(?:{'|'.join(map(re.escape, names))})\b"))
         return [
             path
             for path, data in self._project.sources.items()
