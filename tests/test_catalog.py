@@ -12,7 +12,7 @@ import to_responses
 from to_responses.catalog import DIFFERENCES, reference, topics
 from to_responses.planning import pipeline
 from to_responses.planning.plan import make_plan
-from to_responses.python.index import memo
+from to_responses.python import limits
 
 DOCS = Path(__file__).parents[1] / "docs"
 LIBRARY = Path(to_responses.__file__).parent
@@ -72,7 +72,7 @@ def test_the_example_has_the_problem_before_and_none_after(name, tmp_path, monke
         monkeypatch.delenv("TO_RESPONSES_DEBUG", raising=False)
         monkeypatch.setattr(pipeline, "EVERY_CALL", [lambda draft: 1 / 0])
     if name == "too-far":
-        monkeypatch.setattr(memo, "MAX_SOURCE_BYTES", 0)
+        monkeypatch.setattr(limits, "RESULT_FILES", 1)
     assert name in names(plan_of(tmp_path / "before", before))
     fixed = plan_of(tmp_path / "after", after)
     assert names(fixed) == set()

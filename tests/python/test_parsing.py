@@ -16,8 +16,7 @@ def segments(code, kind):
 
 
 def test_ordinary_code_never_imports_libcst():
-    program = "import sys; from to_responses.python.source.parsing import parse\n"
-        "parse('await x'); print('libcst' in sys.modules)"
+    program = "import sys, to_responses.python.source.parsing as p; p.parse('await x'); print('libcst' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
 
 

@@ -7,10 +7,8 @@ from to_responses.audit import calls, chains, reads, requests
 from to_responses.chat.results import Results
 from to_responses.chat.sites import Site
 from to_responses.model import Finding, Position
-from to_responses.python.index.memo import TooFar
 from to_responses.python.index.module import position
 from to_responses.python.index.program import Program
-from to_responses.python.index.units import is_test
 
 _CHECKS = (
     reads.chat_fields,
@@ -47,15 +45,12 @@ def findings(program: Program) -> list[Finding]:
 
 @contextmanager
 def _step(program: Program, where: Position) -> Iterator[None]:
-    """A question that leads too far has no sure answer. A fault of ours names its file, and the audit goes on."""
+    """A fault of ours names its file, and the audit goes on."""
     try:
-        with program.memo.step():
-            yield
-    except TooFar:
-        pass
+        yield
     except Exception as error:
         program.report_fault(where, error)
 
 
 def _counts(program: Program, path: str) -> bool:
-    return program.project.selected(path) and not is_test(path)
+    return program.project.selected(path) and not program.is_test(path)

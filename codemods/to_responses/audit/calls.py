@@ -8,7 +8,6 @@ from to_responses.chat.sites import METHODS, WRAPPERS, Site
 from to_responses.python.flow import calls, origins, uses
 from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
-from to_responses.python.index.units import is_test
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import last_name
 
@@ -17,7 +16,7 @@ _CANDIDATE = r"\.[\s\\]*@[\s\\]*\.[\s\\]*(?:create|parse|stream|with_raw_respons
 
 def candidate_files(program: Program) -> list[str]:
     """Tests are left out: their clients may be doubles, and their mistakes deliberate."""
-    return [path for path in program.matching("responses", _CANDIDATE) if not is_test(path)]
+    return [path for path in program.matching("responses", _CANDIDATE) if not program.is_test(path)]
 
 
 def find_sites(module: Module) -> Iterator[Site]:

@@ -12,7 +12,7 @@ from to_responses.chat.sites import Site
 from to_responses.chat.turns import conversation
 from to_responses.model import Finding
 from to_responses.python.flow import containers, origins
-from to_responses.python.flow.containers import Entry
+from to_responses.python.flow.values import Entry
 from to_responses.python.index.module import scope_of
 from to_responses.python.source.nodes import Def, ancestors, inside, parent
 from to_responses.python.source.shapes import same

@@ -10,8 +10,7 @@ from to_responses.chat.sites import Site
 from to_responses.model import Finding
 from to_responses.python.flow import origins, uses
 from to_responses.python.flow.values import At
-from to_responses.python.index.module import module_of, scope_of
-from to_responses.python.index.units import is_test
+from to_responses.python.index.module import in_test, module_of, scope_of
 from to_responses.python.source.nodes import inside, parent
 from to_responses.python.source.shapes import integer, is_argument_of, last_name, passed_to
 
@@ -63,7 +62,7 @@ def readers(results: Results, kind: str, name: str) -> dict[ast.AST, list[Site]]
 
 def only_responses(node: ast.AST, results: Results) -> bool:
     others = results.sources(node)[1]
-    return all(isinstance(each.node, ast.Constant) or is_test(module_of(each.node).path) for each in others)
+    return all(isinstance(each.node, ast.Constant) or in_test(each.node) for each in others)
 
 
 def chat_fields(site: Site, results: Results) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from to_responses.audit import guards
 from to_responses.chat.requests import given
 from to_responses.chat.sites import Site
 from to_responses.python.flow import containers, origins, uses
-from to_responses.python.flow.containers import Entry
+from to_responses.python.flow.values import Entry
 from to_responses.python.index.module import scope_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import parent, statement_of

@@ -11,9 +11,8 @@ from to_responses.chat.requests import is_absent
 from to_responses.python.flow import attributes, origins, uses
 from to_responses.python.flow.values import Origin, unknown
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import module_of, place
+from to_responses.python.index.module import in_test, module_of, place
 from to_responses.python.index.program import Program
-from to_responses.python.index.units import is_test
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import is_argument_of, keyword, last_name, string
 
@@ -47,7 +46,7 @@ def setting(client: Client, name: str) -> list[Origin]:
     if client.calls and name != "base_url":
         return found
     for store in attributes.outside_stores(client.node, name):
-        owners = [] if is_test(module_of(store).path) else origins.objects(store.value)
+        owners = [] if in_test(store) else origins.objects(store.value)
         if any(_is_same(client, owner, store) for owner in owners):
             found += [each for each in origins.origins(store) if not each.name.endswith(f".{name}")]
     return found
@@ -91,7 +90,7 @@ def visible_text(node: ast.AST) -> str:
 @remembered
 def _hosts_in_environment(program: Program) -> list[Host]:
     found = []
-    for module in program.modules([path for path in program.naming(_BASE_URL) if not is_test(path)]):
+    for module in program.modules([path for path in program.naming(_BASE_URL) if not program.is_test(path)]):
         for name in (each for each in module.strings if each.value == _BASE_URL):
             values = [
                 each

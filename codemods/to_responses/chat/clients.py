@@ -8,9 +8,8 @@ from typing import Literal, NamedTuple
 from to_responses.python.flow import attributes, classes, origins, reflection
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import module_of
+from to_responses.python.index.module import in_test, module_of
 from to_responses.python.index.program import Program
-from to_responses.python.index.units import is_test
 from to_responses.python.libraries import library
 from to_responses.python.source.nodes import Def
 from to_responses.python.source.shapes import alternatives, called, last_name
@@ -47,7 +46,7 @@ def clients_of(receiver: ast.expr) -> list[Client]:
     able = [each for each in every if not _lacks_the_method(each)]
     able = able if any(map(client_from, able)) else list(every)
     found = [client for origin in able if (client := client_from(origin))]
-    if all(client.kind != "unknown" for client in found) and (found or is_test(module_of(receiver).path)):
+    if all(client.kind != "unknown" for client in found) and (found or in_test(receiver)):
         return found
     lost = [each for each in found if each.kind == "unknown"]
     traced = [each for each in found if each.kind != "unknown"]
@@ -119,21 +118,21 @@ def client_from(origin: Origin) -> Client | None:
     if origin.kind in ("instance", "class") and isinstance(origin.node, ast.ClassDef):
         if any("OpenAI" in name for name in classes.foreign_bases(origin.node)) or _forwards_to_sdk(origin):
             return Client("unknown", origin.node)
-        return None if is_test(module_of(origin.node).path) else Client("foreign", origin.node)
+        return None if in_test(origin.node) else Client("foreign", origin.node)
     if origin.kind == "external":
-        if origin.name.startswith("types.SimpleNamespace") and is_test(module_of(origin.node).path):
+        if origin.name.startswith("types.SimpleNamespace") and in_test(origin.node):
             return None
         constructed = re.fullmatch(r"[\w.]*\.[A-Z]\w*\(\)", origin.name) and not library.may_hold_anything(origin.name)
         if origin.name.partition(".")[0] in LOOK_ALIKES or (constructed and "OpenAI" not in origin.name):
             return Client("foreign", origin.node)
-    if origin.kind == "unknown" and is_test(module_of(origin.node).path):
+    if origin.kind == "unknown" and in_test(origin.node):
         return None
     return Client("foreign" if origin.kind == "module" else "unknown", origin.node)
 
 
 def _forwards_to_sdk(instance: Origin) -> bool:
     """Whether a class of the project's own is a proxy for a real client."""
-    if is_test(module_of(instance.node).path):
+    if in_test(instance.node):
         return False
     chats = attributes.own_members(instance.node, instance.name, "chat")
     if not chats:
@@ -157,7 +156,7 @@ def has_look_alikes(program: Program) -> bool:
         (path for name in _CONSTRUCTORS[:4] for path in program.using(name, r"class \w+\([\w.]*@\)")),
         (path for path in imitations if re.search(rb"self\.chat\b|def chat\(self\)", program.contents[path])),
     )
-    return not all(map(is_test, found))
+    return not all(map(program.is_test, found))
 
 
 @remembered
@@ -168,7 +167,7 @@ def every_client(program: Program) -> list[Client]:
         *program.matching("OpenAI", r"\b(?:Async)?(?:Azure)?@(?:\(| as )"),
         *program.matching("openai.", r"\b@(chat\.|(Async)?Client\()"),
     }
-    for module in program.modules(sorted(path for path in paths if not is_test(path))):
+    for module in program.modules(sorted(path for path in paths if not program.is_test(path))):
         for name in (*_CONSTRUCTORS, *_aliases(module.imports)):
             for mention in (*module.names.get(name, ()), *module.attributes.get(name, ())):
                 if (call := called(mention)) and _SDK.fullmatch(origins.external_name(mention) + "()"):

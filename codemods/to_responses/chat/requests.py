@@ -5,8 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from to_responses.python.flow import containers, origins
-from to_responses.python.flow.containers import Entry
-from to_responses.python.flow.values import Invocation, Origin, unknown
+from to_responses.python.flow.values import Entry, Invocation, Origin, unknown
 from to_responses.python.index.module import block_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import inside, parent, statement_of

@@ -8,14 +8,15 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from to_responses.chat.sites import WRAPPERS, Site
-from to_responses.python.flow import origins, uses
+from to_responses.python import limits
+from to_responses.python.flow import ask, origins, uses
+from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.values import EACH, At, Escape, Origin, Path, Use
 from to_responses.python.names.narrowing import is_no_result
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, last_name, method_call, passed_to, string
 
 Loop = ast.For | ast.AsyncFor | ast.comprehension
-_MAX_FILES = 60
 
 
 class Access(NamedTuple):
@@ -35,6 +36,13 @@ class Access(NamedTuple):
     def when_there(self) -> bool:
         """What a probe gives if the field is there."""
         return self.style != "not in"
+
+
+class Sources(NamedTuple):
+    """The calls whose results can be at a node, and everything else that can."""
+
+    sites: list[Site]
+    others: Answer[Origin]
 
 
 class Gives(NamedTuple):
@@ -148,7 +156,7 @@ class Results:
         seen = set(work)
         for start, path, kind, loop in work:
             self.makers[start][site] = None
-            trail = uses.walk(start, path, partial(self._stops, kind), _MAX_FILES)
+            trail = uses.walk(start, path, partial(self._stops, kind), limits.RESULT_FILES)
             self.escapes[site] += trail.escapes
             for alias in trail.aliases:
                 self.aliases[alias][site] = None
@@ -181,6 +189,11 @@ class Results:
         if not found or not gives:
             return None
         return (gives.call and called(found.node)) or found.node, (EACH,) * gives.each, gives.kind, loop
+
+    def origins(self, node: ast.AST, path: Path = ()) -> Sources:
+        found = ask.origins_until(node, self.makers, path)
+        sites = [site for each in found.in_view if each.kind == "stop" for site in self.makers[each.node]]
+        return Sources(sites, found.where(lambda each: each.kind != "stop"))
 
     def sources(self, node: ast.AST, path: Path = ()) -> tuple[list[Site], list[Origin]]:
         """The calls whose results can be at a node, and everything else that can."""

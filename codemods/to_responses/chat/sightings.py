@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from to_responses.model import Sighting
 from to_responses.project.document import read_document
 from to_responses.python.index.program import Program
-from to_responses.python.index.units import is_test
 from to_responses.python.source.parsing import Unparsable
 
 # The kind, the text that a line has, the pattern that it matches, and what the file must import.
@@ -27,7 +26,7 @@ _SERVES = re.compile(r"\s*(?:#|@|>>>)")
 def find_sightings(program: Program) -> Iterator[Sighting]:
     for kind, word, pattern, condition in _SIGNS:
         for path in program.matching(word, pattern):
-            if not is_test(path) and re.search(condition.encode(), program.contents[path]):
+            if not program.is_test(path) and re.search(condition.encode(), program.contents[path]):
                 yield from _in_file(program, path, kind, pattern)
 
 

@@ -9,9 +9,8 @@ from functools import cached_property
 from to_responses.chat.requests import Request, request_of
 from to_responses.python.flow import calls, origins, uses
 from to_responses.python.flow.values import Escape, Invocation
-from to_responses.python.index.module import Module, module_of
+from to_responses.python.index.module import Module, in_test, module_of
 from to_responses.python.index.program import Program
-from to_responses.python.index.units import is_test
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, is_annotation, last_name
 
@@ -158,4 +157,4 @@ def _is_scaffolding(reference: ast.expr) -> bool:
     """Whether a reference sets up or inspects a test double, or names a type."""
     above = parent(reference)
     is_inspected = isinstance(above, ast.Attribute) and not called(above)
-    return is_test(module_of(reference).path) or is_annotation(reference) or is_inspected
+    return in_test(reference) or is_annotation(reference) or is_inspected

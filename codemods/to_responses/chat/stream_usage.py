@@ -5,7 +5,7 @@ import ast
 from to_responses.chat.requests import is_absent
 from to_responses.chat.sites import Site
 from to_responses.python.flow import origins
-from to_responses.python.flow.containers import Entry
+from to_responses.python.flow.values import Entry
 from to_responses.python.index.module import scope_of
 from to_responses.python.source.nodes import ancestors, inside, parent
 from to_responses.python.source.shapes import dict_items, same

@@ -9,9 +9,9 @@ from to_responses.chat.requests import given
 from to_responses.chat.results import Results
 from to_responses.chat.sites import Site
 from to_responses.python.flow import containers, origins, records
-from to_responses.python.flow.values import EACH, Origin, unknown
-from to_responses.python.index.memo import TooFar, query, remembered
-from to_responses.python.index.module import module_of, scope_of
+from to_responses.python.flow.values import EACH, Origin
+from to_responses.python.index.memo import query, remembered
+from to_responses.python.index.module import scope_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import last_name, string
@@ -58,14 +58,10 @@ class Conversation(NamedTuple):
 
 @remembered
 def conversation(messages: ast.expr, results: Results) -> Conversation:
-    try:
-        with module_of(messages).program.memo.apart():
-            replies, others = results.sources(messages, (EACH,))
-            turns = [_turn(each.node) for each in others if each.kind == "literal" and not each.is_none]
-            unseen = [each for each in others if each.kind != "literal"]
-            return Conversation(containers.flattened(messages)[0], turns, replies, unseen)
-    except TooFar:
-        return Conversation([], [], [], [unknown(messages, "too-far")])
+    replies, others = results.sources(messages, (EACH,))
+    turns = [_turn(each.node) for each in others if each.kind == "literal" and not each.is_none]
+    unseen = [each for each in others if each.kind != "literal"]
+    return Conversation(containers.flattened(messages)[0], turns, replies, unseen)
 
 
 @remembered
@@ -163,7 +159,7 @@ def hides_a_list(content: ast.expr) -> bool:
     )
 
 
-@query(lambda node: False)
+@query(lambda node, cut: False)
 def _is_structured(node: ast.AST) -> bool:
     match node:
         case ast.Constant() | ast.JoinedStr():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from to_responses.chat import clients
 from to_responses.chat.results import Results
-from to_responses.chat.sites import Site, find_sites
+from to_responses.chat.sites import Site, candidate_files, find_sites
 from to_responses.model import Hold, Position, Problem, Progress
 from to_responses.planning import pipeline
 from to_responses.python.index.program import Program
@@ -28,12 +28,13 @@ class Group:
 
 
 def start(
-    program: Program, paths: list[str], accept: Collection[str], endpoints: Collection[str], progress: Progress
+    program: Program, accept: Collection[str], endpoints: Collection[str], progress: Progress
 ) -> tuple[Run, list[Site]]:
-    """Find the calls in `paths` and follow their results. Also gives the calls that belong to other SDKs."""
+    """Find the calls of a program and follow their results. Also gives the calls that belong to other SDKs."""
     traced: dict[Site, list[clients.Client]] = {}
     foreign: list[Site] = []
     faults: dict[Site, Exception] = {}
+    paths = candidate_files(program)
     for done, path in enumerate(paths):
         progress("Finding calls", done, len(paths))
         try:
@@ -73,8 +74,7 @@ def start(
         results.register(site)
         try:
             if not (site.kept or site in faults or pipeline.has_no_way_to_move(run, site)):
-                with program.memo.step():
-                    results.trace(site)
+                results.trace(site)
         except Exception as error:
             run.faults[site] = error
     return run, foreign
@@ -85,8 +85,7 @@ def _clients(site: Site, faults: dict[Site, Exception]) -> list[clients.Client]:
         # Only instructor takes this keyword, whether it wraps the client or patches the SDK.
         return [clients.Client("foreign", site.node)]
     try:
-        with site.module.program.memo.step():
-            return clients.clients_of(site.client)
+        return clients.clients_of(site.client)
     except Exception as error:
         faults[site] = error
         return []

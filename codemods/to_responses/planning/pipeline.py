@@ -4,9 +4,7 @@ import ast
 from collections.abc import Callable
 
 from to_responses import test_doubles
-from to_responses.chat.requests import request_of
 from to_responses.chat.sites import Site
-from to_responses.python.index.memo import TooFar
 from to_responses.python.index.module import position
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.client import hosts, method
@@ -21,21 +19,9 @@ EXCLUDED = Reason(
 KEPT_NEIGHBOUR = Reason(
     "kept-neighbour", "This call must move with the one {where}, which is kept. Keep both, or neither."
 )
-TOO_FAR = Reason(
-    "too-far", "What this call sends or returns passes through more code than is followed. Move it by hand."
-)
 INTERNAL_ERROR = Reason(
     "internal-error", "to-responses failed on this call ({error}). Move it by hand, and report the fault."
 )
-
-
-def _spare_options(draft: Draft) -> None:
-    """Following `**options` is costly, and is wasted on a call that no decision can move."""
-    site = draft.site
-    if draft.is_stuck and site.invocation:
-        site.request = request_of(
-            site.invocation._replace(keywords=tuple(each for each in site.invocation.keywords if each.arg))
-        )
 
 
 def _stage(draft: Draft) -> None:
@@ -52,7 +38,6 @@ Rule = Callable[[Draft], None]
 EVERY_CALL: tuple[Rule, ...] = (
     hosts.check,
     reads.check_escapes,
-    _spare_options,
     hosts.check_model,
     _stage,
     method.rewrite,
@@ -77,8 +62,7 @@ def draft_all(run: Run) -> None:
         fail(run.drafts[site], error)
     for draft in run.drafts.values():
         for rule in EVERY_CALL:
-            if not draft.holds.keys() & {draft.describe(TOO_FAR)}:
-                guarded(draft, rule)
+            guarded(draft, rule)
     reads.rewrite_all(run, guarded)
     for draft in run.drafts.values():
         for rule in UNLESS_STUCK:
@@ -99,15 +83,12 @@ def draft_all(run: Run) -> None:
 def guarded(draft: Draft, rule: Rule, at: ast.AST | None = None) -> None:
     """A fault of ours holds one call and names its file; the rest of the run goes on."""
     try:
-        with draft.run.program.memo.step():
+        with draft.run.program.memo.recording(draft.run.assumed[draft.site]):
             rule(draft)
     except Exception as error:
         fail(draft, error, at)
 
 
 def fail(draft: Draft, error: Exception, at: ast.AST | None = None) -> None:
-    if isinstance(error, TooFar):
-        draft.hold(TOO_FAR)
-        return
     draft.hold(INTERNAL_ERROR, error=type(error).__name__)
     draft.run.program.report_fault(position(at or draft.site.node), error)

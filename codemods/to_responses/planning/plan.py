@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from to_responses import audit
 from to_responses.chat.sightings import find_sightings
-from to_responses.chat.sites import Site, candidate_files
+from to_responses.chat.sites import Site
 from to_responses.chat.subject import OPENAI
 from to_responses.model import (
     DECISIONS,
@@ -26,6 +26,7 @@ from to_responses.model import (
 )
 from to_responses.planning import deciding, patching
 from to_responses.planning.deciding import Group
+from to_responses.planning.groups import programs_with_calls
 from to_responses.project.tree import open_project
 from to_responses.python.index.module import position
 from to_responses.python.index.program import Program
@@ -48,12 +49,12 @@ def make_plan(
 
 
 class Job(NamedTuple):
-    """A project, ready for analysis. `programs` has the files with calls, for each program that the paths touch."""
+    """A project, ready for analysis. `programs` are its separate parts that have a call inside the chosen paths."""
 
     program: Program
     accept: set[str]
     endpoints: set[str]
-    programs: list[list[str]]
+    programs: list[Program]
 
 
 def prepare(paths: Sequence[Path], accept: Collection[str], endpoints: Collection[str]) -> Job:
@@ -62,23 +63,20 @@ def prepare(paths: Sequence[Path], accept: Collection[str], endpoints: Collectio
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     project = open_project(paths)
     program, settings = Program(project, OPENAI), project.settings
-    programs = [
-        files for files in program.units.separate(candidate_files(program)) if any(map(project.selected, files))
-    ]
+    programs = list(programs_with_calls(program))
     return Job(program, {*accept, *settings.accept}, {*endpoints, *settings.endpoints}, programs)
 
 
 class Plan:
     """`calls` are those inside the chosen paths, and `flows` those with such a call that is not kept."""
 
-    def __init__(self, job: Job, programs: list[list[str]], progress: Progress | None = None) -> None:
+    def __init__(self, job: Job, programs: list[Program], progress: Progress | None = None) -> None:
         self.project = job.program.project
         self.calls: list[Call] = []
         self.flows: list[Flow] = []
         self._program = job.program
         started = [
-            deciding.start(job.program.around(files), files, job.accept, job.endpoints, progress or (lambda *_: None))
-            for files in programs
+            deciding.start(program, job.accept, job.endpoints, progress or (lambda *_: None)) for program in programs
         ]
         self._runs = [run for run, _ in started]
         self._foreign = [site for _, foreign in started for site in foreign]

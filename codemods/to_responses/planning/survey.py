@@ -50,9 +50,9 @@ def survey(
     return Survey(plan.project, sorted(calls, key=lambda call: call.position), findings, sightings, problems)
 
 
-def _shares(job: Job) -> list[list[str]]:
-    """The files with calls, by program and largest first; none if one process does as well."""
-    sizes = [sum(len(job.program.contents[path]) for path in files) for files in job.programs]
+def _shares(job: Job) -> list[int]:
+    """The index of each program, largest first; none if one process does as well."""
+    sizes = [sum(map(len, program.contents.values())) for program in job.programs]
     # Forking is only safe on Linux, and any other way to start a worker would have to read the project again.
     if (
         sys.platform != "linux"
@@ -60,11 +60,11 @@ def _shares(job: Job) -> list[list[str]]:
         or sum(sizes) - max(sizes, default=0) < MIN_BYTES_TO_SHARE
     ):
         return []
-    return sorted(job.programs, key=lambda files: -sum(map(len, job.program.around(files).contents.values())))
+    return sorted(range(len(sizes)), key=lambda index: -sizes[index])
 
 
 @contextmanager
-def _in_workers(job: Job, shares: list[list[str]]) -> Iterator[Iterable[tuple[list[Call], list[Problem]]]]:
+def _in_workers(job: Job, shares: list[int]) -> Iterator[Iterable[tuple[list[Call], list[Problem]]]]:
     global _job
     if not shares:
         yield []
@@ -76,6 +76,6 @@ def _in_workers(job: Job, shares: list[list[str]]) -> Iterator[Iterable[tuple[li
         yield pool.map(_survey_share, shares)
 
 
-def _survey_share(files: list[str]) -> tuple[list[Call], list[Problem]]:
-    plan = Plan(_job, [files])
+def _survey_share(index: int) -> tuple[list[Call], list[Problem]]:
+    plan = Plan(_job, [_job.programs[index]])
     return plan.calls, plan.problems

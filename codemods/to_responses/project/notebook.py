@@ -13,11 +13,11 @@ from to_responses.python.source.parsing import Unparsable
 
 
 def notebook_code(data: bytes) -> bytes:
-    """The source of the code cells, or all of a notebook that cannot be read."""
+    """The source of the code cells, or each string of a notebook that cannot be read on a line of its own."""
     try:
         return "\n".join(read_cells(data).values()).encode(errors="replace")
     except Unparsable:
-        return data
+        return data.replace(b"\\n", b"").replace(b'"', b"\n")
 
 
 @dataclass(frozen=True)

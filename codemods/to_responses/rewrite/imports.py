@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import takewhile
 
 from to_responses.python.flow import namespaces
-from to_responses.python.index.imports import import_lines, possible_importers
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.names.variables import variable, variables
 from to_responses.python.source.nodes import bound_name, parent
@@ -56,7 +55,11 @@ class Imports:
         if name in self.taken or not self.module:
             return name not in self.taken
         program = self.module.program
-        importers = [path for path in possible_importers(self.module) if b"*" in import_lines(program, path)]
+        importers = [
+            path
+            for path in program.graph.importers(self.module.path)
+            if any(each.takes("*") for each in program.facts(path).imports)
+        ]
         return not importers or not any(path in importers for path in program.naming(name))
 
     def _existing(self, source: str) -> Iterator[ast.alias]:

@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from to_responses.chat.own_helpers import MODULE_NAME, defined_name, helper_name, helpers
-from to_responses.python.index import imports
+from to_responses.python.index.files import folders_above
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
-from to_responses.python.index.units import is_test
 from to_responses.python.names.variables import bindings_in
 from to_responses.python.source.text import STRING_OR_COMMENT, Span, Text
 from to_responses.rewrite.imports import Imports, is_sdk_import, leading_imports
@@ -37,7 +36,7 @@ def home_of(module: Module, before: int) -> Home | None:
 
 
 def _reached_by(module: Module, statement: ast.stmt) -> Iterable[Home]:
-    above = imports.folders_above(module.path)
+    above = folders_above(module.path)
     if isinstance(statement, ast.ImportFrom) and statement.level:
         for folder in above[statement.level - 1 : statement.level]:
             yield Home(posixpath.join(folder, f"{MODULE_NAME}.py"), "." * statement.level + MODULE_NAME)
@@ -47,9 +46,9 @@ def _reached_by(module: Module, statement: ast.stmt) -> Iterable[Home]:
         [statement.module or ""] if isinstance(statement, ast.ImportFrom) else [each.name for each in statement.names]
     ):
         top = dotted.partition(".")[0]
-        keys = imports.resolve(module.program, module.path, dotted, 0)
+        keys = module.program.imports.resolve(module.path, dotted, 0)
         # A folder with no __init__.py may only share its name with an installed package.
-        if len(keys) != 1 or not imports.file_of(module.program, keys[0]):
+        if len(keys) != 1 or not module.program.imports.file_of(keys[0]):
             continue
         root = keys[0][: -len(dotted)].rstrip("/")
         key = posixpath.join(root, top)
@@ -65,9 +64,9 @@ def _reached_by(module: Module, statement: ast.stmt) -> Iterable[Home]:
 @remembered
 def _takes_top_level_module(program: Program, folder: str) -> bool:
     """Whether a new module there is sure to be shipped, and cannot shadow one of the same name."""
-    if imports.is_package(program, folder) or imports.is_installable(program, folder):
+    if program.files.is_package(folder) or program.files.is_installable(folder):
         return False
-    outer = set(imports.folders_above(folder)) if folder else set()
+    outer = set(folders_above(folder)) if folder else set()
     shadows = any(posixpath.dirname(path) in outer and path.endswith(".py") for path in program.project.sources)
     copies_by_name = any(
         re.search(rb"(?mi)^\s*(COPY|ADD) [^\n]*\w\.py\b", program.project.read(path))
@@ -96,7 +95,9 @@ def imports_sdk(module: Module) -> bool:
 @remembered
 def sdk_is_required(program: Program) -> bool:
     """False if the project imports openai only when needed, as it does with an optional dependency."""
-    return all(map(is_test, program.matching("openai", r"(?m)^[ \t]+(?:import|from) @\b(?! import APIError\b)")))
+    return all(
+        map(program.is_test, program.matching("openai", r"(?m)^[ \t]+(?:import|from) @\b(?! import APIError\b)"))
+    )
 
 
 def existing(module: Module | None) -> dict[str, str]:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from to_responses.assumptions import Assumption
 from to_responses.chat.clients import Client
 from to_responses.chat.results import Results
 from to_responses.chat.sites import Site
@@ -40,6 +41,8 @@ class Run:
     results: Results
     moving: set[Site]
     drafts: dict[Site, Draft] = field(default_factory=dict)
+    assumed: dict[Site, set[Assumption]] = field(default_factory=lambda: defaultdict(set))
+    """The assumptions that each call's verdict rests on, beside those that are always made."""
     faults: dict[Site, Exception] = field(default_factory=dict)
     """Our own failures outside the rules, by the call that each concerns."""
 

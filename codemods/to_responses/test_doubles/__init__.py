@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from to_responses.chat.sites import Site
 from to_responses.model import Hold
-from to_responses.python.index.memo import TooFar
 from to_responses.python.index.module import Module, module_of
 from to_responses.rewrite.statements import line_leader
 from to_responses.rules.base import Reason, Run
@@ -24,7 +23,6 @@ MOCKED = Reason(
     "mocked",
 )
 _IN_DOCTEST = r"(?:>>>|\.\.\.) (?:.*(?:patch|Mock|setattr)\b.*@|.*@.*(?:return_value|side_effect|create *=))"
-_TOO_FAR = "how much code it passes through"
 _NO_RESULT = "a test that gives it no result"
 _WRAPPER = "a patch of the function that hands the result on"
 _LEFT_BEHIND = "This double imitates Chat, and the code now calls Responses. Update it before you run the tests."
@@ -47,9 +45,6 @@ def rewrite_all(run: Run) -> None:
     program = run.program
     files: dict[Module, Caught] = {}
     for path in reach.suspects(program):
-        beside = program.whole.around([path]).contents
-        if not _may_move(run, (site for site in run.sites if site.module.path in beside)):
-            continue
         if module := program.module(path):
             files[module] = _intercepted(run, module)
         elif b"ompletion" in program.contents[path]:
@@ -59,12 +54,8 @@ def rewrite_all(run: Run) -> None:
     for module, caught in files.items():
         if module not in done and any(_may_move(run, sites) for sites in caught.values()):
             done.update(_settle(run, module, files, provided))
-    for site, draft in run.drafts.items():
-        try:
-            with program.memo.step():
-                _hold_unfound(run, site, files, provided)
-        except TooFar:
-            draft.hold(MOCKED, path="the tests", part=_TOO_FAR)
+    for site in run.drafts:
+        _hold_unfound(run, site, files, provided)
     if examples := program.matching("ompletion", _IN_DOCTEST):
         _hold_unmarked(run, reach.sites_in(run, program, examples), examples, "a doctest")
     if recorded := finding.cassettes(program):
@@ -77,14 +68,9 @@ def _may_move(run: Run, sites: Iterable[Site]) -> bool:
 
 
 def _intercepted(run: Run, module: Module) -> Caught:
-    program = module.program
+    program = run.program
     real = {site.resource for site in run.sites if site.module is module}
-    try:
-        with program.memo.step():
-            found = [each for each in finding.doubles_in(module) if each.node not in real]
-    except TooFar:
-        _hold_unmarked(run, reach.sites_in(run, program, [module.path]), [module.path], _TOO_FAR)
-        return {}
+    found = [each for each in finding.doubles_in(module) if each.node not in real]
     reached = reach.sites_in(run, program, [module.path]) if found else []
     caught = {each: [site for site in reached if reach.intercepts(run, each, site)] for each in found}
     return {double: sites for double, sites in caught.items() if sites}
@@ -104,11 +90,8 @@ def _settle(run: Run, first: Module, files: dict[Module, Caught], provided: Prov
         caught = {double: sites for module in together for double, sites in files[module].items()}
         sites = list(dict.fromkeys(site for each in caught.values() for site in each))
         try:
-            with run.program.memo.step():
-                rewrite = rewriting.attempt(run, together, list(caught), sites)
+            rewrite = rewriting.attempt(run, together, list(caught), sites)
             break
-        except TooFar:
-            return refuse(_TOO_FAR)
         except Unsupported as refusal:
             other = module_of(refusal.node)
             if other in together or not files.get(other):

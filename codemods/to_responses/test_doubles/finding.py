@@ -11,7 +11,6 @@ from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.index.program import Program
-from to_responses.python.index.units import is_test
 from to_responses.python.source.nodes import Def, ancestors, parent
 from to_responses.python.source.shapes import called, keyword, last_name, passed_to, string
 from to_responses.test_doubles import targets
@@ -64,7 +63,7 @@ def suspects(program: Program) -> list[str]:
     return [
         path
         for path, data in program.contents.items()
-        if (is_test(path) or path in mocking) and has_sign(program, data)
+        if (program.is_test(path) or path in mocking) and has_sign(program, data)
     ]
 
 

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable
 
 from to_responses.chat.sites import Site, candidate_files
-from to_responses.python.index import imports
+from to_responses.python.flow import importing
+from to_responses.python.index.files import folders_above
+from to_responses.python.index.imports import module_key
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import module_of
+from to_responses.python.index.module import in_test, module_of
 from to_responses.python.index.program import Program
-from to_responses.python.index.units import is_test
 from to_responses.rules.base import Run
 from to_responses.test_doubles import finding
 from to_responses.test_doubles.finding import MOCK_IMPORT, Double
@@ -36,7 +37,7 @@ _OTHER_CALLERS = re.compile(
 
 
 def is_test_code(program: Program, path: str) -> bool:
-    return is_test(path) or path in program.matching("mock", MOCK_IMPORT)
+    return program.is_test(path) or path in program.matching("mock", MOCK_IMPORT)
 
 
 @remembered
@@ -48,13 +49,15 @@ def suspects(program: Program) -> list[str]:
 
 
 def _supports_tests(program: Program, path: str) -> bool:
-    naming = [each for each in program.naming(posixpath.basename(imports.module_key(path))) if each != path]
+    naming = [each for each in program.naming(posixpath.basename(module_key(path))) if each != path]
     tests = [each for each in naming if is_test_code(program, each) and path in _loaded(program, each)]
     if tests and not any(path in _loaded(program, each) for each in naming if not is_test_code(program, each)):
         return True
     if not _CALLED_FAKE.search(program.contents[path]) or _calls_itself(program, path):
         return False
-    return any(map(is_test, tests)) or (any(map(is_test, program.contents)) and any(map(is_test, users(program, path))))
+    return any(map(program.is_test, tests)) or (
+        any(map(program.is_test, program.contents)) and any(map(program.is_test, users(program, path)))
+    )
 
 
 def _text(program: Program, path: str) -> str:
@@ -82,7 +85,7 @@ def _imported(program: Program, path: str, without: tuple[ast.AST, ...]) -> set[
         text = text.replace("\r\n", "\n").replace(source[source.span(each)], "", 1)
     quoted = {*_QUOTED.findall(text), *re.findall(r"""import_module\(["'](\w+)""", text)}
     wanted = {(name, 0) for name in quoted}
-    for dots, source, names in _IMPORT.findall(imports.import_lines(program, path).decode(errors="replace")):
+    for dots, source, names in _IMPORT.findall(importing.import_lines(program, path).decode(errors="replace")):
         wanted.update((f"{source}.{name}".strip("."), len(dots)) for name in ("", *re.findall(r"[\w.]+", names)))
     prefixes = {
         (".".join(parts[:length]), level)
@@ -91,10 +94,10 @@ def _imported(program: Program, path: str, without: tuple[ast.AST, ...]) -> set[
         for length, name in enumerate(parts, 1)
         if name in known or not name
     }
-    keys = {key for dotted, level in prefixes for key in imports.resolve(program, path, dotted, level)}
-    keys.update([folder for key in keys for folder in imports.folders_above(key)])
+    keys = {key for dotted, level in prefixes for key in program.imports.resolve(path, dotted, level)}
+    keys.update([folder for key in keys for folder in folders_above(key)])
     scripts = [each for name in quoted if name.endswith(".py") for each in known.get(posixpath.basename(name)[:-3], ())]
-    return {*scripts, *(file for key in keys if (file := imports.file_of(program, key)) and file in program.contents)}
+    return {*scripts, *(file for key in keys if (file := program.imports.file_of(key)) and file in program.contents)}
 
 
 @remembered
@@ -105,7 +108,7 @@ def _fixtures(program: Program, conftest: str) -> re.Pattern[str]:
         r"autouse|sys\.modules|pytest_plugins|import \*|def pytest_|(?m:^\S.*(?:\.start\(\)|\.\w+ = ))", text
     )
     names = re.findall(r"""(?:def +|name=["'])(\w+)""", text) + re.findall(
-        r"\w+", imports.import_lines(program, conftest).decode(errors="replace")
+        r"\w+", importing.import_lines(program, conftest).decode(errors="replace")
     )
     return re.compile("" if always else rf"\b(?:{'|'.join(set(names) - _NOT_FIXTURES) or '(?!)'})\b")
 
@@ -113,7 +116,7 @@ def _fixtures(program: Program, conftest: str) -> re.Pattern[str]:
 @remembered
 def _loaded(program: Program, path: str, without: tuple[ast.AST, ...] = ()) -> set[str]:
     """The files that running one loads directly, less those that are only named in the strings of some tests."""
-    above = (posixpath.join(folder, "conftest.py") for folder in imports.folders_above(path) if is_test(path))
+    above = (posixpath.join(folder, "conftest.py") for folder in folders_above(path) if program.is_test(path))
     return _imported(program, path, without) | {
         each for each in above if each in program.contents and _fixtures(program, each).search(_text(program, path))
     }
@@ -125,7 +128,7 @@ def users(program: Program, path: str) -> set[str]:
     found, work = {path}, [path]
     for each in work:
         folder, name = posixpath.split(each)
-        maybe = set(program.naming(posixpath.basename(imports.module_key(each))))
+        maybe = set(program.naming(posixpath.basename(module_key(each))))
         if name in ("conftest.py", "__init__.py"):
             maybe.update(other for other in program.contents if other.startswith(folder))
         loaders = [other for other in maybe - found if each in _loaded(program, other)]
@@ -136,7 +139,7 @@ def users(program: Program, path: str) -> set[str]:
 
 @remembered
 def _loads_by_name(program: Program, path: str) -> bool:
-    in_framework = _FRAMEWORKS.search(imports.import_lines(program, path))
+    in_framework = _FRAMEWORKS.search(importing.import_lines(program, path))
     return bool(in_framework) or any(re.search(each, program.contents[path]) for each in _LOADERS)
 
 
@@ -157,7 +160,7 @@ def files_loaded(program: Program, path: str) -> set[str]:
 @remembered
 def files_run_with(program: Program, path: str, without: tuple[ast.AST, ...] = ()) -> set[str]:
     """The files that are loaded by a file, or by the tests that use it."""
-    return _closure(program, [path, *filter(is_test, users(program, path))], without)
+    return _closure(program, [path, *filter(program.is_test, users(program, path))], without)
 
 
 def _closure(program: Program, work: list[str], without: tuple[ast.AST, ...] = ()) -> set[str]:
@@ -175,7 +178,7 @@ def _closure(program: Program, work: list[str], without: tuple[ast.AST, ...] = (
 def files_reached(program: Program, path: str, without: tuple[ast.AST, ...] = ()) -> set[str]:
     """The files whose code may run while the doubles of a file are in place, which is not in the tests `without`."""
     found = files_run_with(program, path, without)
-    explained = any(each in found and not is_test(each) for each in candidate_files(program))
+    explained = any(each in found and not program.is_test(each) for each in candidate_files(program))
     # A double was written for some call. If its imports lead to none, the code is loaded in a way not seen here.
     if explained or has_other_callers(program, found) or _calls_itself(program, path):
         return found
@@ -201,8 +204,8 @@ def intercepts(run: Run, double: Double, site: Site) -> bool:
     if double.kind in ("old", "requests"):
         return site.old
     # A test can patch its own client in anywhere, and the instances of a patched class are all one mock.
-    if not double.clients or any(is_test(module_of(each).path) for each in double.clients):
+    if not double.clients or any(in_test(each) for each in double.clients):
         return True
-    if any(map(is_test, module_of(double.node).program.matching("OpenAI", r"""@["']"""))):
+    if any(map(run.program.is_test, module_of(double.node).program.matching("OpenAI", r"""@["']"""))):
         return True
     return any(each.kind == "unknown" or double.clients.intersection(each.calls) for each in run.clients[site])

@@ -6,7 +6,6 @@ import re
 from to_responses.chat.sites import Site, candidate_files, resources
 from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
-from to_responses.python.index.units import is_test
 from to_responses.python.source.nodes import parent, qualified_name
 from to_responses.python.source.shapes import called, last_name, passed_to, same
 from to_responses.rules.base import Run
@@ -64,7 +63,7 @@ def attempt(run: Run, modules: list[Module], doubles: list[Double], sites: list[
         raise Unsupported(modules[0].tree, "code that looks for its `chat`")
     for module in dict.fromkeys(module for module, _ in rewrite.changes):
         # An attribute of an object that is not traced can lead to code that never sees the double.
-        if module not in modules and rewrite.classes and not (is_test(module.path) and module.path in reached):
+        if module not in modules and rewrite.classes and not (module.is_test and module.path in reached):
             raise Unsupported(modules[0].tree, SET_UP)
         if not run.program.project.writable(module.path):
             raise Unsupported(modules[0].tree, "an excluded file")
@@ -78,7 +77,7 @@ def _probes_chat(program: Program, reached: set[str], sites: list[Site]) -> bool
         named = (passed_to(each) for each in module.strings if each.value == "chat")
         owners = [each.args[0] for each in named if each and last_name(each.func) in ("hasattr", "getattr")]
         reads = (each for each in module.attributes.get("chat", ()) if isinstance(each.ctx, ast.Load))
-        if not is_test(module.path):
+        if not module.is_test:
             owners += [each.value for each in reads if last_name(parent(each)) != "completions" and not called(each)]
         if any(finding.may_be_real_client(each) or any(same(each, site.client) for site in sites) for each in owners):
             return True
@@ -111,7 +110,9 @@ def _check_callers(run: Run, module: Module, doubles: list[Double]) -> None:
     if all(each.clients for each in doubles):
         shared = not reached.isdisjoint(program.matching("instructor", r"(?:from|import) +@\b"))
     else:
-        others = program.modules([each for each in candidate_files(program) if each in reached and not is_test(each)])
+        others = program.modules(
+            [each for each in candidate_files(program) if each in reached and not program.is_test(each)]
+        )
         foreign = (each for other in others for each in resources(other) if each not in moving)
         shared = any(map(finding.is_call, foreign)) or reach.has_other_callers(program, reached)
     if shared:

@@ -5,9 +5,7 @@ import ast
 from to_responses.chat import clients
 from to_responses.python.flow import namespaces, origins
 from to_responses.python.flow.values import Origin
-from to_responses.python.index import imports
-from to_responses.python.index.module import module_of
-from to_responses.python.index.units import is_test
+from to_responses.python.index.module import in_test, module_of
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import last_name, passed_to, string
 
@@ -42,10 +40,10 @@ def target_length(patch: ast.Call) -> int:
 def named(dotted: str, at: ast.AST) -> list[Origin]:
     """What `module.name` in a patch string is. Empty if that is not known."""
     home = module_of(at)
-    if imports.resolve(home.program, home.path, dotted, 0):
+    if home.program.imports.resolve(home.path, dotted, 0):
         return [Origin("module", at, dotted)]
     owner, _, name = dotted.rpartition(".")
-    keys = imports.resolve(home.program, home.path, owner, 0) if owner else []
+    keys = home.program.imports.resolve(home.path, owner, 0) if owner else []
     if not keys and dotted.partition(".")[0] in clients.LOOK_ALIKES:
         return [Origin("external", at, dotted)]
     steps = [step for key in keys for step in namespaces.member(Origin("module", at, key), name)]
@@ -71,9 +69,7 @@ def is_foreign(found: list[Origin]) -> bool:
 
 def _is_own(origin: Origin) -> bool:
     if isinstance(origin.node, ast.ClassDef):
-        return not is_test(module_of(origin.node).path) and not any(
-            "OpenAI" in ast.unparse(each) for each in origin.node.bases
-        )
+        return not in_test(origin.node) and not any("OpenAI" in ast.unparse(each) for each in origin.node.bases)
     return origin.kind == "module"
 
 

@@ -7,7 +7,6 @@ from to_responses.python.flow.values import At, Escape
 from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import body_scope, module_of
 from to_responses.python.index.program import Program
-from to_responses.python.index.units import is_test
 from to_responses.python.libraries import library
 from to_responses.python.names.variables import bindings_in
 from to_responses.python.source.nodes import Def, parent
@@ -22,7 +21,7 @@ _MAX_READER_FILES = 16
 _MAX_CALLER_FILES = 40
 
 
-@query(lambda cls: [])
+@query(lambda cls, cut: [])
 def members(cls: ast.AST, which: str, name: str) -> list[ast.AST]:
     """The bindings that `x.name` can read. `which` is the `name` of x's Origin."""
     assert isinstance(cls, ast.ClassDef)
@@ -32,7 +31,7 @@ def members(cls: ast.AST, which: str, name: str) -> list[ast.AST]:
     ]
 
 
-@query(lambda cls: [])
+@query(lambda cls, cut: [])
 def own_members(cls: ast.AST, which: str, name: str) -> list[ast.AST]:
     """Those that the class's family makes itself."""
     assert isinstance(cls, ast.ClassDef)
@@ -66,7 +65,7 @@ def _outside_stores(program: Program, name: str) -> list[ast.Attribute]:
 
 def is_set_everywhere(program: Program, name: str) -> bool:
     paths = program.using(name, _OUTSIDE + ASSIGNED)
-    return name != "base_url" and sum(not is_test(path) for path in paths) > _MAX_WRITER_FILES
+    return name != "base_url" and sum(not program.is_test(path) for path in paths) > _MAX_WRITER_FILES
 
 
 def by_name(anywhere: ast.AST, name: str) -> list[ast.AST]:
@@ -75,7 +74,7 @@ def by_name(anywhere: ast.AST, name: str) -> list[ast.AST]:
     if name in library.BUILTIN_METHODS:
         return []
     paths = program.using(name, rf"def +@\b|[. \t]@{ASSIGNED}|\n[ \t]+@: [^\n]*[^\s,]\r?\n", 4 * _MAX_GUESSED_FILES)
-    own = [path for path in paths if not is_test(path)]
+    own = [path for path in paths if not program.is_test(path)]
     is_common = len(own) > _MAX_GUESSED_FILES or len(paths) > 4 * _MAX_GUESSED_FILES
     modules = [module_of(anywhere)] if is_common else program.modules(own)
     found: list[ast.AST] = []
@@ -85,7 +84,7 @@ def by_name(anywhere: ast.AST, name: str) -> list[ast.AST]:
     return found
 
 
-@query(lambda binding: [Escape("too-far", binding)])
+@query(lambda binding, cut: [Escape("too-far", binding)])
 def loads(binding: ast.AST, name: str) -> list[At | Escape]:
     """Every `x.name` that may read a class's member or an attribute that was stored."""
     program = module_of(binding).program

@@ -88,7 +88,7 @@ def invocations_on(trail: Trail) -> Callers:
     return Callers(tuple(found), tuple(gaps))
 
 
-@query(lambda cls: Callers(gaps=(Escape("too-far", cls),)))
+@query(lambda cls, cut: Callers(gaps=(Escape("too-far", cls),)))
 def constructions(cls: ast.ClassDef) -> Callers:
     """The calls that make an instance of a class or of a subclass."""
     found: list[Invocation] = []
@@ -116,7 +116,7 @@ def _names_type(node: ast.AST) -> bool:
     )
 
 
-@query(lambda function: Callers(gaps=(Escape("too-far", function),)))
+@query(lambda function, cut: Callers(gaps=(Escape("too-far", function),)))
 def callers(function: Function) -> Callers:
     found, gaps = invocations_on(uses.follow(function))
     name, owner = getattr(function, "name", "lambda"), parent(function)

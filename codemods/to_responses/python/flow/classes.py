@@ -5,13 +5,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from to_responses.python.flow import calls, origins
+from to_responses.python.flow import calls, importing, origins
 from to_responses.python.flow.values import Origin
-from to_responses.python.index import imports
+from to_responses.python.index.files import folders_above
 from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import module_of
 from to_responses.python.index.program import Program
 from to_responses.python.libraries import library
+from to_responses.python.names import exports
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, ancestors
 from to_responses.python.source.shapes import last_name
@@ -38,7 +39,7 @@ def _base_origins(cls: ast.ClassDef) -> Iterator[tuple[ast.expr, ast.ClassDef | 
             yield plain, origin.node if origin.kind == "class" and isinstance(origin.node, ast.ClassDef) else None
 
 
-@query(lambda cls: [cls])
+@query(lambda cls, cut: [cls])
 def lineage(cls: ast.ClassDef) -> list[ast.ClassDef]:
     """A class and its bases in the project, in the order Python searches them."""
     every = [cls, *(each for _, base in _base_origins(cls) if base and base is not cls for each in lineage(base))]
@@ -49,13 +50,13 @@ def foreign_bases(cls: ast.ClassDef) -> set[str]:
     return {last_name(name) for each in lineage(cls) for name, base in _base_origins(each) if not base}
 
 
-@query(lambda cls: [cls])
+@query(lambda cls, cut: [cls])
 def descendants(cls: ast.ClassDef) -> list[ast.ClassDef]:
     """A class and all its subclasses."""
     found = [cls]
     for each in found:
         program = module_of(each).program
-        names = imports.spellings(module_of(each), each.name)
+        names = importing.spellings(module_of(each), each.name)
         paths = {
             path for name in names for path in program.naming(name) if name.encode() in _bases_in(program.whole, path)
         }
@@ -96,15 +97,15 @@ def may_be(receiver: ast.expr, cls: ast.ClassDef, which: str) -> bool:
 def is_exported(cls: ast.ClassDef) -> bool:
     """Judged from the text of the files that could offer it, which spares parsing every file that uses it."""
     module = module_of(cls)
-    if imports.offers(module, cls.name):
+    if exports.offers(module, cls.name):
         return True
     program, home = module.program, posixpath.dirname(module.path)
-    if cls.name.startswith("_") or not imports.is_installable(program, home):
+    if cls.name.startswith("_") or not program.files.is_installable(home):
         return False
-    packages = [posixpath.join(folder, "__init__.py") for folder in imports.folders_above(module.path)]
+    packages = [posixpath.join(folder, "__init__.py") for folder in folders_above(module.path)]
     naming = [
         *program.using(cls.name, r"\b@\b"),
-        *(path for path in imports.possible_importers(module) if b"*" in imports.import_lines(program, path)),
+        *(path for path in importing.possible_importers(module) if b"*" in importing.import_lines(program, path)),
     ]
     return any(path in packages for path in naming) or any(
         b"__all__" in program.contents[path] for path in program.using(cls.name, """["']@["']""")

@@ -4,10 +4,9 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
 
 from to_responses.python.flow import calls, classes, origins, uses
-from to_responses.python.flow.values import EACH, KEY, SOME, At, Origin, Path, Selector, overlaps, unknown
+from to_responses.python.flow.values import EACH, KEY, SOME, At, Entry, Origin, Path, overlaps, unknown
 from to_responses.python.index.memo import query
 from to_responses.python.index.module import body_scope, module_of, scope_of
 from to_responses.python.libraries import library
@@ -18,14 +17,6 @@ from to_responses.python.source.shapes import last_name, method_call, passed_to
 _VIEWS = {"builtins.zip", "builtins.enumerate"}
 _ONLY_READ = {"create", "acreate", "parse", "stream", "debug", "info", "warning", "error", "log", "extend", "update"}
 _KEEPS_ARGUMENT = {"set", "put", "setdefault", "setattr", "partial", "Thread", "add_task"}
-
-
-class Entry(NamedTuple):
-    """A value in a container. `site` is what puts it there: a display, a keyword, a subscript or a method call."""
-
-    key: Selector
-    value: ast.expr
-    site: ast.AST
 
 
 @dataclass
@@ -138,7 +129,7 @@ def _through_view(call: ast.Call, rest: Path) -> list[At | Origin] | None:
     return [each or unknown(call, "builtin") for index, each in enumerate(columns) if overlaps(rest[0], index)]
 
 
-@query(lambda container: Contents(unseen=[unknown(container, "too-far")]))
+@query(lambda container, cut: Contents(unseen=[unknown(container, "too-far")]))
 def contents(container: ast.AST) -> Contents:
     found = Contents()
     if isinstance(container, ast.Constant | ast.JoinedStr):

@@ -18,7 +18,7 @@ def name_of(decorator: ast.expr) -> str:
     return last_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
 
 
-@query(lambda decorator: False)
+@query(lambda decorator, cut: False)
 def is_transparent(decorator: ast.expr) -> bool:
     factory = isinstance(decorator, ast.Call)
     found = origins.near(decorator.func if isinstance(decorator, ast.Call) else decorator)

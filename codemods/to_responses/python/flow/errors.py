@@ -4,7 +4,6 @@ import ast
 from collections.abc import Collection, Iterator
 
 from to_responses.python.flow import calls, origins, uses
-from to_responses.python.index.memo import TooFar
 from to_responses.python.index.module import module_of, scope_of
 from to_responses.python.source.nodes import Def, Function, ancestors
 from to_responses.python.source.shapes import last_name
@@ -38,12 +37,7 @@ def handled_errors(node: ast.AST) -> set[str]:
 
 def is_told_apart(node: ast.AST, error: str, others: Collection[str] = ()) -> bool:
     """Whether a clause around a node or its callers names `error`, and is not the one that takes any of `others`."""
-    program = module_of(node).program
-    try:
-        with program.memo.apart():
-            places = list(way_up([node])) if program.using(error, r"except[^:]*@") else [node]
-    except TooFar:
-        return True
+    places = list(way_up([node])) if module_of(node).program.having("names", error, 0) else [node]
     for place in places:
         clauses = [names for names in _handlers(place) if error in names or not names.isdisjoint(others)]
         if any(error in names for names in clauses) and not (error in clauses[0] and clauses[0] & {*others}):

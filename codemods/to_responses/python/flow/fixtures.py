@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from to_responses.python.flow import classes, origins
 from to_responses.python.flow.values import At, Origin
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import Module, module_of, scope_of
+from to_responses.python.index.module import Module, in_test, module_of, scope_of
 from to_responses.python.index.program import Program
-from to_responses.python.index.units import is_test
 from to_responses.python.source.nodes import Def
 from to_responses.python.source.shapes import called, keyword, last_name, passed_to, string
 
@@ -24,7 +23,7 @@ def _is_run_by_pytest(function: ast.AST) -> bool:
     if not isinstance(function, Def):
         return False
     is_step = not {"given", "when", "then"}.isdisjoint(classes.decorator_names(function))
-    return is_fixture(function) or ((is_step or function.name.startswith("test")) and is_test(module_of(function).path))
+    return is_fixture(function) or ((is_step or function.name.startswith("test")) and in_test(function))
 
 
 def _name(fixture: Def) -> str:
@@ -34,7 +33,7 @@ def _name(fixture: Def) -> str:
 
 def _modules(program: Program, name: str, pattern: str) -> Iterator[Module]:
     paths = program.using(name, pattern)
-    return program.modules([path for path in paths if is_test(path) or b".fixture" in program.contents[path]])
+    return program.modules([path for path in paths if program.is_test(path) or b".fixture" in program.contents[path]])
 
 
 @remembered

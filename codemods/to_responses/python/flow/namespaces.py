@@ -6,11 +6,12 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from to_responses.python.flow import attributes, origins, reflection
+from to_responses.python.flow import attributes, importing, origins, reflection
 from to_responses.python.flow.values import At, Escape, Origin, unknown
-from to_responses.python.index import imports
+from to_responses.python.index.imports import module_key
 from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import Module, Scope, module_of
+from to_responses.python.names import exports
 from to_responses.python.names.variables import bindings_in, variables
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import last_name
@@ -25,13 +26,13 @@ def imported(alias: ast.alias) -> list[At | Origin]:
     if isinstance(statement, ast.ImportFrom):
         found = [
             step
-            for key in imports.imported_from(module, statement)
+            for key in importing.imported_from(module, statement)
             for step in _lookup(Origin("module", alias, key), alias.name, set())
             if step != At(alias)
         ]
         return found or [unknown(alias) if statement.level else _external(alias, f"{statement.module}.{alias.name}")]
     dotted = alias.name if alias.asname else alias.name.partition(".")[0]
-    keys = imports.resolve(module.program, module.path, dotted, 0)
+    keys = module.program.imports.resolve(module.path, dotted, 0)
     return [Origin("module", alias, key) for key in keys] or [_external(alias, dotted)]
 
 
@@ -41,7 +42,7 @@ def _external(node: ast.AST, name: str) -> Origin:
 
 def member(namespace: Origin, name: str) -> list[At | Origin]:
     found = _lookup(namespace, name, set())
-    if found or imports.file_of(module_of(namespace.node).program, namespace.name):
+    if found or module_of(namespace.node).program.imports.file_of(namespace.name):
         return found or [unknown(namespace.node)]
     # The folder only shares its name with an installed package.
     return [_external(namespace.node, f"{namespace.name.rpartition('/')[2]}.{name}")]
@@ -53,7 +54,7 @@ def _lookup(namespace: Origin, name: str, seen: set[str]) -> list[At | Origin]:
         return []
     seen.add(key)
     found: list[At | Origin] = []
-    if path := imports.file_of(program, key):
+    if path := program.imports.file_of(key):
         if not (module := program.module(path)):
             return [unknown(namespace.node, "unparsable")]
         # `from . import name` in a package's own __init__.py names the submodule.
@@ -65,7 +66,7 @@ def _lookup(namespace: Origin, name: str, seen: set[str]) -> list[At | Origin]:
         )
         # Other checkouts have their own copy of an ignored file.
         found += [unknown(namespace.node)] if found and path in program.project.ignored else []
-    if not found and (child := imports.submodule(program, key, name)):
+    if not found and (child := program.imports.submodule(key, name)):
         return [Origin("module", namespace.node, child)]
     return found
 
@@ -78,9 +79,9 @@ def _stars(module: Module) -> list[ast.ImportFrom]:
 def _through_star(module: Module, star: ast.ImportFrom, name: str, seen: set[str]) -> Iterator[At | Origin]:
     """What one `import *` gives for a name. A plain module that cannot have it is not parsed."""
     program = module.program
-    for key in imports.imported_from(module, star):
+    for key in importing.imported_from(module, star):
         path = f"{key}.py"
-        if path not in program.contents or path in program.naming(name) or imports.imports_name(program, path, name):
+        if path not in program.contents or path in program.naming(name) or importing.imports_name(program, path, name):
             yield from _lookup(Origin("module", star, key), name, seen)
 
 
@@ -118,7 +119,7 @@ def overriding(scope: Scope, name: str, seen: set[str] | None = None) -> list[At
 def _set_from_outside(module: Module, name: str) -> list[At]:
     """`module.name = ...` in other files."""
     program = module.program
-    if hasattr(builtins, name) or not imports.possible_importers(module):
+    if hasattr(builtins, name) or not importing.possible_importers(module):
         return []
     paths = [path for path in program.using(name, attributes.AS_MEMBER + attributes.ASSIGNED) if path in _users(module)]
     stores = (each for other in program.modules(paths) for each in other.attributes.get(name, ()))
@@ -132,26 +133,26 @@ def unbound(read: ast.Name) -> list[At | Origin]:
 
 
 def _is_on(attribute: ast.Attribute, module: Module) -> bool:
-    key = imports.module_key(module.path)
+    key = module_key(module.path)
     return any(origin.kind == "module" and origin.name == key for origin in origins.near(attribute.value))
 
 
-@query(lambda module: [Escape("too-far", module.tree)])
+@query(lambda module, cut: [Escape("too-far", module.tree)])
 def readers(module: Module, name: str) -> list[At | Escape]:
     """The places in other files that take a module's global."""
-    program, key = module.program, imports.module_key(module.path)
-    found: list[At | Escape] = [Escape("exported", module.tree, name)] if imports.offers(module, name) else []
+    program, key = module.program, module_key(module.path)
+    found: list[At | Escape] = [Escape("exported", module.tree, name)] if exports.offers(module, name) else []
     star = b"%b import *" % key.rpartition("/")[2].encode()
     taken = name.encode() if name.isascii() else b""
     found += [Escape("loaded", module.tree, path) for path in _loaders(module) if path in program.naming(name)]
-    if not imports.possible_importers(module):
+    if not importing.possible_importers(module):
         return [*found, *reflection.dynamic_lookups(module.tree, name)]
     named = set(program.naming(name))
     dotted = _users(module).intersection(program.using(name, attributes.AS_MEMBER))
     paths = [
         path
-        for path in imports.possible_importers(module)
-        if (lines := imports.import_lines(program, path)) is not None
+        for path in importing.possible_importers(module)
+        if (lines := importing.import_lines(program, path)) is not None
         if path in dotted or (path in named and taken in lines) or star in lines
     ]
     is_class = any(isinstance(each, ast.ClassDef) for each in bindings_in(module.scope, name))
@@ -161,7 +162,7 @@ def readers(module: Module, name: str) -> list[At | Escape]:
         found.append(Escape("unparsable", module.tree, path))
     for other in program.modules(paths):
         for statement in other.imports:
-            if isinstance(statement, ast.ImportFrom) and key in imports.imported_from(other, statement):
+            if isinstance(statement, ast.ImportFrom) and key in importing.imported_from(other, statement):
                 found += _taken_by(other, statement, name)
     for other in program.modules(sorted(dotted)):
         loads = [each for each in other.attributes.get(name, ()) if isinstance(each.ctx, ast.Load)]
@@ -184,7 +185,7 @@ def _loaders(module: Module) -> list[str]:
 
 def _handed_on(module: Module, name: str) -> Iterator[At | Escape]:
     """`x.name` in any file, if an importer passes the module itself around, as in `run(llm)`."""
-    program, key = module.program, imports.module_key(module.path)
+    program, key = module.program, module_key(module.path)
     paths = program.using(name, attributes.AS_MEMBER, _MAX_CLASS_USERS) if _is_passed_around(module) else []
     if len(paths) > _MAX_CLASS_USERS:
         yield Escape("too-far", module.tree, name)
@@ -195,14 +196,14 @@ def _handed_on(module: Module, name: str) -> Iterator[At | Escape]:
                 yield At(load)
 
 
-@query(lambda module: True)
+@query(lambda module, cut: True)
 def _is_passed_around(module: Module) -> bool:
-    program, key = module.program, imports.module_key(module.path)
-    for spelling in _spellings(module) if imports.possible_importers(module) else ():
+    program, key = module.program, module_key(module.path)
+    for spelling in _spellings(module) if importing.possible_importers(module) else ():
         paths = program.using(spelling, r"(?:[=(\[{:,]\s*|return +)(?:\w+\.)*@[ \t]*[,)\]}#\r\n]")
         imported = rb"(?<!from )\b%b\b(?![\w.]* +import)" % spelling.encode()
         for other in program.modules(
-            [path for path in paths if re.search(imported, imports.import_lines(program, path))]
+            [path for path in paths if re.search(imported, importing.import_lines(program, path))]
         ):
             mentions = (*other.names.get(spelling, ()), *other.attributes.get(spelling, ()))
             values = [
@@ -214,8 +215,8 @@ def _is_passed_around(module: Module) -> bool:
 
 
 def _spellings(module: Module) -> list[str]:
-    stem = imports.module_key(module.path).rpartition("/")[2] or module.program.project.root.name
-    return imports.spellings(module, stem) if stem.isidentifier() else []
+    stem = module_key(module.path).rpartition("/")[2] or module.program.project.root.name
+    return importing.spellings(module, stem) if stem.isidentifier() else []
 
 
 @remembered

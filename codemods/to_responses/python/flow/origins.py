@@ -43,12 +43,12 @@ class Reach(Enum):
     ALL = "also guessing by name what an attribute of an unknown object may be"
 
 
-@query(lambda node: (unknown(node, "too-far"),))
+@query(lambda node, cut: (unknown(node, "too-far"),))
 def origins(node: ast.AST, path: Path = ()) -> tuple[Origin, ...]:
     return trace(node, path)
 
 
-@query(lambda node: (unknown(node, "too-far"),))
+@query(lambda node, cut: (unknown(node, "too-far"),))
 def objects(node: ast.AST) -> tuple[Origin, ...]:
     """What a receiver or a callee can be."""
     found = near(node)
@@ -59,7 +59,7 @@ def objects(node: ast.AST) -> tuple[Origin, ...]:
     )
 
 
-@query(lambda node: (unknown(node, "too-far"),))
+@query(lambda node, cut: (unknown(node, "too-far"),))
 def near(node: ast.AST) -> tuple[Origin, ...]:
     """What an expression plainly is."""
     return trace(node, reach=Reach.NEAR)

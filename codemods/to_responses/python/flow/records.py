@@ -1,7 +1,6 @@
 """Dataclasses and models, whose annotated fields are their constructor's parameters."""
 
 import ast
-import re
 from collections.abc import Iterator
 
 from to_responses.python.flow import calls, classes, containers, origins, settings
@@ -9,7 +8,6 @@ from to_responses.python.flow.values import At, Origin, unknown
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import module_of
 from to_responses.python.index.program import Program
-from to_responses.python.index.search import arguments
 from to_responses.python.libraries import library
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, keyword, last_name
@@ -67,18 +65,15 @@ def _is_parameter(field: ast.AnnAssign) -> bool:
 
 
 @remembered
-def _keywords(program: Program, path: str, function: str) -> set[str]:
-    """The keywords that a file gives a function, and `**`, found without parsing."""
-    given = b",".join(arguments(function, program.contents[path])).decode(errors="replace")
-    return set(re.findall(r"(?:^|,)\s*(\*\*|\w+(?= *=))", given))
-
-
-@remembered
 def _copies(program: Program, field: str) -> list[tuple[ast.expr, ast.Call]]:
     """Each record that may be copied with another value for a field, as by `dataclasses.replace`, and the call."""
     found = []
     for name, pattern in _COPIERS.items():
-        paths = [path for path in program.using(name, pattern) if {field, "**"} & _keywords(program, path, name)]
+        paths = [
+            path
+            for path in program.using(name, pattern)
+            if {field, "**"} & {*program.facts(path).keywords, *["**"] * (b"**" in program.contents[path])}
+        ]
         for module in program.modules(paths):
             for call in filter(None, map(called, (*module.names.get(name, ()), *module.attributes.get(name, ())))):
                 subject = getattr(call.func, "value", None) if name == "_replace" else next(iter(call.args), None)

@@ -5,12 +5,11 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from to_responses.python.flow import attributes, classes, origins, records
+from to_responses.python.flow import attributes, classes, importing, origins, records
 from to_responses.python.flow.values import Escape
-from to_responses.python.index import imports
+from to_responses.python.index.imports import module_key
 from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import Module, module_of
-from to_responses.python.index.units import is_test
 from to_responses.python.libraries import library
 from to_responses.python.source.nodes import Def, parent
 from to_responses.python.source.shapes import called, is_argument_of, keyword, last_name, passed_to, string
@@ -64,17 +63,17 @@ def dynamic_lookups(owner: ast.AST, name: str) -> Iterator[Escape]:
 def _computed_lookups(home: Module, on_module: bool) -> list[str]:
     """The files near a module that may call `getattr` with a name that is computed."""
     program = home.program
-    names = imports.spellings(home, posixpath.basename(imports.module_key(home.path))) if on_module else []
+    names = importing.spellings(home, posixpath.basename(module_key(home.path))) if on_module else []
     subject = "|".join(map(re.escape, names)) or r"[^,\n]+"
     paths = program.using("getattr", rf"""@\(\s*(?:\w+\.)*(?:{subject}),\s*(?:[^\s"']|["'][^"']*["'] *[+%])""")
-    importers = [path for path in imports.possible_importers(home) if path in paths]
+    importers = [path for path in importing.possible_importers(home) if path in paths]
     return [*(path for path in paths if path == home.path), *importers]
 
 
 def _may_own(subject: ast.expr, owner: ast.AST, surely: bool = False) -> bool:
     found = origins.near(subject)
     if isinstance(owner, ast.Module):
-        return any(each.kind == "module" and each.name == imports.module_key(module_of(owner).path) for each in found)
+        return any(each.kind == "module" and each.name == module_key(module_of(owner).path) for each in found)
     owners = attributes.owners_of(owner)
     if not owners or (surely and any(map(classes.is_untyped, found))):
         return not surely
@@ -92,7 +91,7 @@ def is_set_unseen(cls: ast.AST, name: str) -> bool:
     )
 
 
-@query(lambda cls: False)
+@query(lambda cls, cut: False)
 def _is_reflective(cls: ast.ClassDef, only_setting: bool = False) -> bool:
     """Whether code in or near a class gets or sets its attributes wholesale."""
     home = module_of(cls)
@@ -100,7 +99,11 @@ def _is_reflective(cls: ast.ClassDef, only_setting: bool = False) -> bool:
     suspects = {
         path for word in ("__dict__", "setattr", "vars", "namespace") for path in program.using(word, r"\.@|@[(=]|=@")
     }
-    near = [path for path in (home.path, *imports.possible_importers(home)) if path in suspects and not is_test(path)]
+    near = [
+        path
+        for path in (home.path, *importing.possible_importers(home))
+        if path in suspects and not program.is_test(path)
+    ]
     if len(near) > _MAX_NEAR_FILES:
         return True
     for module in program.modules(near):

@@ -30,7 +30,7 @@ class Store(NamedTuple):
     open: bool
 
 
-@query(lambda program: Store({}, {}, True))
+@query(lambda program, cut: Store({}, {}, True))
 def _store(program: Program) -> Store:
     entries: dict[str, Entry] = defaultdict(lambda: Entry([], []))
     is_open = False

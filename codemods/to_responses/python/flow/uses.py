@@ -32,7 +32,6 @@ from to_responses.python.flow.values import (
     Use,
     overlaps,
 )
-from to_responses.python.index import imports
 from to_responses.python.index.memo import query
 from to_responses.python.index.module import module_of, scope_of
 from to_responses.python.names.variables import variable
@@ -46,7 +45,7 @@ _MAX_FILES_ONCE_LOST = 4
 """Once a value has left our view, following it much further changes nothing."""
 
 
-@query(lambda node: Trail(escapes=(Escape("too-far", node),)))
+@query(lambda node, cut: Trail(escapes=(Escape("too-far", node),)))
 def follow(node: ast.AST, path: Path = ()) -> Trail:
     return walk(node, path)
 
@@ -194,7 +193,7 @@ def _stored_on(target: ast.Attribute, path: Path) -> Iterator[Onward]:
     program = module_of(target).program
     for origin in origins.objects(target.value):
         owner = origin.node
-        if origin.kind == "module" and (module := program.module(imports.file_of(program, origin.name) or "")):
+        if origin.kind == "module" and (module := program.module(program.imports.file_of(origin.name) or "")):
             yield from (
                 At(read, path) for read in module.names.get(target.attr, ()) if variable(read).scope is module.scope
             )

@@ -45,11 +45,12 @@ class Origin(NamedTuple):
     | module | an import | the module's key |
     | external | the last step of a third-party chain, whose earlier steps are `base` | `openai.OpenAI().chat` |
     | env | the read | the environment variable |
+    | builtin | an expression that gives some value of a built-in type, such as `text.split()` | |
     | stop | a node at which the caller asked to stop | |
     | unknown | where the trail ends | why, as in `Escape` |
     """
 
-    kind: Literal["literal", "function", "class", "instance", "module", "external", "env", "stop", "unknown"]
+    kind: Literal["literal", "function", "class", "instance", "module", "external", "env", "builtin", "stop", "unknown"]
     node: ast.AST
     name: str = ""
     base: Origin | None = None
@@ -117,3 +118,11 @@ class Invocation(NamedTuple):
     args: tuple[ast.expr, ...]
     keywords: tuple[ast.keyword, ...]
     mapped: bool = False
+
+
+class Entry(NamedTuple):
+    """A value in a container. `site` is what puts it there: a display, a keyword, a subscript or a method call."""
+
+    key: Selector
+    value: ast.expr
+    site: ast.AST

@@ -1,106 +1,104 @@
-"""Remembering answers for the length of a run, and cutting off questions that lead back to themselves or too far."""
+"""Remembering answers for the length of a run, and cutting off questions that lead back to themselves or too deep."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, NamedTuple, TypeVar, cast
+
+from to_responses.assumptions import Assumption
+from to_responses.python import limits
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
-MAX_DEPTH = 30
-MAX_SOURCE_BYTES = 1_500_000
-_BYTES_PER_BIT = 5_000
-_PENDING, _UNFINISHED = object(), object()
+Cut = Literal["cycle", "limit"]
+_NOT_CUT = 1 << 30
 
 
-class TooFar(Exception):
-    """A step of the analysis needs more source than `MAX_SOURCE_BYTES`."""
+class _Entry(NamedTuple):
+    """`cut_at` is the depth of the outermost open question that the answer had to do without."""
+
+    answer: Any
+    assumed: frozenset[Assumption]
+    cut_at: int
 
 
 class Memo:
-    """Each answer is kept with the files that it needed, as a mask with more bits for a larger file.
-
-    A remembered answer is charged like a fresh one, so whether a step goes too far does not depend on earlier steps.
-    """
+    """An answer that rests on a cut is sound but not the best, so it is kept only until the cut question is done."""
 
     def __init__(self) -> None:
-        self.answers: dict[Any, tuple[Any, int]] = {}
-        self.depth = 0
-        self.needed = 0
-        self.spent: int | None = None
-        self._masks: dict[str, int] = {}
-        self._bits = 0
+        self.entries: dict[Any, _Entry] = {}
+        self.assumed: frozenset[Assumption] = frozenset()
+        self.cut_at = _NOT_CUT
+        self.open: dict[Any, int] = {}
+        """The questions that are being answered, each with its depth."""
+        self._provisional: list[Any] = []
 
-    def need(self, path: str, size: int) -> None:
-        if path not in self._masks:
-            width = size // _BYTES_PER_BIT + 1
-            self._masks[path] = ((1 << width) - 1) << self._bits
-            self._bits += width
-        self.charge(self._masks[path])
-
-    def charge(self, mask: int) -> None:
-        self.needed |= mask
-        if self.spent is not None and mask & ~self.spent:
-            self.spent |= mask
-            if self.spent.bit_count() * _BYTES_PER_BIT > MAX_SOURCE_BYTES:
-                raise TooFar
+    def assume(self, assumption: Assumption) -> None:
+        self.assumed |= {assumption}
 
     @contextmanager
-    def step(self) -> Iterator[None]:
-        """Bound the source that the code inside may need."""
-        outer, self.spent = self.spent, 0
+    def recording(self, assumed: set[Assumption]) -> Iterator[None]:
+        """Add to a set the assumptions that the code inside makes, also through answers that were remembered."""
+        outer, self.assumed = self.assumed, frozenset()
         try:
             yield
         finally:
-            self.spent = outer
+            assumed |= self.assumed
+            self.assumed |= outer
 
-    @contextmanager
-    def apart(self) -> Iterator[None]:
-        """A step within a step, with a bound of its own, for a question that can do without an answer."""
-        needed = self.needed
+    def compute(self, key: Any, function: Callable[..., Any], args: tuple[Any, ...]) -> _Entry:
+        outer_assumed, outer_cut, depth = self.assumed, self.cut_at, len(self.open)
+        self.assumed, self.cut_at, self.open[key] = frozenset(), _NOT_CUT, depth
+        earlier = len(self._provisional)
         try:
-            with self.step():
-                yield
+            entry = _Entry(function(*args), self.assumed, self.cut_at if self.cut_at < depth else _NOT_CUT)
         finally:
-            self.needed = needed
+            if self.cut_at >= depth:
+                while len(self._provisional) > earlier:
+                    self.entries.pop(self._provisional.pop(), None)
+            self.assumed, self.cut_at = outer_assumed, outer_cut
+            del self.open[key]
+        self.entries[key] = entry
+        if entry.cut_at < depth:
+            self._provisional.append(key)
+        return entry
 
 
-def query(cautious: Callable[..., Any] | None) -> Callable[[FunctionT], FunctionT]:
-    """Cache a function whose first argument is a node, a module or a program.
+def memo_of(subject: Any) -> Memo:
+    """The memo that a node, a module or a program belongs to."""
+    return subject.scope.module.memo if hasattr(subject, "scope") else subject.memo  # type: ignore[no-any-return]
 
-    If the question leads back to itself, or lies too deep, it gets the `cautious` answer.
+
+def query(cautious: Callable[[Any, Cut], Any]) -> Callable[[FunctionT], FunctionT]:
+    """Cache a question whose first argument is a node, a module or a program.
+
+    If it leads back to itself, or lies too deep, it gets the `cautious` answer for that argument.
     """
-
-    def decorate(function: FunctionT) -> FunctionT:
-        @wraps(function)
-        def wrapper(*args: Any) -> Any:
-            subject, key = args[0], (function, args)
-            memo = (subject.scope.module.program if hasattr(subject, "scope") else subject).memo
-            known = memo.answers.get(key)
-            if known:
-                if known[1]:
-                    memo.charge(known[1])
-                if known[0] is not _PENDING and known[0] is not _UNFINISHED:
-                    return known[0]
-            if cautious and ((known and known[0] is _PENDING) or memo.depth >= MAX_DEPTH):
-                return cautious(subject)
-            outer, memo.needed, memo.answers[key] = memo.needed, 0, (_PENDING, 0)
-            memo.depth += 1
-            try:
-                answer = function(*args)
-                memo.answers[key] = answer, memo.needed
-            except BaseException:
-                memo.answers[key] = _UNFINISHED, memo.needed
-                raise
-            finally:
-                memo.depth -= 1
-                memo.needed |= outer
-            return answer
-
-        return cast(FunctionT, wrapper)
-
-    return decorate
+    return lambda function: _cached(function, cautious)
 
 
 def remembered(function: FunctionT) -> FunctionT:
     """Like `query`, for a question that always has an answer."""
-    return query(None)(function)
+    return _cached(function, None)
+
+
+def _cached(function: FunctionT, cautious: Callable[[Any, Cut], Any] | None) -> FunctionT:
+    @wraps(function)
+    def wrapper(*args: Any) -> Any:
+        memo, key = memo_of(args[0]), (function, args)
+        entry = memo.entries.get(key)
+        if entry is None and key in memo.open:
+            if not cautious:
+                return function(*args)
+            entry = _Entry(cautious(args[0], "cycle"), frozenset(), memo.open[key])
+        elif entry is None and cautious and len(memo.open) >= limits.NESTED_QUESTIONS:
+            entry = _Entry(cautious(args[0], "limit"), frozenset(), 0)
+        elif entry is None:
+            entry = memo.compute(key, function, args)
+        answer, assumed, cut_at = entry
+        if assumed:
+            memo.assumed |= assumed
+        if cut_at < memo.cut_at:
+            memo.cut_at = cut_at
+        return answer
+
+    return cast(FunctionT, wrapper)

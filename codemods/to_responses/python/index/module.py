@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, get_args
 
 from to_responses.model import Position
@@ -34,8 +34,9 @@ class Scope:
 
 
 class Module:
-    def __init__(self, program: Program, path: str, document: Document) -> None:
-        self.program = program
+    def __init__(self, whole: Program, path: str, document: Document) -> None:
+        self.whole = whole
+        self.memo = whole.memo
         self.path = path
         self.document = document
         self.text = Text(document.code)
@@ -49,6 +50,15 @@ class Module:
         self.imports: list[ast.Import | ast.ImportFrom] = []
         self.classes: list[ast.ClassDef] = []
         self._index()
+
+    @cached_property
+    def program(self) -> Program:
+        """The files that can run with this one."""
+        return self.whole.around(self.path)
+
+    @cached_property
+    def is_test(self) -> bool:
+        return self.whole.is_test(self.path)
 
     def _index(self) -> None:
         """The hottest loop of a run, and so written flat."""
@@ -156,6 +166,10 @@ def scope_of(node: ast.AST) -> Scope:
 
 def module_of(node: ast.AST) -> Module:
     return node.scope.module  # type: ignore[attr-defined,no-any-return]
+
+
+def in_test(node: ast.AST) -> bool:
+    return module_of(node).is_test
 
 
 def body_scope(node: ast.AST) -> Scope:

@@ -1,79 +1,70 @@
-"""The project's source files: searched as bytes, and parsed only when a question reaches them."""
+"""A set of files that can run together. They are searched by their facts, and parsed only when a question needs it."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import islice
 
 from to_responses.model import Position, Problem, ToResponsesError
-from to_responses.project.document import read_document, searchable
+from to_responses.project.document import read_document
 from to_responses.project.tree import Project
+from to_responses.python.index.facts import Column, Facts
+from to_responses.python.index.files import Files, folders_above
+from to_responses.python.index.graph import Graph
+from to_responses.python.index.imports import Imports
 from to_responses.python.index.memo import Memo, remembered
 from to_responses.python.index.module import Module
-from to_responses.python.index.search import Index, Mentions, containing, is_word
 from to_responses.python.index.subject import Subject
-from to_responses.python.index.units import Units
 from to_responses.python.source.parsing import Unparsable
 
 
 class Program:
-    """The whole project, or the part of it that can run together with one unit. All parts share what they learn."""
+    """The whole project, or a part of it. All parts share what they learn.
 
-    def __init__(
-        self, project: Project, subject: Subject, whole: "Program | None" = None, paths: Iterable[str] = ()
-    ) -> None:
+    A module's own `program` is the part that can run with it, so a search from there meets no unrelated code.
+    """
+
+    def __init__(self, project: Project, subject: Subject, whole: "Program | None" = None) -> None:
         self.project = project
         self.subject = subject
         self.whole: Program = whole or self
-        self.problems: dict[str, Problem] = whole.problems if whole else {}
+        self.files: Files = whole.files if whole else Files(project)
+        self.imports: Imports = whole.imports if whole else Imports(self.files, subject.package)
+        self.graph: Graph = whole.graph if whole else Graph(self.files, self.imports)
         self.memo: Memo = whole.memo if whole else Memo()
-        self.contents: dict[str, bytes] = (
-            {path: whole.contents[path] for path in paths}
-            if whole
-            else {path: searchable(path, data) for path, data in project.sources.items()}
-        )
+        self.problems: dict[str, Problem] = whole.problems if whole else {}
+        self.paths: frozenset[str] = whole.paths if whole else frozenset(self.files.contents)
         self._modules: dict[str, Module | None] = whole._modules if whole else {}
+        self._parts: dict[frozenset[str], Program] = whole._parts if whole else {self.paths: self}
+
+    def part(self, paths: frozenset[str]) -> "Program":
+        if paths not in self._parts:
+            self._parts[paths] = Program(self.project, self.subject, self.whole)
+            self._parts[paths].paths = paths
+        return self._parts[paths]
+
+    def around(self, path: str) -> "Program":
+        """The part that can run with a file."""
+        return self.part(self.graph.together(path))
 
     @cached_property
-    def _unit_folders(self) -> set[str]:
-        units = set(map(self.whole.units.of, self.contents))
-        return {"", *(folder for unit in units for folder in accumulate(unit.split("/"), "{}/{}".format))}
+    def contents(self) -> dict[str, bytes]:
+        return {path: self.files.contents[path] for path in sorted(self.paths)}
 
-    @cached_property
-    def _indexes(self) -> dict[str, Index]:
-        """One for each unit, so that only the units that are searched are indexed."""
-        if self is self.whole:
-            return {
-                unit: Index({path: self.contents[path] for path in paths}) for unit, paths in self.units.members.items()
-            }
-        return {unit: self.whole._indexes[unit] for unit in map(self.whole.units.of, self.contents)}
+    def facts(self, path: str) -> Facts:
+        return self.files.facts[path]
 
-    @cached_property
-    def units(self) -> Units:
-        return Units(self.contents, self.project.others)
-
-    @remembered
-    def _part(self, unit: str) -> "Program":
-        paths = self.units.around(unit)
-        return Program(self.project, self.subject, self, paths) if len(paths) < len(self.contents) else self
-
-    def around(self, paths: list[str]) -> "Program":
-        """The part that has everything that can run with some files."""
-        parts = {self._part(self.units.of(path)) for path in paths}
-        if len(parts) == 1 or self in parts:
-            return self if self in parts else parts.pop()
-        return Program(self.project, self.subject, self, sorted({path for part in parts for path in part.contents}))
+    def is_test(self, path: str) -> bool:
+        return path in self.files.contents and self.graph.is_test(path)
 
     def module(self, path: str) -> Module | None:
         """The parsed file, or None if it cannot be parsed."""
         if path not in self.project.sources:
             return None
-        self._need([path])
         if path not in self._modules:
-            part = self.whole._part(self.whole.units.of(path))
             try:
-                self._modules[path] = Module(part, path, read_document(path, self.project.sources[path]))
+                self._modules[path] = Module(self.whole, path, read_document(path, self.project.sources[path]))
             except Unparsable as error:
                 self._modules[path] = None
                 self.problems[path] = Problem(Position(path, line=error.line or 1), error.message)
@@ -82,6 +73,17 @@ class Program:
                 self.report_fault(Position(path), error)
         return self._modules[path]
 
+    def modules(self, paths: Iterable[str]) -> Iterator[Module]:
+        return filter(None, map(self.module, paths))
+
+    def unseen(self, paths: Iterable[str], word: str) -> str | None:
+        """The first of `paths` that has `word` in code that could not be parsed."""
+        for path in paths:
+            module = self.module(path)
+            if module is None or any(re.search(rf"\b{re.escape(word)}\b", text) for _, text in module.document.hidden):
+                return path
+        return None
+
     def report_fault(self, where: Position, error: Exception) -> None:
         """Turn a fault of ours into a problem with one file."""
         if os.environ.get("TO_RESPONSES_DEBUG"):
@@ -89,55 +91,50 @@ class Program:
         cause = str(error) if isinstance(error, ToResponsesError) else f"internal error: {type(error).__name__}"
         self.problems.setdefault(where.path, Problem(where, cause))
 
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {folder for path in self.paths for folder in folders_above(path)}
+
     def is_above(self, path: str) -> bool:
-        """Whether a file that is not Python, such as an env file, is in or above one of the part's units."""
-        return self is self.whole or self.whole.units.of(path) in self._unit_folders
+        """Whether a file that is not Python, such as an env file, is in a sub-project at or above some of the part."""
+        return self.files.subproject(path) in self._folders
+
+    @remembered
+    def having(self, column: Column, word: str, enough: int | None = None) -> list[str]:
+        """The files with a word in one column of their facts. The search stops once it has more than `enough`."""
+        found = (
+            path
+            for path in self._with_word(word)
+            if not word.isascii() or word in getattr(self.files.facts[path], column)
+        )
+        return list(islice(found, None if enough is None else enough + 1))
+
+    @remembered
+    def _with_word(self, word: str) -> list[str]:
+        return self.files.with_word(word, self.paths)
+
+    @remembered
+    def naming(self, word: str) -> list[str]:
+        """The files with a word in their code, or in a string that may be a name."""
+        return sorted({*self.having("names", word), *self.having("strings", word)})
 
     @remembered
     def mentioning(self, text: str) -> list[str]:
-        """The files that have `text` anywhere."""
-        return containing(text, self.contents)
-
-    @remembered
-    def naming(self, name: str) -> list[str]:
-        """The files that have `name` as a whole word."""
-        return sorted(path for index in self._indexes.values() for path in index[name])
+        """The files that have `text` anywhere, comments included."""
+        return self.files.with_text(text, self.contents)
 
     @remembered
     def matching(self, text: str, pattern: str) -> list[str]:
-        """The files that match `pattern` within a line or so of `text`, for which the pattern has `@`."""
-        mentions = Mentions(text, False, self.contents)
-        return [path for path in self.mentioning(text) if mentions.match(path, pattern)]
+        """The files in which a statement that has `text` matches `pattern`, where `@` stands for the text."""
+        search = re.compile(pattern.replace("@", re.escape(text))).search
+        lines = ((path, [each for each in self.facts(path).lines if text in each]) for path in self.mentioning(text))
+        return [path for path, found in lines if search("\n{}\n".format("\n".join(found)))]
 
     @remembered
     def using(self, name: str, pattern: str, enough: int | None = None) -> list[str]:
-        """Like `matching`, for a whole word. The search may stop once it has found more than `enough`."""
-        if not is_word(name):
-            return self.naming(name)
-        mentions = self.whole._mentions(name)
-        return list(
-            islice((path for path in self.naming(name) if mentions.match(path, pattern)), enough and enough + 1)
-        )
-
-    @remembered
-    def _mentions(self, name: str) -> Mentions:
-        return Mentions(name, True, self.contents)
-
-    def modules(self, paths: list[str]) -> Iterator[Module]:
-        self._need(paths)
-        return filter(None, map(self.module, paths))
-
-    def _need(self, paths: list[str]) -> None:
-        """Charge for files before parsing any, so that a step that would go too far stops at once."""
-        for path in paths:
-            if path in self.project.sources:
-                self.memo.need(path, len(self.whole.contents[path]))
-
-    def unseen(self, paths: list[str], word: str) -> str | None:
-        """The first of `paths` that has `word` in code that could not be parsed."""
-        self._need(paths)
-        for path in paths:
-            module = self.module(path)
-            if module is None or any(re.search(rf"\b{re.escape(word)}\b", text) for _, text in module.document.hidden):
-                return path
-        return None
+        if not name.isascii() or not name.isidentifier():
+            return self._with_word(name)
+        search = re.compile(pattern.replace("@", rf"(?<!\w){name}(?!\w)")).search
+        lines = ((path, [each for each in self.facts(path).lines if name in each]) for path in self._with_word(name))
+        found = (path for path, found in lines if search("\n{}\n".format("\n".join(found))))
+        return list(islice(found, enough and enough + 1))

@@ -5,8 +5,7 @@ from itertools import filterfalse
 
 from to_responses.chat.sites import STORED_COMPLETIONS, candidate_files, resources
 from to_responses.python.flow import origins
-from to_responses.python.index.module import module_of
-from to_responses.python.index.units import is_test
+from to_responses.python.index.module import in_test
 from to_responses.python.source.nodes import inside, parent
 from to_responses.python.source.shapes import last_name
 from to_responses.python.source.text import Span
@@ -29,7 +28,7 @@ POSITIONAL = Reason("chat-keyword", "The call has positional arguments. Pass the
 def rewrite(draft: Draft) -> None:
     site = draft.site
     for gap in site.gaps:
-        if not is_test(module_of(gap.node).path) or is_test(site.module.path):
+        if not in_test(gap.node) or site.module.is_test:
             draft.hold(METHOD_REFERENCE, gap.node)
     if not site.invocation or site.invocation.mapped:
         draft.hold(METHOD_REFERENCE)
@@ -45,7 +44,7 @@ def rewrite(draft: Draft) -> None:
     replacers = site.module.program.matching(
         "ompletions", r"""@\.(create|parse) *=[^=]|setattr\([^,]*@, *["'](create|parse)"""
     )
-    for path in filterfalse(is_test, replacers):
+    for path in filterfalse(draft.run.program.is_test, replacers):
         draft.hold(METHOD_REPLACED, path=path)
     if site.old:
         return

@@ -61,7 +61,7 @@ def _too_small(slot: Slot) -> int | None:
     return min((limit for limit in _visible_limits(slot.value) if 0 < limit < MINIMUM), default=None)
 
 
-@query(lambda node: set())
+@query(lambda node, cut: set())
 def _visible_limits(value: ast.AST) -> set[int]:
     found: set[int] = set()
     for node in (each.node for each in origins.origins(value)):

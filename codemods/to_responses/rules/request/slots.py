@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass
 
-from to_responses.python.flow.containers import Entry
+from to_responses.python.flow.values import Entry
 from to_responses.python.source.nodes import parent, statement_of
 from to_responses.python.source.shapes import string
 from to_responses.rewrite.changes import Code, code

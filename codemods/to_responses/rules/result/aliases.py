@@ -60,7 +60,7 @@ def _aliased(read: ast.AST, results: Results) -> ast.expr | None:
     return statement.value if isinstance(statement, ast.Assign) and can_go(statement, results) else None
 
 
-@query(lambda statement: False)
+@query(lambda statement, cut: False)
 def can_go(statement: ast.Assign, results: Results) -> bool:
     """Whether every read of an alias can name the Response itself."""
     target = statement.targets[0]

@@ -9,8 +9,7 @@ from to_responses.chat.results import Access, Read, access, loop_over
 from to_responses.chat.text_uses import DUMPS, is_only_shown
 from to_responses.python.flow import origins
 from to_responses.python.flow.values import EACH, At, Escape, Origin, Use
-from to_responses.python.index.module import module_of
-from to_responses.python.index.units import is_test
+from to_responses.python.index.module import in_test, module_of
 from to_responses.python.names.narrowing import NEVER_ON_A_RESULT
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, is_argument_of, last_name, passed_to, presence_test
@@ -30,6 +29,7 @@ UNKNOWN_CALLERS = Reason(
     "unknown-callers",
     "The result goes to callers that are not all in view: {how}. Return the text or the fields they need.",
 )
+TOO_FAR = Reason("too-far", "The result passes through more code than is followed. Move it by hand.")
 UNPARSABLE = Reason("unparsable", "{path} may use the result, and cannot be parsed. Fix it and rerun.")
 MIXED_RESULTS = Reason(
     "mixed-results", "The code that reads the result {where} also reads values from {other}. Give each its own reader."
@@ -68,7 +68,6 @@ _CALLER_GAPS = {
     "referenced": "it is passed on or looked up {where}",
     "decorated": "@{detail} gets it {where}",
     "loaded": "{detail} loads its file by name",
-    "too-far": "the trail is too long {where}",
 }
 
 
@@ -98,9 +97,11 @@ def _hold_escape(draft: Draft, escape: Escape) -> None:
     why, node, detail = escape
     if why == "unparsable":
         draft.hold(UNPARSABLE, path=detail)
+    elif why == "too-far":
+        draft.hold(TOO_FAR)
     elif why == "stored":
         draft.hold(ESCAPES, node, how="it is stored in an object that is not traced")
-    elif why == "patched" or (why == "referenced" and is_test(module_of(node).path)):
+    elif why == "patched" or (why == "referenced" and in_test(node)):
         draft.hold(MIXED_WITH_FAKES, other=module_of(node).path)
     elif why == "exported" and not isinstance(node, ast.Module | ast.ClassDef):
         draft.hold(ESCAPES, node, how=f"{detail} may be serialised with it")
@@ -194,7 +195,7 @@ def _is_idle_probe(draft: Draft, read: Read, found: Access) -> bool:
 def _hold_use(draft: Draft, node: ast.AST) -> None:
     call = passed_to(node)
     name = last_name(call.func) if call else ""
-    if is_test(module_of(node).path) and not is_test(draft.site.module.path):
+    if in_test(node) and not draft.site.module.is_test:
         draft.hold(TESTED_RESULT, node)
     elif name in (
         "dump",
@@ -222,7 +223,7 @@ def _check_sources(draft: Draft, node: ast.AST, read: Read | None = None, any_pa
         if other.is_none or (any_path and other.kind in ("literal", "unknown")) or _is_plain(draft, other.node):
             continue
         path = module_of(other.node).path
-        if is_test(path) and path != draft.site.module.path:
+        if in_test(other.node) and path != draft.site.module.path:
             draft.hold(MIXED_WITH_FAKES, other=path)
         elif other.kind == "unknown" and other.name == "patched":
             draft.hold(MIXED_WITH_FAKES, other="A test")

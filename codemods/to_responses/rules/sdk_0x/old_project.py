@@ -55,12 +55,13 @@ def _sdk_attributes(draft: Draft, module: Module) -> Iterator[ast.Attribute]:
 
 def upgrade_project(run: Run) -> None:
     """Everything else in the project that the new SDK would break."""
-    by_program = defaultdict(list)
+    by_folder = defaultdict(list)
+    files, graph = run.program.files, run.program.graph
     for site in run.sites:
         if site.old:
-            by_program[site.module.program].append(site)
-    for program, old in by_program.items():
-        _upgrade(run, program, old)
+            by_folder[files.subproject(site.module.path)].append(site)
+    for folder, old in by_folder.items():
+        _upgrade(run, run.program.part(graph.connected(files.under(folder), lambda _: ())), old)
 
 
 def _upgrade(run: Run, program: Program, old: list[Site]) -> None:

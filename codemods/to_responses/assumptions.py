@@ -1,0 +1,23 @@
+"""Everything that the analysis takes on trust. Only one of these removes a gap, and never the gap of a limit."""
+
+from enum import Enum
+
+
+class Assumption(Enum):
+    """Each value is the sentence that the docs and `explain` show."""
+
+    STATIC_CODE = (
+        "No code is reached through eval or exec. A computed import loads only modules under the importer's own root."
+    )
+    ANNOTATIONS = "A parameter or a field holds what its annotation says."
+    PACKAGE_API = (
+        "Outsiders use only what a package offers in __init__.py or __all__, and the public fields of its classes."
+    )
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+
+ALWAYS_MADE = frozenset({Assumption.STATIC_CODE, Assumption.ANNOTATIONS, Assumption.PACKAGE_API})
+"""The analysis of any call rests on these."""

@@ -1,0 +1,21 @@
+"""Which files with calls must be analysed together, because one flow may have calls in several."""
+
+from to_responses.chat.sites import candidate_files
+from to_responses.python.index.program import Program
+
+
+def programs_with_calls(whole: Program) -> list[Program]:
+    """The separate programs that have a call inside the chosen paths."""
+    group_of: dict[str, frozenset[str]] = {}
+    for path in candidate_files(whole.part(frozenset(filter(whole.project.selected, whole.paths)))):
+        if path not in group_of:
+            found = whole.graph.connected([path], lambda each: _installed_with(whole, each))
+            found = found.union(*{group_of[each] for each in found if each in group_of})
+            group_of.update(dict.fromkeys(found, found))
+    return [whole.part(each) for each in sorted(set(group_of.values()), key=min)]
+
+
+def _installed_with(whole: Program, path: str) -> list[str]:
+    """Code from before SDK 1.0 is also tied to all that is installed with it, since the SDK is raised for all."""
+    is_old = b"ChatCompletion" in whole.files.contents[path] and "ChatCompletion" in whole.facts(path).attributes
+    return whole.files.under(whole.files.subproject(path)) if is_old else []

@@ -1,0 +1,188 @@
+"""One table of facts for each file, read from its tokens at a twentieth of the cost of parsing it.
+
+A column may have a word too many and never lacks one, so it says which files need not be parsed. Comments and line
+wrapping do not show in it.
+"""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+from typing import Literal
+
+from to_responses.python.index.import_statements import Import, imports_in
+from to_responses.python.source.text import STRING_OR_COMMENT
+
+Column = Literal[
+    "names", "defined", "bases", "attributes", "outside_attributes", "written", "outside_written", "keywords", "strings"
+]
+
+_TOKENS = re.compile(f"({STRING_OR_COMMENT.pattern})", re.DOTALL)
+_BRACKETS = re.compile(r"([(\[{)\]}])")
+_WORD = re.compile(r"\w+")
+_FORMAT_PREFIX = re.compile(r"(?i)(?<!\w)(?:r?[ft]|[ft]r)$")
+_NAMING_STRING = re.compile(r"""["']+[\w./:{}%*-]+["']+""")
+_FIELD = re.compile(r"\{([\w.\[\]]+)")
+_INNER_EQUALS = "\x01"
+"""Stands for `=` within brackets, so that any other ends an assignment's targets."""
+_BREAK = "\x02"
+"""Stands for a line break within brackets."""
+_WRAP = re.compile(r"\s*\n\s*")
+_PADDING = re.compile(rf"(?<=[(\[{{])[ {_BREAK}]+|,?{_BREAK}[ {_BREAK}]*(?=[)\]}}.])")
+
+_ATTRIBUTE = re.compile(r"\. *(\w+)")
+_OUTSIDE_ATTRIBUTE = re.compile(r"\.(?<!(?<![\w.])self\.) *(\w+)")
+_TARGETS = re.compile(r"(?m)^[^\n]*(?<![=!])=(?!=)|\bfor [^\n]*? in\b|\bas [^\n]*|^[ \t]*del [^\n]*")
+_NOT_THE_TARGET = r"\b(?! *[.(\[])"
+_WRITTEN = re.compile(_ATTRIBUTE.pattern + _NOT_THE_TARGET)
+_OUTSIDE_WRITTEN = re.compile(_OUTSIDE_ATTRIBUTE.pattern + _NOT_THE_TARGET)
+_UNBOUND_SELF = re.compile(r"\n(?:async +)?def +\w+ *\( *self\b")
+_RENAME = re.compile(r"\n[ \t]*+(\w++) *+(?::[^=\n]*+)?= *+\(? *+(?:\w++ *+\. *+)*+(\w++) *+\)? *+(?=\n)")
+
+
+class Facts:
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+
+    @property
+    def _source(self) -> str:
+        source = self._data.decode("utf-8-sig", "replace")
+        return source.replace("\r\n", "\n").replace("\r", "\n") if "\r" in source else source
+
+    @cached_property
+    def imports(self) -> list[Import]:
+        return imports_in(self._source)
+
+    @cached_property
+    def packages(self) -> frozenset[str]:
+        """The top-level names that are imported."""
+        absolute = (dotted for each in self.imports if not each.level for dotted in each.modules)
+        return frozenset(dotted.partition(".")[0] for dotted in absolute)
+
+    @cached_property
+    def _lexed(self) -> tuple[str, list[str]]:
+        """The code, in which each string is empty but for the fields of an f-string, and those strings."""
+        parts = _TOKENS.split(self._source)
+        strings, open_fields = [], 0
+        for index in range(1, len(parts), 2):
+            token = parts[index]
+            if token[0] == "#":
+                parts[index] = ""
+                continue
+            strings.append(token)
+            parts[index] = '""'
+            # From Python 3.12 a field may hold the string's own quote, which seems to end the string.
+            open_fields = 0 if "\n" in parts[index - 1] else open_fields
+            if open_fields > 0 or ("{" in token and _FORMAT_PREFIX.search(parts[index - 1][-3:])):
+                fields = token if open_fields > 0 else token[token.index("{") :]
+                parts[index] += " {} ".format(re.sub(r"[^\w.]+", " ", fields))
+                strings += re.findall(r"""["'][\w.]+["']""", fields)
+                open_fields = max(open_fields, 0) + token.count("{") - token.count("}")
+        return "".join(parts).replace("\\\n", " "), strings
+
+    @cached_property
+    def _statements(self) -> str | None:
+        """The code with each statement on one line; None if its brackets do not match."""
+        parts, depth = _BRACKETS.split(self._lexed[0]), 0
+        for index in range(1, len(parts), 2):
+            depth += 1 if parts[index] in "([{" else -1
+            if depth > 0:
+                parts[index + 1] = parts[index + 1].replace("\n", " ").replace("=", _INNER_EQUALS)
+        return None if depth else "\n{}\n".format("".join(parts).replace("\t", " "))
+
+    def _find(self, pattern: str | re.Pattern[str], within: str | None) -> frozenset[str]:
+        return self.names if within is None else frozenset(re.findall(pattern, within))
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Every word of the code."""
+        return frozenset(_WORD.findall(self._lexed[0]))
+
+    @cached_property
+    def defined(self) -> frozenset[str]:
+        """Functions and classes, and the indented names that are assigned or annotated, as a class's fields are."""
+        return self._find(r"(?:\bdef|\bclass) +(\w+)", self._statements) | self._find(
+            r"\n +(\w+) *[:=]", self._statements
+        )
+
+    @cached_property
+    def bases(self) -> frozenset[str]:
+        """The words in the lists of base classes."""
+        headers = self._statements and " ".join(re.findall(r"class +\w+ *([(\[][^\n]*)", self._statements))
+        return self._find(_WORD, headers)
+
+    @cached_property
+    def attributes(self) -> frozenset[str]:
+        """Each `name` of an `x.name`."""
+        return self._find(_ATTRIBUTE, self._statements)
+
+    @cached_property
+    def outside_attributes(self) -> frozenset[str]:
+        """Those whose `x` may be other than a method's `self`."""
+        return self._find(_OUTSIDE_ATTRIBUTE if self._self_is_bound else _ATTRIBUTE, self._statements)
+
+    @cached_property
+    def written(self) -> frozenset[str]:
+        """The attributes that are assigned."""
+        return self._find(_WRITTEN, self._targets)
+
+    @cached_property
+    def outside_written(self) -> frozenset[str]:
+        return self._find(_OUTSIDE_WRITTEN if self._self_is_bound else _WRITTEN, self._targets)
+
+    @cached_property
+    def _targets(self) -> str | None:
+        return self._statements and "\n".join(_TARGETS.findall(self._statements))
+
+    @property
+    def _self_is_bound(self) -> bool:
+        return not _UNBOUND_SELF.search(self._statements or "")
+
+    @cached_property
+    def keywords(self) -> frozenset[str]:
+        """The keywords of calls."""
+        return self._find(rf"[(,] *(\w+) *{_INNER_EQUALS}", self._statements)
+
+    @cached_property
+    def naming_strings(self) -> frozenset[str]:
+        """The strings that may name something: an identifier, a dotted name, a path or a URL."""
+        return frozenset(each.strip("\"'") for each in self._lexed[1] if _NAMING_STRING.fullmatch(each))
+
+    @cached_property
+    def strings(self) -> frozenset[str]:
+        """The words of those strings, and of the fields in templates such as `"{reply.text}"`."""
+        fields = (field for each in self._lexed[1] if "{" in each for field in _FIELD.findall(each))
+        return frozenset(_WORD.findall(" ".join([*self.naming_strings, *fields])))
+
+    @cached_property
+    def renames(self) -> dict[str, list[str]]:
+        """The other names that a name gets, by `name as other` or `other = x.name`."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for each in self.imports:
+            for name, local in each.names:
+                found[name.rpartition(".")[2]] += [local] if local != name else []
+        for local, name in _RENAME.findall(self._statements or ""):
+            found[name].append(local)
+        return found
+
+    def first_arguments(self, function: str) -> list[str]:
+        """The start of each call of a function, to its second comma. Any string shows as `""`."""
+        calls = re.findall(rf"{function} *\(((?:[^(),]|\([^()]*\))*(?:,[^,)]*)?)", self._statements or self._lexed[0])
+        return [each.replace(" ", "") for each in calls]
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The statements with their strings, each on one line, with no comment and no padding in brackets."""
+        parts, depth = _TOKENS.split(self._source), 0
+        for index, part in enumerate(parts):
+            if index % 2:
+                parts[index] = "" if part[0] == "#" else part
+                continue
+            pieces = _BRACKETS.split(part.replace("\\\n", " "))
+            for position, piece in enumerate(pieces):
+                if position % 2:
+                    depth = depth + 1 if piece in "([{" else max(depth - 1, 0)
+                elif depth and "\n" in piece:
+                    pieces[position] = _WRAP.sub(_BREAK, piece)
+            parts[index] = "".join(pieces)
+        joined = _PADDING.sub("", "".join(parts))
+        return re.sub(f"(?: *{_BREAK})+", " ", joined).split("\n")

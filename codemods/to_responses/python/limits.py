@@ -1,0 +1,32 @@
+"""Every limit of the analysis. Past one, the answer has a gap that no assumption removes."""
+
+NESTED_QUESTIONS = 40
+"""Questions that wait for one another."""
+PATH_LENGTH = 7
+"""Containers around a value."""
+PATHS_PER_NODE = 12
+"""Ways into one container. One that holds itself has no end of them."""
+NAME_LENGTH = 12
+"""Steps in the name of a third-party value."""
+
+RECEIVER_STEPS = 150
+"""Steps back from a receiver or a callee."""
+SOURCE_FILES = 12
+"""Files that a value comes from."""
+DATA_FILES = 6
+"""Files that a list or a dict reaches."""
+RESULT_FILES = 60
+"""Files that a result reaches."""
+
+CALLER_FILES = 40
+"""Files that use a method's name."""
+READER_FILES = 16
+"""Files that use an attribute's name."""
+WRITER_FILES = 12
+"""Files that assign an attribute of that name from outside its class."""
+IMPORTER_FILES = 200
+"""Files that import a global."""
+CLASS_IMPORTER_FILES = 15
+"""Files that import a class."""
+REFLECTING_FILES = 15
+"""Files that get or set attributes by computed names."""
