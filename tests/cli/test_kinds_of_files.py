@@ -29,3 +29,8 @@ def test_a_reader_in_a_submodule_holds_its_call(tmp_path):
     assert all("note: sub/ is another repository" in done.stderr for done in (checked, migrated))
     assert (tmp_path / "sub/use.py").read_text() == READER
     assert "responses.create" not in (tmp_path / "llm.py").read_text()
+
+
+def test_a_pyw_module_moves_with_its_importer(tmp_path):
+    changed = migrate(write_project(tmp_path, {"llm.pyw": LIBRARY, "use.py": READER})).changed
+    assert b"ask().output_text" in changed["use.py"]

@@ -9,7 +9,9 @@ from to_responses.model import Position, Problem
 from to_responses.project.git import find_repository
 from to_responses.project.ignoring import Rules, is_ignored, slashed, with_rules
 
-SOURCE_SUFFIXES = (".py", ".pyw", ".ipynb")
+MODULE_SUFFIXES = (".py", ".pyw")
+"""What an import can name; `.pyw` only on Windows."""
+SOURCE_SUFFIXES = (*MODULE_SUFFIXES, ".ipynb")
 
 _PYTHON_SHEBANG = re.compile(rb"#!.*\b(python[\d.]*|pypy[\d.]*|uv run .*--script)(\s|$)")
 # The lock files of Emacs, and the metadata that macOS puts beside a file in archives and on foreign disks.

@@ -36,7 +36,7 @@ class Files:
 
     def with_text(self, text: str, among: Collection[str]) -> list[str]:
         """The files that have `text` anywhere. Outside ASCII, encodings differ, so its longest ASCII run will do."""
-        needle = max(re.findall(rb"[\0-\x7f]*", text.encode()), key=len)
+        needle = max(re.findall(rb"[\0-\x7f]*", text.encode(errors="surrogateescape")), key=len)
         return [path for path in among if needle in self.contents[path]]
 
     def with_word(self, word: str, among: frozenset[str]) -> list[str]:

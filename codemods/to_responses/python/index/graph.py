@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 
+from to_responses.project.walking import MODULE_SUFFIXES, SOURCE_SUFFIXES
 from to_responses.python.index.files import Files, folders_above, is_under
 from to_responses.python.index.imports import Imports, module_key
 from to_responses.python.index.test_code import is_plugin, is_surely_test, looks_like_test
@@ -75,7 +76,7 @@ class Graph:
     def named_by(self, path: str, text: str) -> list[str]:
         """The files that a string in a file may name: `pkg.mod.attr`, `mod:app`, `jobs/run.py`."""
         stem, suffix = posixpath.splitext(posixpath.basename(text))
-        if suffix in (".py", ".ipynb"):
+        if suffix in SOURCE_SUFFIXES:
             found = [each for each in self._by_file_name.get(stem + suffix, ()) if each != path]
             shared = {each: len(set(folders_above(each)) & set(folders_above(path))) for each in found}
             return [each for each in found if shared[each] == max(shared.values())]
@@ -138,12 +139,12 @@ class Graph:
         return [path for path in self._mentioning.get("pytest", ()) if is_plugin(path, self._files.facts[path])]
 
     def _notebooks(self, path: str) -> list[str]:
-        runs = path.endswith(".py") and self._files.facts[path].packages & _NOTEBOOK_RUNNERS
+        runs = not path.endswith(".ipynb") and self._files.facts[path].packages & _NOTEBOOK_RUNNERS
         return [each for each in self._files.under(self._reach_of(path)) if each.endswith(".ipynb")] if runs else []
 
     def _find_loads(self, node: str) -> frozenset[str]:
         if node.endswith("/"):
-            under = (path for path in self._files.under(node[:-1]) if path.endswith(".py"))
+            under = (path for path in self._files.under(node[:-1]) if path.endswith(MODULE_SUFFIXES))
             return frozenset(path for path in under if not looks_like_test(path, self._files.facts[path]))
         folders = [] if (folder := self.computed(node)) is None else [f"{folder}/"]
         return self.imported(node).union(self.named(node), self._fixture_files(node), self._notebooks(node), folders)
@@ -187,7 +188,7 @@ class Graph:
             self._mentioning.get("", ()) if node.endswith(".ipynb") else (),
             self._files.under(self._files.subproject(node)) if node in self._plugins else (),
         )
-        loadable = node.endswith(".py") and not looks_like_test(node, self._files.facts[node])
+        loadable = node.endswith(MODULE_SUFFIXES) and not looks_like_test(node, self._files.facts[node])
         folders = [f"{each}/" for each in folders_above(node) if loadable and each in self._computing]
         return frozenset([*(each for each in candidates if node in self._loads(each)), *folders])
 

@@ -5,12 +5,15 @@ import sys
 from collections import defaultdict
 from functools import cache
 
+from to_responses.project.walking import MODULE_SUFFIXES
 from to_responses.python.index.files import Files, folders_above, is_under
 
 
 def module_key(path: str) -> str:
     """`a/b` for both `a/b.py` and `a/b/__init__.py`."""
-    return posixpath.dirname(path) if posixpath.basename(path) == "__init__.py" else path.removesuffix(".py")
+    if posixpath.basename(path) == "__init__.py":
+        return posixpath.dirname(path)
+    return path.rpartition(".")[0] if path.endswith(MODULE_SUFFIXES) else path
 
 
 class Imports:
@@ -20,10 +23,10 @@ class Imports:
         self._files = files
         self._installed = installed
         self._absolute = cache(self._find_absolute)
-        scripts = [path for path in files.contents if path.endswith(".py")]
+        scripts = [path for path in files.contents if path.endswith(MODULE_SUFFIXES)]
         folders = {folder for each in set(map(posixpath.dirname, scripts)) for folder in folders_above(f"{each}/")}
         self._keys: dict[str, list[str]] = defaultdict(list)
-        for key in sorted({*folders, *(path[:-3] for path in scripts)}):
+        for key in sorted({*folders, *(path.rpartition(".")[0] for path in scripts)}):
             self._keys[posixpath.basename(key)].append(key)
 
     def has(self, name: str) -> bool:
@@ -35,7 +38,7 @@ class Imports:
 
     def file_of(self, key: str) -> str | None:
         """The file with a module's code. A namespace package has none."""
-        candidates = (f"{key}/__init__.py".lstrip("/"), f"{key}.py")
+        candidates = (f"{key}/__init__.py".lstrip("/"), f"{key}.py", f"{key}.pyw")
         return next((path for path in candidates if path in self._files.contents), None)
 
     def submodule(self, key: str, name: str) -> str | None:
