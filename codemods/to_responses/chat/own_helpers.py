@@ -46,7 +46,7 @@ def helper_name(node: ast.AST) -> str | None:
     """The helper that a definition is a copy of. A copy may have been edited, or renamed with a trailing `_`."""
     name = (defined_name(node) or "").rstrip("_")
     path = module_of(node).path
-    if not name or "Responses" not in module_of(node).text.code or name not in helpers():
+    if not name or name not in helpers() or "Responses" not in module_of(node).text.code:
         return None
     return (
         name if path.rpartition("/")[2].startswith(MODULE_NAME) or _mark(node) == _mark(helpers()[name].node) else None

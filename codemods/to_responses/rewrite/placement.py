@@ -13,6 +13,7 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
 from to_responses.python.names.variables import bindings_in
+from to_responses.python.source.nodes import ancestors, parent
 from to_responses.python.source.text import STRING_OR_COMMENT, Span, Text
 from to_responses.rewrite.imports import Imports, is_sdk_import, leading_imports
 
@@ -95,9 +96,13 @@ def imports_sdk(module: Module) -> bool:
 @remembered
 def sdk_is_required(program: Program) -> bool:
     """False if the project imports openai only when needed, as it does with an optional dependency."""
-    return all(
-        map(program.is_test, program.matching("openai", r"(?m)^[ \t]+(?:import|from) @\b(?! import APIError\b)"))
-    )
+    users = (path for path in program.having("names", "openai") if not program.is_test(path))
+    return not any(_imports_sdk_late(module) for module in program.modules(users))
+
+
+def _imports_sdk_late(module: Module) -> bool:
+    nested = (each for each in module.imports if parent(each) is not module.tree and is_sdk_import(each))
+    return any(not any(map(helper_name, ancestors(each))) for each in nested)
 
 
 def existing(module: Module | None) -> dict[str, str]:

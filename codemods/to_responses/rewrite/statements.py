@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
+from to_responses.python.flow.purity import is_pure as is_pure
 from to_responses.python.index.module import block_of, index_in_block, module_of
 from to_responses.python.source.nodes import parent, statement_of
 from to_responses.python.source.text import Span, Text
@@ -85,16 +86,3 @@ def _whole_lines(text: Text, statement: ast.stmt, first_in_block: bool) -> Span:
     if after_gap and text.code[end : end + 1] == "\n" and document.cell_of(end) == document.cell_of(start):
         end += 1
     return Span(start, end)
-
-
-def is_pure(node: ast.AST) -> bool:
-    """Whether leaving an expression out changes nothing else."""
-    for each in ast.walk(node):
-        if isinstance(each, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom):
-            return False
-        if isinstance(each, ast.Call) and getattr(each.func, "attr", getattr(each.func, "id", "")) not in _PURE_CALLS:
-            return False
-    return True
-
-
-_PURE_CALLS = {"get", "getattr", "hasattr", "isinstance", "len", "startswith", "endswith", "lower", "getenv", "bool"}

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from to_responses.model import Position
 from to_responses.project.document import Document
 from to_responses.python.index.memo import remembered
-from to_responses.python.source.nodes import Comprehension, Function, bound_name, parent, qualified_name
+from to_responses.python.source.nodes import Comprehension, Function, bound_name, inside, parent, qualified_name
 from to_responses.python.source.parsing import parse
 from to_responses.python.source.text import Text
 
@@ -50,6 +50,9 @@ class Module:
         self.imports: list[ast.Import | ast.ImportFrom] = []
         self.classes: list[ast.ClassDef] = []
         self._index()
+        # A helper that an earlier run wrote names nothing of the project's, whatever words it has.
+        if helpers := [each for each in self.tree.body if whole.subject.is_helper(each)]:
+            self.strings = [each for each in self.strings if not any(inside(each, helper) for helper in helpers)]
 
     @cached_property
     def program(self) -> Program:
