@@ -9,6 +9,7 @@ from to_responses_cli.explain import explain
 from to_responses_cli.migrate import migrate
 from to_responses_cli.review import review
 from to_responses_cli.terminal import write_stdout
+from to_responses_cli.verify import WithUsersCommand, verify
 from to_responses_cli.version import installed_version
 
 app = typer.Typer(
@@ -19,6 +20,7 @@ app = typer.Typer(
 )
 for command in (migrate, check, review, explain):
     app.command()(command)
+app.command(cls=WithUsersCommand)(verify)
 
 
 def _show_version(wanted: bool) -> None:

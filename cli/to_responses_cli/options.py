@@ -1,6 +1,7 @@
 """The arguments that `migrate`, `check` and `review` share."""
 
 from collections.abc import Collection, Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -45,10 +46,18 @@ Only = Annotated[
 ]
 
 
+class Shape(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+TextOrJson = Annotated[Shape, typer.Option("--format", help="How to print the results.")]
+
+
 def load_plan(
     paths: list[Path] | None, accept: list[str] | None, endpoints: list[str] | None, progress: Progress | None
 ) -> "Plan":
-    decisions = _names("--accept", accept, DECISIONS)
+    decisions = names("--accept", accept, DECISIONS)
     from to_responses.planning.plan import make_plan
 
     return make_plan(paths or (), accept=decisions, endpoints=endpoints or (), progress=progress)
@@ -57,23 +66,23 @@ def load_plan(
 def load_survey(
     paths: list[Path] | None, accept: list[str] | None, endpoints: list[str] | None, progress: Progress | None
 ) -> "Survey":
-    decisions = _names("--accept", accept, DECISIONS)
+    decisions = names("--accept", accept, DECISIONS)
     from to_responses.planning.survey import survey
 
     return survey(paths or (), accept=decisions, endpoints=endpoints or (), progress=progress)
 
 
 def chosen_stages(only: list[str] | None) -> Collection[str]:
-    return _names("--only", only, STAGES) or STAGES
+    return names("--only", only, STAGES) or STAGES
 
 
 def flows_in(plan: "Plan", stages: Collection[str]) -> list[Flow]:
     return [flow for flow in plan.flows if flow.stage in stages]
 
 
-def _names(option: str, values: Sequence[str] | None, known: Collection[str]) -> list[str]:
-    names = [name.strip() for value in values or () for name in value.split(",")]
-    for name in names:
+def names(option: str, values: Sequence[str] | None, known: Collection[str]) -> list[str]:
+    chosen = [name.strip() for value in values or () for name in value.split(",")]
+    for name in chosen:
         if name not in known:
             raise ToResponsesError(f"{option} takes {', '.join(known)}; not '{name}'.{suggestion(name, known)}")
-    return names
+    return chosen

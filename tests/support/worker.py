@@ -1,6 +1,6 @@
 """Runs projects for `runner.py`: imports openai once, then forks for each folder named on standard input.
 
-This is a script for any interpreter that has openai, from Python 3.9 on. It imports nothing of ours.
+This is a script for any interpreter that has openai, from Python 3.9 on. Of ours it loads only `verify`'s guest.
 """
 
 import ast
@@ -20,37 +20,24 @@ from pathlib import Path
 import openai
 
 LIBRARIES = Path(__file__).with_name("libraries")
+GUEST = Path(__file__).parents[2] / "codemods/to_responses/verify/guest"
 SECONDS_UNTIL_HUNG = 120
 
 
 def confine(port):
     """Deliver the SDK's requests to the stand-in whatever host they name, and refuse every other connection."""
-
-    def guard(event, arguments):
-        if event in ("socket.connect", "socket.sendto", "socket.sendmsg"):
-            allowed = arguments[1] in (None, ("127.0.0.1", port))
-        elif event in ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"):
-            allowed = arguments[0] in ("127.0.0.1", b"127.0.0.1")
-        else:
-            return
-        if not allowed:
-            raise PermissionError("A program under test may connect only to the stand-in.")
-
-    def redirected(handle):
-        def handle_at_standin(transport, request):
-            request.url = request.url.copy_with(scheme="http", host="127.0.0.1", port=port)
-            return handle(transport, request)
-
-        return handle_at_standin
+    spec = importlib.util.spec_from_file_location("guest", GUEST / "__init__.py")
+    sys.modules["guest"] = importlib.util.module_from_spec(spec)
+    importlib.import_module("guest.fence").fence_network(port, own_servers=tuple, note=lambda kind, value: None)
+    importlib.import_module("guest.routing").Router(port).install()
+    openai._base_client.INITIAL_RETRY_DELAY = 0
 
     def without_certificates(initialize):
         # Nothing here speaks TLS, and loading the trust store takes longer than most programs do.
         return lambda transport, **options: initialize(transport, **{**options, "verify": False})
 
-    sys.addaudithook(guard)
     http = sys.modules.get("httpx2") or sys.modules["httpx"]
-    for transport, method in (http.HTTPTransport, "handle_request"), (http.AsyncHTTPTransport, "handle_async_request"):
-        setattr(transport, method, redirected(getattr(transport, method)))
+    for transport in http.HTTPTransport, http.AsyncHTTPTransport:
         transport.__init__ = without_certificates(transport.__init__)
 
 

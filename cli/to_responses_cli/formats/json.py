@@ -19,15 +19,15 @@ def render(report: Report) -> str:
         "new": None if report.new is None else len(report.new),
         "stages": report.by_stage(),
         "calls": [_call(call, report) for call in report.calls],
-        "findings": [_at(found.position, name=found.name, message=found.message) for found in report.findings],
-        "sightings": [_at(seen.position, kind=seen.kind) for seen in report.sightings],
-        "problems": [_at(problem.position, message=problem.message) for problem in report.problems],
+        "findings": [at(found.position, name=found.name, message=found.message) for found in report.findings],
+        "sightings": [at(seen.position, kind=seen.kind) for seen in report.sightings],
+        "problems": [at(problem.position, message=problem.message) for problem in report.problems],
     }
     return without_log_commands(json.dumps(document, indent=2)) + "\n"
 
 
 def _call(call: Call, report: Report) -> dict[str, object]:
-    return _at(
+    return at(
         call.position,
         function=call.function,
         outcome=call.outcome,
@@ -38,6 +38,6 @@ def _call(call: Call, report: Report) -> dict[str, object]:
     )
 
 
-def _at(position: Position, **fields: object) -> dict[str, object]:
+def at(position: Position, **fields: object) -> dict[str, object]:
     cell = {"cell": position.cell} if position.cell else {}
     return {"path": position.path, **cell, "line": position.line, **fields}

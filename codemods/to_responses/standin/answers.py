@@ -1,16 +1,18 @@
 """What the model says. It depends on the conversation, so a changed prompt shows in a program's output."""
 
 import json
+import re
 import zlib
 from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
-from typing import Any
 
+from .examples import instance, word
 from .meaning import Json
 from .scenarios import Scenario
 
-WORDS = ("amber", "birch", "café", "dune", "ember", "fjord", "grove", "heron", "iris", "juniper", "kelp")
 WRONG_SHAPE = '{"unexpected": []}'
+TOKEN = re.compile(r"[\w.:/-]+")
+QUOTED_KEY = re.compile(r"""["'](\w+)["']\s*:\s*(\[|\d|true|false)?""")
 CREATED = 1_800_000_000
 CITATION = {"url": "https://news.example/story", "title": "The story", "start_index": 1, "end_index": 5}
 
@@ -39,8 +41,11 @@ class Answer:
 
 
 def seed_of(meaning: Json) -> int:
+    """A number for the conversation, less what may change between runs (times, ids) or by decision (speakers)."""
     turns = [{key: value for key, value in turn.items() if key != "speaker"} for turn in meaning["turns"]]
-    return zlib.crc32(json.dumps(turns, sort_keys=True).encode())
+    text = json.dumps(turns, sort_keys=True).replace('"role": "developer"', '"role": "system"')
+    steady = TOKEN.sub(lambda token: "" if sum(map(str.isdigit, token[0])) > 2 else token[0], text)
+    return zlib.crc32(steady.encode())
 
 
 def answer_to(meaning: Json, scenario: Scenario) -> Answer:
@@ -55,7 +60,7 @@ def answer_to(meaning: Json, scenario: Scenario) -> Answer:
             answer, calls=calls, text="One moment." if scenario.reasons and "format" not in meaning else None
         )
     wanted = meaning.get("format")
-    text = WRONG_SHAPE if wanted and scenario.breaks_schema else compose(wanted, answer.seed)
+    text = WRONG_SHAPE if wanted and scenario.breaks_schema else compose(meaning, answer.seed)
     searched = meaning.get("search", {}).get("required", False)
     return replace(answer, text=text[: scenario.kept] if scenario.cut else text, cut=scenario.cut, searched=searched)
 
@@ -85,36 +90,23 @@ def call_to(tool: Json, seed: int) -> ToolCall:
     return ToolCall(f"call_{seed:x}", tool["kind"], tool["name"], payload)
 
 
-def compose(wanted: Any, seed: int) -> str:
+def compose(meaning: Json, seed: int) -> str:
+    wanted = meaning.get("format")
     if wanted is None:
         return f" Think of {word(seed)} and {word(seed // 11)}, number {seed % 1000}.\n"
     if wanted == "json":
-        return json.dumps({"label": word(seed), "rating": seed % 5, "tags": [word(seed + 1), word(seed + 2)]})
-    return json.dumps(instance(wanted["schema"], wanted["schema"], seed))
+        usual = {"label": word(seed), "rating": seed % 5, "tags": [word(seed + 1), word(seed + 2)]}
+        return json.dumps(usual | keys_in_the_prompt(meaning, seed, besides=usual))
+    schema = wanted.get("schema", {"type": "object"})
+    return json.dumps(instance(schema, schema, seed))
 
 
-def word(seed: int) -> str:
-    return WORDS[seed % len(WORDS)]
-
-
-def instance(schema: Json, document: Json, seed: int) -> Any:
-    match schema:
-        case {"$ref": pointer}:
-            return instance(document["$defs"][pointer.rpartition("/")[2]], document, seed)
-        case {"anyOf": [first, *_]}:
-            return instance(first, document, seed)
-        case {"enum": values}:
-            return values[seed % len(values)]
-        case {"type": "object"}:
-            properties = enumerate(schema.get("properties", {}).items())
-            return {name: instance(inner, document, seed + offset) for offset, (name, inner) in properties}
-        case {"type": "array"}:
-            return [instance(schema.get("items", {}), document, seed + offset) for offset in range(2)]
-        case {"type": "integer" | "number"}:
-            return 1 + seed % 9
-        case {"type": "boolean"}:
-            return seed % 2 == 0
-    return word(seed)
+def keys_in_the_prompt(meaning: Json, seed: int, besides: Json) -> Json:
+    """JSON mode has no schema, but a prompt often shows an example, whose keys the program will read."""
+    prompts = (part.get("text", "") for turn in meaning["turns"] for part in turn.get("parts", ()))
+    values = {"": word(seed), "[": [word(seed)], "true": True, "false": False}
+    found = QUOTED_KEY.findall(" ".join(prompts))
+    return {key: values.get(start, 1 + seed % 9) for key, start in found if key not in besides}
 
 
 def fragments(text: str | None) -> list[str]:

@@ -154,8 +154,8 @@ def read_part(part: Json, where: str) -> Json:
 def read_tools(body: Json) -> Json:
     choice = body.get("tool_choice") or "auto"
     tools: list[Json] = []
-    search = None
-    for index, tool in enumerate(body["tools"]):
+    search, hosted = None, []
+    for tool in body["tools"]:
         match tool["type"]:
             case "function":
                 tools.append(function_tool(tool, "if possible" if tool["strict"] is None else tool["strict"]))
@@ -165,8 +165,10 @@ def read_tools(body: Json) -> Json:
             case "web_search":
                 search = web_search(tool, tool.get("user_location"), required=choice == "required")
             case _:
-                raise Refused("invalid_value", f"tools[{index}].type")
-    return {"search": search} | tool_use(tools, read_choice(choice), body.get("parallel_tool_calls") is not False)
+                hosted.append(tool)
+    return {"search": search, "hosted_tools": hosted or None} | tool_use(
+        tools, read_choice(choice), body.get("parallel_tool_calls") is not False
+    )
 
 
 def read_choice(choice: str | Json) -> tuple[str, list[str]]:

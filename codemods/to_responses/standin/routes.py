@@ -5,8 +5,10 @@ from email.message import Message
 from urllib.parse import parse_qsl, urlsplit
 
 from .meaning import Json, Refused, given
+from .other_endpoints import OTHER_ENDPOINTS
 
-PATH = re.compile(r"(?P<base>.*?)(?:/deployments/(?P<deployment>[^/]+))?/(?P<api>chat/completions|responses)")
+PATH = re.compile(r"(?P<base>.*?)(?:/deployments/(?P<deployment>[^/]+))?/(?P<api>chat/completions|\w+)")
+SERVED = ("chat/completions", "responses", *OTHER_ENDPOINTS)
 FIRST_AZURE_VERSION = "2025-03-01"
 
 
@@ -15,11 +17,13 @@ def route(target: str, headers: Message, own_host: str) -> tuple[str, str | None
     url = urlsplit(target)
     query = dict(parse_qsl(url.query))
     path = PATH.fullmatch(url.path)
-    if not path or (path["api"] == "responses" and path["deployment"]):
+    if not path or path["api"] not in SERVED or (path["api"] == "responses" and path["deployment"]):
         raise Refused("not_found", url.path, status=404)
     if path["api"] == "responses" and query.get("api-version", FIRST_AZURE_VERSION) < FIRST_AZURE_VERSION:
         raise Refused("unsupported_api_version", "api-version")
-    custom = {name.lower(): value for name, value in headers.items() if re.match("(?i)x-(?!stainless)|openai-", name)}
+    custom = {
+        name.lower(): value for name, value in headers.items() if re.match("(?i)x-(?!stainless|standin)|openai-", name)
+    }
     envelope = given(
         host=None if headers["Host"] == own_host else headers["Host"],
         base=path["base"],
@@ -28,4 +32,4 @@ def route(target: str, headers: Message, own_host: str) -> tuple[str, str | None
         headers=custom or None,
         query=query or None,
     )
-    return "responses" if path["api"] == "responses" else "chat", path["deployment"], envelope
+    return path["api"].removesuffix("/completions"), path["deployment"], envelope

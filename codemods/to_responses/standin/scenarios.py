@@ -66,6 +66,7 @@ class Failure:
 
 RATE_LIMIT = Failure(429, "rate_limit_exceeded", "Too many requests.")
 SERVER_ERROR = Failure(500, "server_error", "Something broke.")
+# In a confined program, this status becomes the HTTP library's own timeout, so that nobody has to wait for one.
 TIMEOUT = Failure(408, "timeout", "No answer came in time.")
 TOO_LONG = Failure(
     400,
@@ -105,6 +106,12 @@ class Scenario:
     local_server: bool = False
     serves_responses: bool = True
     remembers: bool = True
+
+    @property
+    def goes_wrong(self) -> bool:
+        """Whether a program may wait and try again."""
+        spoilt = self.cut or self.refuses or self.malformed_calls or self.breaks_schema
+        return bool(self.failure or self.stream_failure or spoilt)
 
     def applies_to(self, meanings: Iterable[Json]) -> bool:
         return any(map(self.matters_to, meanings))

@@ -3,13 +3,15 @@
 import contextlib
 import json
 import threading
-import traceback
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 from .meaning import Json
 from .scenarios import SCENARIOS
-from .service import Reply, Service, Traffic, error
+from .service import Reply, Service
+from .traffic import Traffic
 
 
 class StandIn(ThreadingHTTPServer):
@@ -31,9 +33,12 @@ class StandIn(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
-    def play(self, scenario: str) -> Traffic:
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A program may be ended in the middle of a request."""
+
+    def play(self, scenario: str, clock: Callable[[], int] = int) -> Traffic:
         """Answer by the named scenario from now on. The result fills as requests arrive."""
-        self.service = Service(SCENARIOS[scenario], self.host)
+        self.service = Service(SCENARIOS[scenario], self.host, clock)
         return self.service.traffic
 
 
@@ -41,15 +46,31 @@ class Handler(BaseHTTPRequestHandler):
     server: StandIn
 
     def do_POST(self) -> None:
-        content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        service = self.server.service
-        try:
-            reply = service.reply_to(self.path, self.headers, content)
-        except Exception:
-            service.traffic.refused.append(traceback.format_exc())
-            reply = error(500, "server_error", "The stand-in could not read this request.")
+        service, url = self.server.service, urlsplit(self.path)
+        if url.netloc and url.netloc != self.server.host and not url.path.endswith(("/chat/completions", "/responses")):
+            self.block(url.netloc.rpartition("@")[2])
+            return
         with contextlib.suppress(ConnectionError):  # A program may hang up before the end.
-            self.send(reply)
+            self.send(service.reply_to(self.path, self.headers, self.read_body()))
+
+    do_GET = do_PUT = do_PATCH = do_DELETE = do_HEAD = do_POST
+
+    def do_CONNECT(self) -> None:
+        self.block(self.path)
+
+    def block(self, host: str) -> None:
+        """The stand-in is also the proxy of a confined program, and one that forwards nothing."""
+        self.server.service.traffic.blocked.append(host)
+        self.send_error(403, "A program under test may connect only to the stand-in.")
+
+    def read_body(self) -> bytes:
+        if self.headers["Transfer-Encoding"] != "chunked":
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = b""
+        while size := int(self.rfile.readline(), 16):
+            body += self.rfile.read(size + 2)[:-2]
+        self.rfile.readline()
+        return body
 
     def send(self, reply: Reply) -> None:
         streamed = isinstance(reply.body, list)

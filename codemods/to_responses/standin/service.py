@@ -2,17 +2,20 @@
 
 import json
 import threading
+import zlib
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from email.message import Message
 
-from .answers import Answer, answer_to, seed_of
+from .answers import Answer, answer_to
 from .meaning import Json, Refused, given
+from .other_endpoints import OTHER_ENDPOINTS
 from .read_chat import read_chat
 from .read_responses import input_items, read_responses, require_typed_turns
 from .routes import route
 from .scenarios import TIMEOUT, Failure, Scenario
+from .traffic import Exchange, Traffic
 from .write_chat import write_chunks, write_completion
 from .write_events import write_early_failure, write_events
 from .write_responses import failed, write_response
@@ -29,39 +32,49 @@ class Reply:
     body: Json | Sequence[Json | str]
 
 
-@dataclass
-class Traffic:
-    """The requests that were accepted, as `(api, meaning)`, and why the others were not."""
-
-    accepted: list[tuple[str, Json]] = field(default_factory=list)
-    refused: list[str] = field(default_factory=list)
-
-
 class Service:
-    def __init__(self, scenario: Scenario, own_host: str) -> None:
-        self.scenario, self.own_host = scenario, own_host
+    def __init__(self, scenario: Scenario, own_host: str, clock: Callable[[], int]) -> None:
+        self.scenario, self.own_host, self.clock = scenario, own_host, clock
         self.traffic = Traffic()
         self.stored: dict[str, list[Json]] = {}
-        self.tries: Counter[int] = Counter()
+        self.tries: Counter[str] = Counter()
         self.lock = threading.Lock()
 
     def reply_to(self, target: str, headers: Message, content: bytes) -> Reply:
+        origin = json.loads(headers.get("x-standin-origin", "{}"))
+        lines = tuple((path, line) for path, line in origin.get("lines", ()))
+        api = "responses" if target.partition("?")[0].endswith("/responses") else "other"
+        exchange = Exchange(api, lines=lines, runner=origin.get("runner", ""), time=self.clock())
         try:
             api, deployment, envelope = route(target, headers, self.own_host)
-            if api == "responses" and not self.scenario.serves_responses:
-                return error(404, "not_found", "This host has no such path.")
-            body = json.loads(content) | given(model=deployment)
-            meaning = (read_chat(body) if api == "chat" else self.read_responses(body)) | envelope
+            exchange = replace(exchange, api=api)
+            return self.serve(exchange, json.loads(content or "{}") | given(model=deployment), envelope)
         except Refused as refusal:
-            self.traffic.refused.append(str(refusal))
-            return error(refusal.status, refusal.code, str(refusal), refusal.param)
+            cause, reply = str(refusal), error(refusal.status, refusal.code, str(refusal), refusal.param)
+        except Exception as fault:
+            cause, reply = f"unreadable: {fault!r}", error(400, "invalid_request", "The request cannot be read.")
+        self.traffic.exchanges.append(replace(exchange, refusal=cause))
+        return reply
+
+    def serve(self, exchange: Exchange, body: Json, envelope: Json) -> Reply:
+        api = exchange.api
+        if api in OTHER_ENDPOINTS:
+            reply = Reply(200, OTHER_ENDPOINTS[api](body))
+            self.traffic.exchanges.append(replace(exchange, meaning=body | envelope))
+            return reply
+        if api == "responses" and not self.scenario.serves_responses:
+            return error(404, "not_found", "This host has no such path.")
+        meaning = (read_chat(body) if api == "chat" else self.read_responses(body)) | envelope
         if body.get("previous_response_id") and not self.scenario.remembers:
             return error(400, "previous_response_not_found", "That response has expired.", "previous_response_id")
-        self.traffic.accepted.append((api, meaning))
         if failure := self.failure_of(meaning):
-            return self.report(failure, api, meaning)
-        answer = answer_to(meaning, self.scenario)
-        return self.complete(answer, meaning, body) if api == "chat" else self.respond(answer, meaning, body)
+            reply = self.report(failure, api, meaning)
+        else:
+            write = self.complete if api == "chat" else self.respond
+            reply = write(answer_to(meaning, self.scenario), meaning, body)
+        broke = bool(failure or (self.scenario.stream_failure and "stream" in meaning))
+        self.traffic.exchanges.append(replace(exchange, meaning=meaning, failed=broke))
+        return reply
 
     def read_responses(self, body: Json) -> Json:
         if self.scenario.local_server:
@@ -79,9 +92,10 @@ class Service:
         if self.scenario.fails == "long-history":
             return failure if len(meaning["turns"]) > LONGEST_HISTORY else None
         if self.scenario.fails == "first-try":
+            request = json.dumps(meaning["turns"])
             with self.lock:
-                self.tries[seed_of(meaning)] += 1
-                return failure if self.tries[seed_of(meaning)] <= (SDK_TRIES if failure is TIMEOUT else 1) else None
+                self.tries[request] += 1
+                return failure if self.tries[request] <= (SDK_TRIES if failure is TIMEOUT else 1) else None
         return None if self.scenario.reported_in == "body" and "stream" in meaning else failure
 
     def report(self, failure: Failure, api: str, meaning: Json) -> Reply:
@@ -110,6 +124,7 @@ class Service:
         encrypts = on_openai or "reasoning.encrypted_content" in (body.get("include") or ())
         whole = write_response(answer, meaning, self.scenario, encrypts=encrypts)
         if "store" in meaning:
+            whole["id"] += f"{zlib.crc32(json.dumps(meaning['turns']).encode()):x}"  # Seeds are not unique.
             self.stored[whole["id"]] = [*self.history_before(body), *input_items(body), *whole["output"]]
         return Reply(200, write_events(whole, self.scenario) if "stream" in meaning else whole)
 

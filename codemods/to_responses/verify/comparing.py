@@ -1,0 +1,144 @@
+"""The differences between a run of the original and a run of the migrated program."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from to_responses.model import Position
+from to_responses.standin.traffic import Exchange
+from to_responses.verify import noise, requests
+from to_responses.verify.places import Places
+from to_responses.verify.report import Difference
+from to_responses.verify.running import Run
+
+MOST_FIELDS = 4
+MOST_LINES = 4
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`again` is a second run of the original. What differs between the two is noise."""
+
+    before: Run
+    again: Run
+    after: Run
+    places: Places
+
+    def differences(self) -> list[Difference]:
+        if isinstance(self.before.status, str) or isinstance(self.after.status, str):
+            return list(self._outcome())  # A run that was ended stopped at a point that means nothing.
+        outcome, changed = list(self._outcome()), list(self._requests())
+        if dies_of_none(self.before, self.after):
+            return [each for each in changed if each.subject != "count"]
+        # Where one of the two died early, the requests and output that it never got to are no news.
+        if outcome and (self.before.raised or self.after.raised):
+            return outcome + [each for each in changed if each.subject != "count"]
+        return [*outcome, *changed, *self._outputs()]
+
+    @property
+    def _concurrent(self) -> bool:
+        return any(requests.is_concurrent(run.exchanges) for run in (self.before, self.after))
+
+    def _sent(self, run: Run) -> list[Exchange]:
+        sent = requests.without_replays(run.exchanges)
+        return sorted(sent, key=lambda each: str(each.meaning.get("turns"))) if self._concurrent else sent
+
+    def _fields(self, exchange: Exchange) -> dict[str, str]:
+        return requests.fields(exchange, self.places.subject.accepted)
+
+    def _position(self, index: int) -> Position | None:
+        """The place of the request with that number, or of the last one."""
+        before, after = (
+            sent[min(index, len(sent) - 1)] if sent else None for sent in map(self._sent, (self.before, self.after))
+        )
+        return self.places.to_show(before, after)
+
+    def _outcome(self) -> Iterator[Difference]:
+        def ending(run: Run) -> object:
+            return "ended" if isinstance(run.status, str) else run.status
+
+        if ending(self.after) not in (ending(self.before), ending(self.again)):
+            last = min(len(self._sent(self.before)), len(self._sent(self.after))) - 1
+            yield Difference("outcome", "", _describe(self.before), _describe(self.after), self._position(last))
+
+    def _requests(self) -> Iterator[Difference]:
+        """It stops where the conversations part, since the rest follows from that."""
+        before, again, after = map(self._sent, (self.before, self.again, self.after))
+        for index, (old, twin, new) in enumerate(zip_longest(before, again, after)):
+            if old and new and (changes := list(self._changes(old, twin or old, new))):
+                for subject, was, now in changes[:MOST_FIELDS]:
+                    yield Difference("request", subject, was, now, self._position(index))
+                if any(subject.startswith(("messages", "acceptance")) for subject, _, _ in changes):
+                    return
+        if len(before) == len(again) != len(after):
+            position = self._position(min(len(before), len(after)))
+            yield Difference("request", "count", _count(before), _count(after), position)
+
+    def _changes(self, old: Exchange, twin: Exchange, new: Exchange) -> Iterator[tuple[str, str | None, str | None]]:
+        if old.refusal or new.refusal:
+            if not (old.refusal and new.refusal):
+                yield "acceptance", _acceptance(old), _acceptance(new)
+            return
+        was, also, now = map(self._fields, (old, twin, new))
+        for path in was | now:
+            if not noise.varies_alike(*(each.get(path, "") for each in (was, also, now))):
+                yield path, was.get(path), now.get(path)
+
+    def _outputs(self) -> Iterator[Difference]:
+        before, again, after = map(_outputs, (self.before, self.again, self.after))
+        for name in before | after:
+            if (name in before) != (name in again):
+                continue
+            old, twin, new = (_lines(each.get(name, "")) for each in (before, again, after))
+            if self._concurrent:
+                old, twin, new = (sorted(each, key=lambda line: line[1]) for each in (old, twin, new))
+            if hunk := noise.first_hunk(*([text for _, text in each] for each in (old, twin, new))):
+                line = old[hunk.line][0] if name == "stdout" and hunk.line < len(old) else None
+                yield Difference("output", name, _excerpt(hunk.before), _excerpt(hunk.after), self._printed_after(line))
+
+    def _printed_after(self, line: int | None) -> Position | None:
+        """The place of the last request before that line of the original's standard output was complete."""
+        text = self.before.outputs["stdout"].encode().split(b"\n")
+        end = len(b"\n".join(text if line is None else text[: line + 1]))
+        earlier = [index for index, each in enumerate(self._sent(self.before)) if each.time <= end]
+        return self._position(earlier[-1] if earlier else 0)
+
+
+def dies_of_none(before: Run, after: Run) -> bool:
+    """Whether the original failed by using None as text, where the migrated program has an empty string."""
+    was, now = ((run.outputs["stdout"] + run.outputs["stderr"]).count("NoneType") for run in (before, after))
+    return before.status != 0 and was > now
+
+
+def _describe(run: Run) -> str:
+    if isinstance(run.status, str):
+        return {"hung": "hung", "looped": "never stopped"}[run.status]
+    if run.raised:
+        return run.raised
+    if run.status:
+        return f"exit {run.status}" if run.status > 0 else f"signal {-run.status}"
+    return "retried" if requests.was_retried(requests.without_replays(run.exchanges)) else "exit 0"
+
+
+def _acceptance(exchange: Exchange) -> str:
+    return f"refused ({exchange.refusal})" if exchange.refusal else "accepted"
+
+
+def _count(sent: Sequence[Exchange]) -> str:
+    return f"{len(sent)}{' with a retry' if requests.was_retried(sent) else ''}"
+
+
+def _outputs(run: Run) -> dict[str, str]:
+    """Files are known by their names without long numbers, which are usually the time."""
+    return {re.sub(r"\d{4}[\dT_.:-]*\d", "*", name): text for name, text in run.outputs.items()}
+
+
+def _lines(text: str) -> list[tuple[int, str]]:
+    """The lines that count, with their indexes."""
+    lines = noise.without_none(noise.steady(noise.without_quoted_source(text))).split("\n")
+    return [(index, line) for index, line in enumerate(lines) if line.strip()]
+
+
+def _excerpt(lines: Sequence[str]) -> str | None:
+    return "\n".join(lines[:MOST_LINES]) if lines else None

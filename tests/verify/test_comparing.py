@@ -1,0 +1,102 @@
+"""What counts as a difference between two runs."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from to_responses.standin.traffic import Exchange
+from to_responses.verify.comparing import Comparison
+from to_responses.verify.copies import Version
+from to_responses.verify.places import Places
+from to_responses.verify.running import Run
+from to_responses.verify.subjects import Subject
+
+TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line {0}, in f\n    call({0})\nKeyError: {0}\n'
+
+
+def request(api="chat", text="Hi", line=1, **meaning):
+    turns = [{"role": "user", "parts": [{"text": text}]}]
+    return Exchange(api, {"turns": turns, "model": "m"} | meaning, lines=(("app.py", line),))
+
+
+def ran(*exchanges, status=0, raised=None, **outputs):
+    return Run(status, raised, {"stdout": "", "stderr": ""} | outputs, list(exchanges))
+
+
+def differences(before, after, again=None, accepted=()):
+    places = Places(Subject(Path(), Version(), Version(), (), frozenset(accepted)))
+    found = Comparison(before, again or before, after, places).differences()
+    return [(each.subject, each.before, each.after, each.position and each.position.line) for each in found]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("id chatcmpl-1f, 3 passed in 0.51s", "id resp_1f, 3 passed in 1.02s"),
+        ("POST https://host/v1/chat/completions", "POST https://host/v1/responses"),
+        ("answer: None", "answer: "),
+        (f"failed\n{TRACEBACK.format(1)}next", f"failed\n{TRACEBACK.format(2)}next"),
+        ("Error code: 429 - {'error': {'message': 'Too many requests.', 'param': None}}", "Too many requests."),
+        ("FAILED t.py::test_it - KeyError: 1", "FAILED t.py::test_it - KeyError: 2"),
+    ],
+)
+def test_ids_times_and_wording_are_no_difference(before, after):
+    assert differences(ran(stdout=before), ran(stdout=after)) == []
+
+
+def test_only_what_varies_between_two_runs_of_the_original_is_noise():
+    before, again = ran(stdout="pid 10 label spam\n7\n"), ran(stdout="pid 11 label spam\n7\n")
+    assert differences(before, ran(stdout="pid 12 label spam\n7\n"), again) == []
+    assert differences(before, ran(stdout="pid 12 label ham\n7\n"), again) == [
+        ("stdout", "pid 10 label spam", "pid 12 label ham", None)
+    ]
+    assert differences(before, ran(stdout="pid 12 label spam\n8\n"), again) == [("stdout", "7", "8", None)]
+
+
+def test_an_output_is_blamed_on_the_call_before_it():
+    sent = [request(line=3), replace(request(text="More", line=8), time=4), replace(request(line=9), time=8)]
+    found = differences(ran(*sent, stdout="one\ntwo\nend\n"), ran(*sent, stdout="one\n2\nend\n"))
+    assert found == [("stdout", "two", "2", 8)]
+
+
+def test_a_file_that_is_written_is_an_output():
+    before, after = ran(**{"file log-20270102.csv": "a"}), ran(**{"file log-20270103.csv": "b"})
+    assert differences(before, after) == [("file log-*.csv", "a", "b", None)]
+
+
+def test_a_change_to_a_request_needs_its_decision():
+    before, after = ran(request(seed=7)), ran(request("responses", store=True))
+    assert differences(before, after) == [("seed", "7", None, 1), ("store", None, "true", 1)]
+    assert differences(before, after, accepted=["all"]) == [("store", None, "true", 1)]
+
+
+def test_a_key_that_changes_is_not_shown():
+    [(subject, before, after, _)] = differences(ran(request(key="sesame")), ran(request(key="barley")))
+    assert subject == "API key"
+    assert "sesame" not in before
+    assert "barley" not in after
+
+
+def test_order_matters_unless_the_calls_are_concurrent():
+    first, second = request(text="a"), request(text="b")
+    assert differences(ran(first, second), ran(second, first)) == [("messages[0].parts[0].text", '"a"', '"b"', 1)]
+    second = replace(second, runner="another task")
+    assert differences(ran(first, second, stdout="a\nb\n"), ran(second, first, stdout="b\na\n")) == []
+
+
+def test_a_request_that_falls_back_to_chat_counts_once():
+    failed = replace(request(), failed=True)
+    assert differences(ran(failed), ran(replace(failed, api="responses"), failed)) == []
+    assert differences(ran(failed), ran(failed, request())) == [("count", "1", "2 with a retry", 1)]
+
+
+def test_a_crash_on_none_need_not_be_kept_but_any_other_must():
+    crash = ran(request(), status=1, raised="AttributeError", stderr="'NoneType' object has no attribute 'strip'")
+    assert differences(crash, ran(request(), stdout="done")) == []
+    assert differences(ran(request(), status=1, raised="APIError"), ran(request())) == [("", "APIError", "exit 0", 1)]
+
+
+def test_a_run_that_hangs_only_after_the_migration_differs():
+    assert differences(ran(status="looped", stdout="a"), ran(status="hung", stdout="b")) == []
+    assert differences(ran(), ran(status="hung")) == [("", "exit 0", "hung", None)]

@@ -1,0 +1,138 @@
+"""The command, end to end. Each run imports the SDK anew, so the tests name their scenarios."""
+
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from cli.cli_support import run
+from support.projects import read_project, write_project
+
+CHAT = """\
+import time
+
+import openai
+
+
+def ask(question):
+    for attempt in range(2):
+        try:
+            messages = [{"role": "user", "content": question}]
+            stream = openai.chat.completions.create(model="gpt-4o", messages=messages, stream=True)
+            return "".join(chunk.choices[0].delta.content or "" for chunk in stream)
+        except openai.RateLimitError:
+            time.sleep(60)
+
+
+print(ask(input()))
+"""
+BY_HAND = (
+    CHAT.replace("chat.completions", "responses")
+    .replace("messages=", "store=False, input=")
+    .replace('chunk.choices[0].delta.content or ""', 'chunk.delta if chunk.type.endswith("text.delta") else ""')
+)
+THREE_CALLS = """\
+import os
+import time
+
+from openai import OpenAI
+
+client = OpenAI()
+
+
+def used(question):
+    reply = client.chat.completions.create(model="gpt-4o", messages=[{"role": "user", "content": question}], seed=1)
+    return reply.choices[0].message.content
+
+
+def unused(question):
+    reply = client.chat.completions.create(model="gpt-4o", messages=[{"role": "user", "content": question}])
+    return reply.choices[0].message.content
+
+
+print(used(f"It is {time.time_ns()}."), os.getpid())
+open("log.txt", "a").write("ran")
+"""
+MOCKED = """\
+from unittest import mock
+
+import openai
+
+
+def ask():
+    reply = openai.chat.completions.create(model="gpt-4o", messages=[{"role": "user", "content": "Hi"}])
+    return reply.choices[0].message.content
+
+
+with mock.patch("openai.chat.completions.create") as create:
+    create.return_value.choices[0].message.content = "Hello"
+    print(ask())
+"""
+
+
+@pytest.fixture(autouse=True)
+def default_host(monkeypatch):
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+
+
+def verify(project, *options, **variables):
+    return run(project, "verify", *options, "--", sys.executable, "main.py", **variables)
+
+
+def commit(project):
+    for arguments in ("init",), ("add", "."), ("-c", "user.name=t", "-c", "user.email=t@test", "commit", "-m", "t"):
+        subprocess.run(["git", *arguments], cwd=project, check=True, capture_output=True)
+
+
+def test_a_right_patch_passes_and_says_which_calls_ran(project):
+    before = read_project(write_project(project, {"main.py": THREE_CALLS}))
+    done = verify(project, "--accept", "seed", "--scenario", "plain", "--format", "json")
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["passed"], report["scenarios"][0]["differences"]) == (0, True, [])
+    assert [(call["line"], call["reach"]) for call in report["calls"]] == [(10, "reached"), (15, "never-ran")]
+    assert read_project(project) == before
+
+
+def test_a_retry_that_was_lost_by_hand_is_shown_at_its_call(project):
+    commit(write_project(project, {"main.py": CHAT, "question.txt": "Hi\n"}))
+    write_project(project, {"main.py": f"# Moved by hand.\n{BY_HAND}"})
+    done = verify(project, "--against", "HEAD", "--scenario", "rate-limit", "--input", "question.txt")
+    assert done.returncode == 1
+    assert "Reached the stand-in: 1 call of HEAD\n  main.py:10\n" in done.stdout
+    assert "\nrate-limit (" in done.stdout
+    assert "  main.py:11: retried before, APIError after\n" in done.stdout
+
+
+def test_a_call_under_a_mock_is_no_evidence(project):
+    done = verify(write_project(project, {"main.py": MOCKED}))
+    assert done.returncode == 1
+    assert "Ran under a mock: 1 call\n  main.py:7\n" in done.stdout
+    assert "no moved call reached the stand-in" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Name the command to run after --"),
+        (["--", "no-such-program"], "Cannot run no-such-program"),
+        (["--scenario", "refusals", "--", "true"], "Did you mean 'refusal'?"),
+        (["--against", "nothing", "--", "true"], "--against nothing: git cannot read that commit"),
+        (["--input", "gone.txt", "--", "true"], "--input gone.txt: No such file"),
+        (["--timeout", "1", "--", "sleep", "600"], "did not end within 1 s"),
+    ],
+)
+def test_bad_input_is_named(project, arguments, message):
+    done = run(project, "verify", *arguments)
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")
+def test_requirements_that_no_longer_resolve_are_named(project, tmp_path):
+    with zipfile.ZipFile(tmp_path / "openai-1.40.0-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("openai-1.40.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: openai\nVersion: 1.40.0\n")
+    options = f'no-index = true\nno-cache = true\nfind-links = ["{tmp_path}"]\n'
+    write_project(project, {"main.py": THREE_CALLS, "requirements.txt": "openai==1.40.0\n", "uv.toml": options})
+    done = run(project, "verify", "--resolve", "--", "true", UV_OFFLINE="1")
+    assert "requirements.txt no longer resolves: " in done.stdout
