@@ -8,11 +8,11 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from to_responses.chat.sites import WRAPPERS, Site
+from to_responses.chat.type_tests import is_no_result
 from to_responses.python import limits
-from to_responses.python.flow import ask, origins, uses
-from to_responses.python.flow.answers import Answer
-from to_responses.python.flow.values import EACH, At, Escape, Origin, Path, Use
-from to_responses.python.names.narrowing import is_no_result
+from to_responses.python.flow import ask
+from to_responses.python.flow.answers import Answer, Gap
+from to_responses.python.flow.values import EACH, At, Origin, Path, Use
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, last_name, method_call, passed_to, string
 
@@ -88,9 +88,9 @@ def access(node: ast.AST) -> Access | None:
     if isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Load) and (name := string(above.slice)):
         return Access(above, node, name, "key")
     if call and len(call.args) > 1 and call.args[0] is node and (name := string(call.args[1])):
-        if last_name(call.func) == "getattr":
+        if ask.external_name(call.func) == "builtins.getattr":
             return Access(call, node, name, "getattr", next(iter(call.args[2:]), None))
-        if last_name(call.func) == "hasattr":
+        if ask.external_name(call.func) == "builtins.hasattr":
             return Access(call, node, name, "hasattr")
     return None
 
@@ -129,7 +129,8 @@ class Results:
 
     def __init__(self, fields: Mapping[tuple[str, str], Gives], ends: Callable[[str, At], bool]) -> None:
         self.reads: dict[Use, Read] = {}
-        self.escapes: dict[Site, list[Escape]] = defaultdict(list)
+        self.followed: set[Site] = set()
+        self.gaps: dict[Site, list[Gap]] = defaultdict(list)
         self.makers: dict[ast.AST, dict[Site, None]] = defaultdict(dict)
         """The nodes that make a value with a kind, and the calls behind each."""
         self.aliases: dict[ast.AST, dict[Site, None]] = defaultdict(dict)
@@ -146,9 +147,10 @@ class Results:
     def trace(self, site: Site) -> None:
         if not site.invocation:
             return
+        self.followed.add(site)
         raw = (
             site.wrapper
-            or any(name in origin.name for origin in origins.objects(site.client) for name in WRAPPERS)
+            or ask.objects(site.client).example(lambda each: any(name in each.name for name in WRAPPERS))
             or last_name(site.client) in WRAPPERS
         )
         first = "raw" if raw else "manager" if site.name == "stream" else "completion"
@@ -156,15 +158,13 @@ class Results:
         seen = set(work)
         for start, path, kind, loop in work:
             self.makers[start][site] = None
-            trail = uses.walk(start, path, partial(self._stops, kind), limits.RESULT_FILES)
-            self.escapes[site] += trail.escapes
+            trail = ask.uses_until(start, partial(self._stops, kind), path, limits.RESULT_FILES)
+            self.gaps[site] += trail.gaps
             for alias in trail.aliases:
                 self.aliases[alias][site] = None
             if loop:
                 self.aliases_by_loop[loop].update(dict.fromkeys(trail.aliases, kind))
-            if any(each.why == "too-far" for each in trail.escapes):
-                return
-            for use in trail.uses:
+            for use in trail.in_view:
                 if _is_ruled_out(use):
                     continue
                 read = self.reads.setdefault(use, Read(use))
@@ -197,6 +197,5 @@ class Results:
 
     def sources(self, node: ast.AST, path: Path = ()) -> tuple[list[Site], list[Origin]]:
         """The calls whose results can be at a node, and everything else that can."""
-        found = origins.trace(node, path, self.makers)
-        sites = [site for each in found if each.kind == "stop" for site in self.makers[each.node]]
-        return sites, [each for each in found if each.kind != "stop"]
+        sites, others = self.origins(node, path)
+        return sites, [*others.in_view, *(Origin("unknown", gap.node, gap.why) for gap in others.gaps)]

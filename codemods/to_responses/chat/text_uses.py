@@ -3,10 +3,12 @@
 import ast
 import re
 
-from to_responses.python.flow import uses
+from to_responses.python.flow import ask
 from to_responses.python.flow.errors import is_told_apart
 from to_responses.python.flow.values import At
-from to_responses.python.index.module import Scope, module_of, scope_of
+from to_responses.python.index.memo import query
+from to_responses.python.index.module import Scope, scope_of
+from to_responses.python.libraries import output
 from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import (
@@ -22,35 +24,27 @@ from to_responses.python.source.shapes import (
 )
 
 _MAX_FILES = 25
-_PARSERS = (
-    "loads",
-    "literal_eval",
-    "eval",
-    "model_validate_json",
-    "parse_raw",
-    "validate_json",
-    "safe_load",
-    "int",
-    "float",
-)
+_PARSERS = {
+    "json.loads", "orjson.loads", "ujson.loads", "simplejson.loads", "json5.loads", "json_repair.loads",
+    "ast.literal_eval", "yaml.safe_load", "builtins.eval", "builtins.int", "builtins.float",
+}  # fmt: skip
+_PARSING_METHODS = ("model_validate_json", "parse_raw", "validate_json")
 _TRIMS = {"strip", "lstrip", "rstrip", "replace", "removeprefix", "removesuffix", "lower"}
-_LOG_METHODS = {"debug", "info", "warning", "warn", "error", "exception", "critical", "log", "trace", "success"}
-_PRINTERS = {"print", "pprint", "pp", "display", "cprint", "ic"}
-_FORMATTERS = ("str", "repr", "type", "format", "pformat", "colored")
 DUMPS = {"model_dump", "model_dump_json", "to_dict", "to_json", "dict", "json"}
 
 
 def none_matters(value: ast.expr) -> bool:
     """Whether the program tells None from an empty value."""
-    trail = uses.walk(value, (), _cannot_be_none, _MAX_FILES)
-    stored_with_calls = any("tool_calls" in (dict_items(parent(each)) or ()) for each in trail.aliases[:8])
-    lost = [each for each in trail.escapes if each.why == "too-far"]
-    program = module_of(value).program
-    if any(not each.detail or program.using(each.detail, r"\.@ +is +(not +)?None") for each in lost):
+    trail = ask.uses_until(value, _cannot_be_none, (), _MAX_FILES)
+    stored_with_calls = any("tool_calls" in (dict_items(parent(each)) or ()) for each in trail.aliases)
+    if stored_with_calls or any(gap.why in ("limit", "cycle") for gap in trail.gaps):
         return True
-    return stored_with_calls or any(
-        _mentions_none(parent(node)) if path else _tells_none(node) for node, path in trail.uses
-    )
+    return any(_mentions_none(parent(node)) if path else _tells_none(node) for node, path in trail.in_view)
+
+
+def _goes_to_parser(node: ast.AST) -> bool:
+    call = passed_to(node)
+    return call is not None and (ask.external_name(call.func) in _PARSERS or last_name(call.func) in _PARSING_METHODS)
 
 
 def _mentions_none(use: ast.AST) -> bool:
@@ -84,17 +78,15 @@ def _tells_none(node: ast.AST) -> bool:
     if isinstance(above, ast.Attribute):
         return is_told_apart(node, "AttributeError")
     on_empty = ("JSONDecodeError", "ValueError") if is_argument_of(node, "loads", "int", "float") else ()
-    return (isinstance(above, ast.Subscript) or is_argument_of(node, *_PARSERS)) and is_told_apart(
-        node, "TypeError", on_empty
-    )
+    return (isinstance(above, ast.Subscript) or _goes_to_parser(node)) and is_told_apart(node, "TypeError", on_empty)
 
 
 def is_parsed(text: ast.AST) -> bool:
     """Whether text, trimmed or not, goes to a parser."""
     work = {text: None}
     for start in (pending := list(work)):
-        for node, path in uses.follow(start).uses:
-            if not path and is_argument_of(node, *_PARSERS):
+        for node, path in ask.uses(start).in_view:
+            if not path and _goes_to_parser(node):
                 return True
             method = method_call(node)
             if not path and method and method[0] in _TRIMS and method[1] not in work:
@@ -119,23 +111,31 @@ def is_only_shown(node: ast.AST, dumped: bool = False) -> bool:
         return not by_key and is_only_shown(above, dumped)
     if (method := method_call(node)) and method[0] in DUMPS:
         return is_only_shown(method[1], True)
-    if isinstance(above, ast.Assign) and isinstance(node, ast.JoinedStr):
-        trail = uses.follow(node)
-        return not trail.escapes and all(not path and is_only_shown(each, dumped) for each, path in trail.uses)
     call = passed_to(node)
-    if not call or isinstance(above, ast.Starred) or (isinstance(above, ast.keyword) and not above.arg):
-        return isinstance(above, ast.Expr)
-    name = last_name(call.func)
-    template = string(getattr(call.func, "value", None)) if name == "format" else ""
-    if template is None or re.search(r"\{\w*[.\[]", template) or getattr(above, "arg", "") == "extra":
+    if isinstance(above, ast.Expr) or (call and _shows(call, node, dumped)):
+        return True
+    return isinstance(node, ast.JoinedStr) and _is_shown_later(node, dumped)
+
+
+@query(lambda text, cut: False)
+def _is_shown_later(text: ast.JoinedStr, dumped: bool) -> bool:
+    """Whether a message is put in a variable, or given to a function of the project, only to be shown."""
+    return ask.uses(text).must(lambda use: not use.path and use.node is not text and is_only_shown(use.node, dumped))
+
+
+def _shows(call: ast.Call, node: ast.AST, dumped: bool) -> bool:
+    above = parent(node)
+    if isinstance(above, ast.Starred) or (isinstance(above, ast.keyword) and above.arg in (None, "extra")):
         return False
-    if name in _FORMATTERS or name == "dumps":
-        return is_only_shown(call, dumped or name == "dumps")
+    match call.func:
+        case ast.Attribute(value=ast.Constant(value=str(template)), attr="format"):
+            return not re.search(r"\{\w*[.\[]", template) and is_only_shown(call, dumped)
     if isinstance(parent(call), ast.Raise):
         return isinstance(node, ast.JoinedStr | ast.BinOp | ast.Call) and not dumped
-    if name in _PRINTERS:
+    name = ask.external_name(call.func)
+    if name in output.FORMATTERS or name in output.TO_JSON:
+        return is_only_shown(call, dumped or name in output.TO_JSON)
+    if name in output.PRINTERS:
         target = keyword(call, "file")
-        return last_name(target) == "stderr" or (not target and not dumped)
-    return (
-        name in _LOG_METHODS and isinstance(call.func, ast.Attribute) and "log" in ast.unparse(call.func.value).lower()
-    )
+        return ask.external_name(target) == "sys.stderr" if target else not dumped
+    return ask.objects(call.func).must(lambda each: each.is_mock or output.is_log_method(each.name))

@@ -9,7 +9,7 @@ from to_responses.python.index.module import position
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.client import hosts, method
 from to_responses.rules.request import formats, keywords, messages, options, search, tools
-from to_responses.rules.result import reads
+from to_responses.rules.result import escapes, reads
 from to_responses.rules.sdk_0x import old_project, old_sdk
 
 EXCLUDED = Reason(
@@ -37,7 +37,7 @@ def _stage(draft: Draft) -> None:
 Rule = Callable[[Draft], None]
 EVERY_CALL: tuple[Rule, ...] = (
     hosts.check,
-    reads.check_escapes,
+    escapes.check,
     hosts.check_model,
     _stage,
     method.rewrite,

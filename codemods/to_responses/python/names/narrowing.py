@@ -7,14 +7,12 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import block_of, index_in_block
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import ancestors, inside, parent, statement_of
-from to_responses.python.source.shapes import LEAVES_BLOCK, last_name, none_test, same, string
+from to_responses.python.source.shapes import LEAVES_BLOCK, none_test, same
 
 Fact = tuple[ast.expr, bool]
 """A test, and how it came out."""
 
 _LOOK_BACK = 30
-BUILTIN_CLASSES = {"str", "bytes", "dict", "list", "tuple", "Exception", "BaseException"}
-NEVER_ON_A_RESULT = {"__getitem__", "get", "keys", "items"}
 
 
 def facts(node: ast.expr) -> Iterator[Fact]:
@@ -64,7 +62,7 @@ def _split(test: ast.expr, outcome: bool) -> Iterator[Fact]:
         yield test, outcome
 
 
-def _about(node: ast.expr, subject: ast.expr, test: ast.expr) -> bool:
+def is_about(node: ast.expr, subject: ast.expr, test: ast.expr) -> bool:
     """Whether a test was of the same value: the same expression, and no assignment to its name since."""
     if not same(subject, node):
         return False
@@ -84,22 +82,6 @@ def is_guarded(node: ast.expr) -> bool:
         subject, when_present = test, True
         if isinstance(test, ast.Compare) and (found := none_test(test.left)):
             subject, when_present = test.left, found[1]
-        if outcome == when_present and _about(node, subject, test):
+        if outcome == when_present and is_about(node, subject, test):
             return True
     return False
-
-
-def is_no_result(node: ast.expr) -> bool:
-    """Whether `node` is only evaluated when it is a text, a dict or an error, and so never an SDK object."""
-    probes = (test for test, outcome in facts(node) if outcome and isinstance(test, ast.Call) and len(test.args) == 2)
-    return any(fails_on_results(test) and _about(node, test.args[0], test) for test in probes)
-
-
-def fails_on_results(test: ast.Call) -> bool:
-    """Whether `isinstance` or `hasattr` is false for the SDK objects of both APIs."""
-    asked = test.args[1]
-    if last_name(test.func) == "hasattr":
-        return string(asked) in NEVER_ON_A_RESULT
-    return last_name(test.func) == "isinstance" and all(
-        last_name(each) in BUILTIN_CLASSES for each in getattr(asked, "elts", [asked])
-    )

@@ -71,14 +71,13 @@ def _rewrite_optional_key(draft: Draft, found: Access, new: Code) -> None:
 
 
 def may_be_none(draft: Draft, node: ast.expr) -> bool:
-    return not is_guarded(node) and any(
-        isinstance(each.node, ast.Constant | ast.JoinedStr) for each in draft.run.results.sources(node)[1]
-    )
+    others = draft.run.results.origins(node).others
+    return not is_guarded(node) and others.may(lambda each: isinstance(each.node, ast.Constant | ast.JoinedStr))
 
 
 def _rewrite_probe_of_optional(draft: Draft, found: Access, new: Code) -> None:
-    others = draft.run.results.sources(found.receiver)[1]
-    if not isinstance(found.receiver, ast.Name | ast.Attribute) or not all(is_none(each.node) for each in others):
+    other = draft.run.results.origins(found.receiver).others.example(lambda each: not each.is_none)
+    if not isinstance(found.receiver, ast.Name | ast.Attribute) or other:
         draft.hold(PROBE_ON_NONE, found.node, name=found.name)
     elif found.is_probe:
         draft.replace_loosely(found.node, code("@ is not None", found.receiver))

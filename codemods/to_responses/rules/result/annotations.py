@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from to_responses.chat import sharing
-from to_responses.python.flow import origins
+from to_responses.python.flow import ask
 from to_responses.python.index.module import module_of
 from to_responses.python.names.variables import bindings_in, variable
 from to_responses.python.source.nodes import parent
@@ -46,7 +46,7 @@ REQUEST_TYPES = {
 
 def of_request(changes: Changes, made: ast.AST) -> bool:
     """Retype the names that request data passes through, and say whether any had a Chat type."""
-    if not module_of(made).program.mentioning("openai.types"):
+    if not module_of(made).program.having("names", "types", 0):
         return False
     retyped = [each for each in sharing.annotations(made) if retype(changes, each, REQUEST_TYPES)]
     return bool(retyped)
@@ -67,7 +67,7 @@ def retype(changes: Changes, annotation: ast.expr, types: Mapping[str, Symbol] =
 
 
 def _replacement(node: ast.AST, types: Mapping[str, Symbol]) -> Symbol | None:
-    name = origins.external_name(node)
+    name = ask.external_name(node)
     return types.get(name.rpartition(".")[2]) if name.startswith("openai.types") else None
 
 

@@ -18,8 +18,6 @@ from to_responses.rules.result.accesses import receiver, rewrite_access
 
 
 def text(draft: Draft, read: Read, found: Access) -> None:
-    if draft.holds:
-        return
     wants_answer = any(formats.asks_for_json(draft.run.drafts[site]) for site in read.sites) or is_parsed(found.node)
     template = "$final_text(@)" if wants_answer else "@.output_text"
     if not found.is_probe and none_matters(found.node):

@@ -4,7 +4,7 @@ import ast
 
 from to_responses.chat.results import Access, Read, access
 from to_responses.chat.text_uses import none_matters
-from to_responses.python.flow import uses
+from to_responses.python.flow import ask
 from to_responses.python.flow.values import EACH, At
 from to_responses.python.index.module import Scope, scope_of
 from to_responses.python.names.narrowing import is_guarded
@@ -35,8 +35,9 @@ def _filter(draft: Draft, read: Read, found: Access) -> str:
 def calls(draft: Draft, read: Read, found: Access) -> None:
     template, node = f"[{_filter(draft, read, found)}]", found.node
     above, tested = parent(node), none_test(node)
-    if any(_changes_list(each.node) for each in uses.follow(node).uses if not each.path):
-        draft.hold(CALLS_CHANGED, node)
+    # Where the list leaves view, so does the result, which holds the flow.
+    if change := ask.uses(node).example(lambda each: not each.path and _changes_list(each.node)):
+        draft.hold(CALLS_CHANGED, change.node)
     if found.is_probe:
         rewrite_access(draft, found, template)
         return
@@ -74,11 +75,13 @@ def _none_shows(node: ast.expr) -> bool:
     """Whether "no calls" is told from an empty list: by a test, or by an error that the program relies on."""
     if none_matters(node):
         return True
-    shown = [
-        each.node for each in uses.follow(node).uses if isinstance(parent(each.node), ast.Call | ast.FormattedValue)
-    ]
-    return not is_guarded(node) and any(
-        getattr(getattr(parent(each), "func", None), "id", "print") == "print" for each in shown
+    return not is_guarded(node) and ask.uses(node).may(lambda each: _is_printed(each.node))
+
+
+def _is_printed(node: ast.AST) -> bool:
+    above = parent(node)
+    return isinstance(above, ast.FormattedValue) or (
+        isinstance(above, ast.Call) and getattr(above.func, "id", "print") == "print"
     )
 
 

@@ -1,0 +1,121 @@
+"""The last check: a read in the shape of Chat that nothing accounts for.
+
+It starts from the reads and looks back, so a result that was lost on its way forward is still noticed.
+"""
+
+import ast
+import sys
+from collections.abc import Iterator
+
+from to_responses.chat.results import Access, access
+from to_responses.chat.type_tests import is_no_result
+from to_responses.python.flow.values import Origin, Use
+from to_responses.python.index.memo import remembered
+from to_responses.python.index.module import Module, in_test, scope_of
+from to_responses.python.index.program import Program
+from to_responses.python.source.nodes import parent
+from to_responses.python.source.shapes import called, integer, string
+from to_responses.rules.base import Draft, Reason
+
+UNTRACED = Reason(
+    "untraced-read",
+    "{read} is read {where}, and may get this result by a way that is not in view. "
+    "Pass the result to it directly, or delete that code if nothing runs it.",
+)
+UNTRACED_IN_TEST = Reason(
+    "mocked", "A test reads {read} {where}. Update it by hand, and rerun with --accept mocked.", "mocked"
+)
+
+_SHAPES = {
+    "choices": ("message", "delta", "finish_reason", "logprobs"),
+    "usage": ("prompt_tokens", "completion_tokens", "prompt_tokens_details", "completion_tokens_details"),
+    "function": ("arguments",),
+}
+"""Many objects have one of these fields. It is Chat's if the same function reads one of the fields within it."""
+_MAKES_FAKES = ("unittest.mock.", "types.SimpleNamespace", "collections.namedtuple", "builtins.type", "json.")
+
+
+def check(draft: Draft) -> None:
+    site, run = draft.site, draft.run
+    # A result that is known to leave view is held for that, and such reads follow from it.
+    if site not in run.results.followed or any(gap.why != "patched" for gap in run.results.gaps[site]):
+        return
+    for read in _chat_reads(site.module.program):
+        if Use(read.receiver) not in run.results.reads and _may_get_result(draft, read):
+            reason = UNTRACED_IN_TEST if in_test(read.node) and not site.module.is_test else UNTRACED
+            draft.hold(reason, read.node, read=ast.unparse(read.node))
+
+
+def _may_get_result(draft: Draft, read: Access) -> bool:
+    of_a_dict = read.style in ("key", "get") and not draft.site.old
+    if (of_a_dict and read.name != "choices") or (not of_a_dict and is_no_result(read.receiver)):
+        return False
+    sites, others = draft.run.results.origins(read.receiver)
+    if sites:
+        return draft.site in sites and not of_a_dict
+    # A result is no dict, so only a hook or a callback can get its JSON without our seeing it dumped.
+    is_unused = of_a_dict and all(gap.why == "no-callers" for gap in others.gaps)
+    return not is_unused and others.may(_is_a_conduit) and not others.example(_is_a_source)
+
+
+def _is_a_conduit(origin: Origin) -> bool:
+    """Whether a value comes out of the standard library, which only hands on what it was given."""
+    is_standard = origin.kind == "external" and origin.name.partition(".")[0] in sys.stdlib_module_names
+    return is_standard and not origin.name.startswith(_MAKES_FAKES)
+
+
+def _is_a_source(origin: Origin) -> bool:
+    return not origin.is_none and not _is_a_conduit(origin)
+
+
+@remembered
+def _chat_reads(program: Program) -> list[Access]:
+    paths = {path for name in _SHAPES for path in _files_reading(program, name)}
+    return [read for module in program.modules(sorted(paths)) for read in _chat_reads_in(module)]
+
+
+def _files_reading(program: Program, name: str) -> set[str]:
+    def having(word: str) -> set[str]:
+        return {*program.having("attributes", word), *program.having("strings", word)}
+
+    return having(name) if name == "choices" else having(name) & set().union(*map(having, _SHAPES[name]))
+
+
+@remembered
+def _chat_reads_in(module: Module) -> list[Access]:
+    found = []
+    for name, within in _SHAPES.items():
+        frames = {scope_of(each.node).frame for field in within for each in _reads_of(module, field)}
+        for read in _reads_of(module, name):
+            is_chat = scope_of(read.node).frame in frames or (name == "choices" and _takes_the_first(read.node))
+            if is_chat and not called(read.node) and not _is_being_set(read.node):
+                found.append(read)
+    return found
+
+
+def _reads_of(module: Module, name: str) -> Iterator[Access]:
+    receivers: list[ast.AST] = [each.value for each in module.attributes.get(name, ())]
+    for key in (each for each in module.strings if string(each) == name):
+        match parent(key):
+            case ast.Subscript(value=receiver) | ast.Call(func=ast.Attribute(value=receiver, attr="get")):
+                receivers.append(receiver)
+            case ast.Call(args=[receiver, _, *_]):
+                receivers.append(receiver)
+    return (read for each in receivers if (read := access(each)) and read.name == name and not read.is_probe)
+
+
+def _takes_the_first(choices: ast.expr) -> bool:
+    above = parent(choices)
+    return isinstance(above, ast.Subscript) and integer(above.slice) == 0 and not _is_indexed(above)
+
+
+def _is_indexed(node: ast.AST) -> bool:
+    above = parent(node)
+    return isinstance(above, ast.Subscript) and integer(above.slice) is not None
+
+
+def _is_being_set(node: ast.AST) -> bool:
+    """Whether a read is only the way to a field that is assigned, as when a mock is set up."""
+    while isinstance(above := parent(node), ast.Attribute | ast.Subscript) and above.value is node:
+        node = above
+    return isinstance(getattr(node, "ctx", None), ast.Store)
