@@ -1,123 +1,102 @@
-"""A client's settings, and the hosts that it can point at."""
+"""A client's settings: what its constructor is given, and what is assigned to it later."""
 
 import ast
-import posixpath
-import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from to_responses.chat.clients import Client, client_from
 from to_responses.chat.requests import is_absent
-from to_responses.python.flow import attributes, origins, uses
-from to_responses.python.flow.values import Origin, unknown
+from to_responses.python.flow import ask, classes
+from to_responses.python.flow.answers import Answer, Gap, union
+from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import in_test, module_of, place
+from to_responses.python.index.module import Module, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import is_argument_of, keyword, last_name, string
+from to_responses.python.source.shapes import keyword, passed_to, string
 
-_BASE_URL = "OPENAI_BASE_URL"
-_ENV_FILE = re.compile(
-    r"\.?env([._-]\w+)*[._-](example|sample|template|dist)|(example|sample|template)\.env"
-    r"|Dockerfile.*|(docker-)?compose.*\.ya?ml"
-)
-_ENV_LINE = re.compile(
-    rb"(?m)^[ \t]*(?:export +|ENV +|- +)?OPENAI_BASE_URL *[=:] *[\"']?(?!\$\{?OPENAI_BASE_URL\}?[\s\"'])([^\s\"'#]+)"
-)
+_OUTSIDE = ("exported", "no-callers")
 
 
-class Host(NamedTuple):
-    """A base URL, or as much of it as is visible, and the place that sets it."""
-
-    url: str
-    place: str
-
-
-def setting(client: Client, name: str) -> list[Origin]:
-    """What one of a client's settings can be, from its constructor and from assignments to its attribute."""
-    found: list[Origin] = []
+def argument(client: Client, name: str) -> Answer[Origin]:
+    """What the constructor, or a later `with_options`, may be given for a setting. None is among them."""
+    if client.built_elsewhere:
+        return Answer((), [Gap("no-callers", client.node)])
+    found: list[Answer[Origin]] = []
     for call in client.calls:
         if value := keyword(call, name):
-            found = list(origins.origins(value))
+            given = ask.origins(value)
+            found = [*found, given] if given.may(is_absent) else [given]
         else:
-            found += [
-                each for splat in call.keywords if not splat.arg for each in origins.origins(splat.value, (name,))
-            ]
-    if client.calls and name != "base_url":
-        return found
-    for store in attributes.outside_stores(client.node, name):
-        owners = [] if in_test(store) else origins.objects(store.value)
-        if any(_is_same(client, owner, store) for owner in owners):
-            found += [each for each in origins.origins(store) if not each.name.endswith(f".{name}")]
-    return found
+            found += [ask.origins(each.value, (name,)) for each in call.keywords if not each.arg]
+    return union(found)
 
 
-def _is_same(client: Client, owner: Origin, store: ast.Attribute) -> bool:
-    other = client_from(owner)
-    if other and other.kind == "unknown":
-        return bool(client.calls) and "client" in last_name(store.value).lower()
-    return other is not None and other.kind != "foreign" and other.calls[:1] == client.calls[:1]
+def setting(client: Client, name: str, module: Module) -> Answer[Origin]:
+    """What a setting can be, other than absent, for a call in `module`.
 
-
-def hosts(client: Client) -> list[Host]:
-    """The base URLs that a client can have, other than OpenAI's default."""
-    if client.built_elsewhere:
-        return [Host("{}", f"the callers of {place(client.node)}")]
-    values = setting(client, "base_url") + ([] if client.calls else setting(client, "api_base"))
-    explicit = [each for each in values if not is_absent(each) and not (each.kind == "env" and each.name == _BASE_URL)]
-    found = [Host(visible_text(each.node), place(each.node)) for each in explicit]
-    surely_set = bool(client.calls) and any(keyword(call, "base_url") for call in client.calls) and explicit == values
-    return found if surely_set else found + _hosts_in_environment(module_of(client.node).program)
-
-
-def visible_text(node: ast.AST) -> str:
-    """A string expression's text, with `{}` for each part that is not a constant, or `{NAME}` if it is a variable."""
-    match node:
-        case ast.JoinedStr():
-            return "".join(map(visible_text, node.values))
-        case ast.BinOp(op=ast.Add()):
-            return visible_text(node.left) + visible_text(node.right)
-        case ast.FormattedValue():
-            return visible_text(node.value)
-        case ast.Call(func=ast.Attribute(attr="rstrip" | "strip", value=inner)):
-            return visible_text(inner).rstrip("/")
-    only, *more = origins.origins(node) or (unknown(node),)
-    if only.kind == "env" and not more:
-        return f"{{{only.name}}}"
-    return "{}" if more or (text := string(only.node)) is None else text
+    A client that is built has one setting that can be assigned, `base_url`. The SDK's module has many.
+    """
+    found = [argument(client, name)]
+    if name == "base_url" or not client.calls:
+        for write in _writes(module.program, client.calls, name):
+            if module_of(write) is module or not module_of(write).is_test:
+                found.append(ask.origins(write).where(lambda each: not each.name.endswith(f".{name}")))
+    return union(found).where(lambda each: not is_absent(each))
 
 
 @remembered
-def _hosts_in_environment(program: Program) -> list[Host]:
-    found = []
-    for module in program.modules([path for path in program.naming(_BASE_URL) if not program.is_test(path)]):
-        for name in (each for each in module.strings if each.value == _BASE_URL):
-            values = [
-                each
-                for use in uses.follow(name).uses
-                for each in _assigned_to_variable(use.node)
-                if each.name != _BASE_URL and not each.is_none
-            ]
-            found += [Host(visible_text(each.node), place(name)) for each in values]
-        if re.search(rb"%(set_)?env +OPENAI_BASE_URL|update\([^)]*OPENAI_BASE_URL *=", program.contents[module.path]):
-            found.append(Host("{}", module.path))
-    for path in _env_files(program.whole):
-        if program.is_above(path):
-            text = program.project.read(path).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
-            found += [Host(url.decode(errors="replace"), path) for url in _ENV_LINE.findall(text)]
-    return found
+def _writes(program: Program, calls: tuple[ast.Call, ...], name: str) -> list[ast.AST]:
+    """The targets, or the values, of the assignments that may set an attribute of a client."""
+    paths = sorted({*program.having("outside_written", name), *_setattr_files(program, name)})
+    if not paths:
+        return []
+    if not calls:
+        names = {"openai", *(each for path in program.naming("openai") for each in _renames(program, path))}
+        paths = [path for path in paths if not names.isdisjoint(program.facts(path).names)]
+    elif (aliases := _aliases(calls[0], calls[-1])) is not None:
+        reached = {module_of(each).path for each in aliases}
+        stores = (
+            each for module in program.modules(sorted(reached.intersection(paths))) for each in _stores(module, name)
+        )
+        return [value for owner, value in stores if owner in aliases]
+    stores = (each for module in program.modules(paths) for each in _stores(module, name))
+    return [value for owner, value in stores if _may_be(owner, calls)]
+
+
+def _renames(program: Program, path: str) -> list[str]:
+    return program.facts(path).renames.get("openai", [])
+
+
+def _setattr_files(program: Program, name: str) -> list[str]:
+    return [path for path in program.having("names", "setattr") if name in program.facts(path).strings]
 
 
 @remembered
-def _env_files(program: Program) -> list[str]:
-    return [path for path in program.project.others if _ENV_FILE.fullmatch(posixpath.basename(path))]
+def _aliases(first: ast.Call, last: ast.Call) -> frozenset[ast.AST] | None:
+    """Every expression of the project that can be a client, or None if it may come back from out of view."""
+    trails = [ask.uses(first), ask.uses(last)]
+    for trail in trails:
+        calls = filter(None, (passed_to(use.node) for use in trail.in_view))
+        handed_over = any(not ask.external_name(call.func).startswith("builtins.") for call in calls)
+        if handed_over or any(gap.why not in _OUTSIDE for gap in trail.gaps):
+            return None
+    return frozenset(node for trail in trails for node in (*trail.aliases, *(use.node for use in trail.in_view)))
 
 
-def _assigned_to_variable(name: ast.AST) -> Iterator[Origin]:
-    above = parent(name)
-    if isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Store):
-        yield from origins.origins(above)
-    elif isinstance(above, ast.Call) and is_argument_of(name, "setdefault", "putenv") and len(above.args) == 2:
-        yield from origins.origins(above.args[1])
-    elif isinstance(above, ast.Dict) and name in above.keys and is_argument_of(above, "update"):
-        yield unknown(above.values[above.keys.index(name)])
+@remembered
+def _stores(module: Module, name: str) -> list[tuple[ast.expr, ast.AST]]:
+    """Each object that is given the attribute from outside its class, with the target or the value."""
+    found: list[tuple[ast.expr, ast.AST]] = [
+        (each.value, each) for each in module.attributes.get(name, ()) if isinstance(each.ctx, ast.Store)
+    ]
+    for call in (parent(each) for each in module.strings if string(each) == name):
+        if isinstance(call, ast.Call) and len(call.args) == 3 and ask.external_name(call.func) == "builtins.setattr":
+            found.append((call.args[0], call.args[2]))
+    return [(owner, value) for owner, value in found if not classes.own_class(owner)]
+
+
+def _may_be(owner: ast.expr, calls: tuple[ast.Call, ...]) -> bool:
+    """Whether an object can be a client. The SDK's module is only ever reached by its name."""
+    found = ask.objects(owner)
+    others = [each for each in map(client_from, found.in_view) if each]
+    is_seen = any(each.is_sdk and each.calls[:1] == calls[:1] for each in others)
+    return is_seen or (bool(calls) and (bool(found.gaps) or any(each.kind == "unknown" for each in others)))

@@ -2,13 +2,14 @@
 
 import ast
 import re
-from itertools import chain
 from typing import Literal, NamedTuple
 
-from to_responses.python.flow import attributes, classes, origins, reflection
+from to_responses.python.flow import ask, attributes, classes, reflection
+from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.values import Origin
+from to_responses.python.index.facts import Facts
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import in_test, module_of
+from to_responses.python.index.module import Module, in_test, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.libraries import library
 from to_responses.python.source.nodes import Def
@@ -26,6 +27,10 @@ LOOK_ALIKES = {
 }  # fmt: skip
 _NO_CHAT_RESOURCE = {"anthropic", "ollama", "cohere", "mistralai", "google", "boto3", "replicate", "httpx", "requests"}
 _CONSTRUCTORS = ("OpenAI", "AsyncOpenAI", "AzureOpenAI", "AsyncAzureOpenAI", "Client", "AsyncClient")
+_KEEPERS = (
+    "streamlit.", "chainlit.", "flask.", "quart.", "fastapi.", "starlette.", "django.", "contextvars.", "threading.",
+    "queue.", "asyncio.", "itertools.", "random.",
+)  # fmt: skip
 
 Kind = Literal["openai", "azure", "foreign", "unknown"]
 
@@ -37,42 +42,57 @@ class Client(NamedTuple):
     node: ast.AST
     calls: tuple[ast.Call, ...] = ()
     built_elsewhere: bool = False
+    """Whether only an annotation tells of it."""
+    assumed: bool = False
+    """Whether it stands in for a value that is not traced."""
+
+    @property
+    def is_sdk(self) -> bool:
+        return self.kind in ("openai", "azure")
+
+    @property
+    def built_at(self) -> ast.AST:
+        return self.calls[0] if self.calls else self.node
 
 
 def clients_of(receiver: ast.expr) -> list[Client]:
-    """What a receiver can be, leaving out test doubles. One that is not traced may be any that the project builds."""
-    every = origins.origins(receiver)
+    """What a receiver can be, leaving out test doubles."""
+    found = ask.origins(receiver)
     # One name often holds any vendor's client, and a call on one that lacks the method fails before and after.
-    able = [each for each in every if not _lacks_the_method(each)]
-    able = able if any(map(client_from, able)) else list(every)
-    found = [client for origin in able if (client := client_from(origin))]
-    if all(client.kind != "unknown" for client in found) and (found or in_test(receiver)):
-        return found
-    lost = [each for each in found if each.kind == "unknown"]
-    traced = [each for each in found if each.kind != "unknown"]
-    if any(
-        _is_third_party_factory(each) or isinstance(each.node, ast.ClassDef)
-        for each in able
-        if client_from(each) in lost
-    ):
-        return traced + lost
+    able = [each for each in found.in_view if not _lacks_the_method(each)]
+    gaps = [gap for gap in found.gaps if gap.why in ("limit", "cycle") or not in_test(gap.node) or gap.node is receiver]
+    if not gaps and not any(map(client_from, able)):
+        able = list(found.in_view)
+    gaps += [Gap("third-party", each.node, each.name) for each in able if _is_kept_by_a_framework(each)]
+    traced = [client for each in able if not _is_kept_by_a_framework(each) and (client := client_from(each))]
+    if in_test(receiver) and not traced and all(in_test(gap.node) for gap in gaps):
+        return []
+    if traced and not gaps:
+        return traced
+    stand_ins = _stand_ins(receiver, gaps) if all(gap.why not in ("limit", "cycle") for gap in gaps) else []
+    fresh = [each._replace(assumed=True) for each in stand_ins if each not in traced]
+    return traced + (fresh if stand_ins else [Client("unknown", gaps[0].node if gaps else receiver)])
+
+
+def _stand_ins(receiver: ast.expr, gaps: list[Gap]) -> list[Client]:
+    """What the values that are not traced may be: any client that the code around builds. None if that is not safe."""
     program = module_of(receiver).program
-    promises = {each.node: _promised(getattr(each.node, "annotation", None)) for each in lost}
-    is_promised = bool(lost) and all(promises.values())
-    built = every_client(program) if is_promised or not has_look_alikes(program) else []
+    promises = {gap.node: _promised(getattr(gap.node, "annotation", None)) for gap in gaps}
+    if not promises or not all(promises.values()):
+        return [] if has_look_alikes(program) else every_client(program)
+    built = every_client(program)
     built_kinds = {each.kind for each in built}
-    elsewhere = [
+    return built + [
         Client(kind, node, built_elsewhere=True)
-        for node, kinds in (promises.items() if is_promised else ())
+        for node, kinds in promises.items()
         for kind in sorted(kinds - built_kinds)
         if kind == "azure" or not built
     ]
-    return traced + (built + elsewhere or lost or [Client("unknown", receiver)])
 
 
 def _promised(annotation: ast.expr | None) -> set[Kind]:
     """The kinds of client that an annotation allows, if it names only the SDK's."""
-    matches = [_SDK.fullmatch(origins.external_name(each) + "()") for each in alternatives(annotation)]
+    matches = [_SDK.fullmatch(ask.external_name(each) + "()") for each in alternatives(annotation)]
     return {"azure" if each["azure"] else "openai" for each in matches if each} if all(matches) else set()
 
 
@@ -94,14 +114,9 @@ def _lacks_the_method(origin: Origin) -> bool:
     )
 
 
-def _is_third_party_factory(origin: Origin) -> bool:
-    hosts_objects = origin.name.startswith(("streamlit", "chainlit", "flask", "fastapi", "django", "contextvars"))
-    return (
-        origin.kind == "external"
-        and not hosts_objects
-        and (client := client_from(origin)) is not None
-        and client.kind == "unknown"
-    )
+def _is_kept_by_a_framework(origin: Origin) -> bool:
+    """Whether a library only gives back what the project put there, as `flask.g.client` and `queue.get()` do."""
+    return origin.kind == "external" and origin.name.startswith(_KEEPERS) and not _SDK.fullmatch(origin.name)
 
 
 def client_from(origin: Origin) -> Client | None:
@@ -122,12 +137,19 @@ def client_from(origin: Origin) -> Client | None:
     if origin.kind == "external":
         if origin.name.startswith("types.SimpleNamespace") and in_test(origin.node):
             return None
-        constructed = re.fullmatch(r"[\w.]*\.[A-Z]\w*\(\)", origin.name) and not library.may_hold_anything(origin.name)
-        if origin.name.partition(".")[0] in LOOK_ALIKES or (constructed and "OpenAI" not in origin.name):
+        if origin.name.partition(".")[0] in LOOK_ALIKES or _is_another_librarys_own(origin):
             return Client("foreign", origin.node)
-    if origin.kind == "unknown" and in_test(origin.node):
-        return None
     return Client("foreign" if origin.kind == "module" else "unknown", origin.node)
+
+
+def _is_another_librarys_own(origin: Origin) -> bool:
+    """Whether a value is an instance of a library's class that neither is named for OpenAI nor wraps something."""
+    if not re.fullmatch(r"[\w.]*\.[A-Z]\w*\(\)", origin.name) or re.search("(?i)openai|proxy|lazy", origin.name):
+        return False
+    call = origin.node
+    given = [*call.args, *(each.value for each in call.keywords)] if isinstance(call, ast.Call) else []
+    wraps = any(ask.near(each).example(lambda it: it.kind == "function" or _SDK.match(it.name)) for each in given)
+    return not wraps and not library.may_hold_anything(origin.name)
 
 
 def _forwards_to_sdk(instance: Origin) -> bool:
@@ -138,45 +160,41 @@ def _forwards_to_sdk(instance: Origin) -> bool:
     if not chats:
         return bool(attributes.own_members(instance.node, instance.name, "__getattr__"))
     return any(
-        last_name(each.node) == "chat" and each.kind != "instance" for chat in chats for each in origins.near(chat)
+        last_name(each.node) == "chat" and each.kind != "instance" for chat in chats for each in ask.near(chat).in_view
     )
 
 
 @remembered
 def has_look_alikes(program: Program) -> bool:
-    """Whether the project imports another SDK with `chat.completions`, or imitates one, outside its tests."""
-    imitations = program.using("completions", r"self\.@ *[=:]|def @\(self\)")
-    found = chain(
-        (
-            path
-            for name in sorted(LOOK_ALIKES - _NO_CHAT_RESOURCE)
-            for path in program.using(name, r"(?:from|import) @\b")
-            if name != "litellm" or re.search(rb"\b(?:LiteLLM|Router)\(", program.contents[path])
-        ),
-        (path for name in _CONSTRUCTORS[:4] for path in program.using(name, r"class \w+\([\w.]*@\)")),
-        (path for path in imitations if re.search(rb"self\.chat\b|def chat\(self\)", program.contents[path])),
-    )
-    return not all(map(program.is_test, found))
+    """Whether the code imports another SDK with `chat.completions`, or imitates one, outside its tests."""
+    words = (*sorted(LOOK_ALIKES - _NO_CHAT_RESOURCE), *_CONSTRUCTORS[:4], "completions")
+    paths = (path for word in words for path in program.having("names", word))
+    return any(_has_look_alike(program.facts(path)) and not program.is_test(path) for path in paths)
+
+
+def _has_look_alike(facts: Facts) -> bool:
+    imported = facts.packages & (LOOK_ALIKES - _NO_CHAT_RESOURCE)
+    if facts.names.isdisjoint(("LiteLLM", "Router")):
+        imported -= {"litellm"}
+    imitates = {"chat", "completions"} <= facts.defined | facts.written and "class" in facts.names
+    return bool(imported) or imitates or not facts.bases.isdisjoint(_CONSTRUCTORS[:4])
 
 
 @remembered
 def every_client(program: Program) -> list[Client]:
-    """The SDK clients that the project builds outside its tests."""
+    """The SDK clients that the code builds outside its tests."""
+    paths = {path for word in ("openai", *_CONSTRUCTORS[:4]) for path in program.having("names", word)}
+    building = (path for path in sorted(paths) if not program.facts(path).names.isdisjoint((*_CONSTRUCTORS, "chat")))
+    modules = program.modules(path for path in building if not program.is_test(path))
+    return [each for module in modules for each in _built_in(module)]
+
+
+@remembered
+def _built_in(module: Module) -> list[Client]:
+    renames = module.whole.facts(module.path).renames
     found: list[Client] = []
-    paths = {
-        *program.matching("OpenAI", r"\b(?:Async)?(?:Azure)?@(?:\(| as )"),
-        *program.matching("openai.", r"\b@(chat\.|(Async)?Client\()"),
-    }
-    for module in program.modules(sorted(path for path in paths if not program.is_test(path))):
-        for name in (*_CONSTRUCTORS, *_aliases(module.imports)):
-            for mention in (*module.names.get(name, ()), *module.attributes.get(name, ())):
-                if (call := called(mention)) and _SDK.fullmatch(origins.external_name(mention) + "()"):
-                    found += [client for each in origins.near(call) if (client := client_from(each))]
-        found += [
-            Client("openai", each) for each in module.attributes.get("chat", ()) if last_name(each.value) == "openai"
-        ]
-    return found
-
-
-def _aliases(imports: list[ast.Import | ast.ImportFrom]) -> list[str]:
-    return [alias.asname for each in imports for alias in each.names if alias.asname and "OpenAI" in alias.name]
+    for name in dict.fromkeys(each for own in _CONSTRUCTORS for each in (own, *renames.get(own, ()))):
+        for call in filter(None, map(called, (*module.names.get(name, ()), *module.attributes.get(name, ())))):
+            found += [client for each in ask.near(call).in_view if (client := client_from(each)) and client.is_sdk]
+    chats = module.attributes.get("chat", ())
+    return found + [Client("openai", each.value) for each in chats if ask.external_name(each.value) == "openai"][:1]

@@ -1,34 +1,27 @@
-"""Whether a call's client and model serve Responses."""
+"""Whether a call's client, host and model serve Responses."""
 
-import ast
 import re
+from typing import Literal
 
-from to_responses.chat import client_settings
-from to_responses.chat.client_settings import Host
-from to_responses.chat.clients import Client
-from to_responses.chat.requests import is_absent
-from to_responses.python.flow import origins
-from to_responses.python.flow.values import Origin
+from to_responses.assumptions import Assumption
+from to_responses.chat.environment import Value
+from to_responses.chat.hosts import Host, hosts, named_host
+from to_responses.chat.models import is_another_vendors, models
+from to_responses.python.flow.answers import assume
 from to_responses.python.index.module import place
-from to_responses.python.source.shapes import keyword, string
 from to_responses.rules.base import Draft, Reason
+from to_responses.rules.client import azure
 
 UNKNOWN_HOST = Reason(
     "endpoint", "The host is set in {place}. If it serves Responses, rerun with --accept endpoint.", "endpoint"
 )
 OTHER_HOST = Reason("endpoint", "If {host} serves Responses, rerun with --endpoint {host}.", "endpoint")
 OTHER_VENDOR = Reason(
-    "endpoint", "{model} is not OpenAI's model. If its host serves Responses, rerun with --accept endpoint.", "endpoint"
+    "endpoint", "OpenAI does not serve {model}. If its host serves Responses, rerun with --accept endpoint.", "endpoint"
 )
 UNSUPPORTED_HOST = Reason("unsupported-host", "{host} does not serve Responses. Change the host, or keep this call.")
 UNSUPPORTED_MODEL = Reason(
     "unsupported-model", "Responses does not serve {model}. Change the model, or keep this call."
-)
-AZURE_VERSION = Reason(
-    "azure-version", "Responses needs API version 2025-03-01-preview or later. Write one into the client in {place}."
-)
-AZURE_DEPLOYMENT = Reason(
-    "azure-deployment", "Responses ignores the deployment set in {place}. Remove it there, and pass its name as model."
 )
 UNKNOWN_CLIENT = Reason(
     "unknown-client", "This client may not be the openai SDK. If it is, annotate it as OpenAI or build it in view."
@@ -37,124 +30,89 @@ MIXED_CLIENTS = Reason(
     "mixed-clients", "The client may also be another SDK's, built in {place}. Give OpenAI a call of its own."
 )
 
-SERVES = re.compile(r"([\w-]+\.)?api\.openai\.com|api\.agtcloud\.cn")
+ALSO_SERVES = {"api.agtcloud.cn"}
 DOES_NOT_SERVE = {"models.github.ai", "models.inference.ai.azure.com", "generativelanguage.googleapis.com"}
-FIRST_AZURE_VERSION = "2025-03-01"
 _CHAT_ONLY_MODEL = re.compile(r"gpt-audio.*|gpt-4o.*-audio-preview.*")
-_OTHER_VENDORS = re.compile(
-    r"(claude|gemini|gemma|llama|meta-llama|mistral|mixtral|deepseek|qwen|glm|grok|moonshot|kimi|phi|sonar)\b.*|"
-    r"(llama|qwen|gemma|phi)\d.*",
-    re.IGNORECASE,
-)
+
+HostKind = Literal["openai", "azure", "other"]
 
 
-def hostname(url: str) -> str:
-    """The host in a URL or a bare host name, without credentials, port or path."""
-    authority = re.split(r"[/?#]", url.rpartition("://")[2].rpartition("@")[2])[0]
-    return re.sub(r":[^\]]*$", "", authority).lower()
+def host_kinds(draft: Draft) -> set[HostKind]:
+    """Who may serve a call. "other" is any host but OpenAI's and Azure's, so also one that the user vouched for."""
+    found: set[HostKind] = set()
+    for client in draft.run.clients[draft.site]:
+        if not client.is_sdk:
+            found.add("other")
+        elif azure.is_azure(draft.site.module, client):
+            found.add("azure")
+        else:
+            found.update([*map(_kind, hosts(draft.site.module, client))] or ["openai"])
+    return {"other"} if found == {"openai"} and _another_vendors_model(draft) else found
+
+
+def _kind(host: Host) -> HostKind:
+    return "openai" if host.is_openai else "azure" if host.is_azure_v1 or host.has_deployment else "other"
 
 
 def is_openai_itself(draft: Draft) -> bool:
     """Whether the call surely goes to OpenAI's own host."""
-    return all(
-        client.kind == "openai"
-        and all(hostname(each.url).endswith("api.openai.com") for each in client_settings.hosts(client))
-        for client in draft.run.clients[draft.site]
-    )
+    return host_kinds(draft) <= {"openai"}
 
 
 def check(draft: Draft) -> None:
-    found = draft.run.clients[draft.site]
-    for client in found:
+    site = draft.site
+    for client in draft.run.clients[site]:
+        if client.assumed:
+            assume(Assumption.UNTRACED_CLIENT, site.node)
         if client.kind == "foreign":
-            draft.hold(MIXED_CLIENTS, place=place(client.node))
+            draft.hold(MIXED_CLIENTS, client.node, place=place(client.node))
         elif client.kind == "unknown":
-            draft.hold(UNKNOWN_CLIENT)
-        elif client.kind == "azure":
-            _check_azure(draft, client, place(client.calls[0] if client.calls else client.node))
-        elif switches := _module_level_azure(client):
-            _check_azure(draft, client, place(switches[0].node))
-        else:
+            draft.hold(UNKNOWN_CLIENT, client.node)
+        elif not azure.is_azure(site.module, client):
+            assume(Assumption.PLAIN_CLIENT, site.node)
             # A host that is not known needs the wider decision, so its marker is the one to show.
-            for host in sorted(client_settings.hosts(client), key=lambda each: "{" not in each.url):
+            for host in sorted(hosts(site.module, client), key=lambda each: bool(each.name)):
                 _check_host(draft, host)
+    azure.check(draft)
+
+
+def _check_host(draft: Draft, host: Host) -> None:
+    if _kind(host) != "other" or host.name in ALSO_SERVES:
+        return
+    if host.name and host.name in map(named_host, draft.run.endpoints):
+        return
+    if host.name in DOES_NOT_SERVE:
+        draft.hold(UNSUPPORTED_HOST, host.node, host=host.name)
+    elif host.name and not host.private:
+        draft.hold(OTHER_HOST, host.node, host=host.name)
+    else:
+        draft.hold(UNKNOWN_HOST, host.node, place=host.place)
 
 
 def check_model(draft: Draft) -> None:
     if draft.is_stuck or not draft.site.invocation:
         return
-    found = draft.run.clients[draft.site]
-    for name in models_if_mentioned(draft, "audio"):
-        if _CHAT_ONLY_MODEL.fullmatch(name):
-            draft.hold(UNSUPPORTED_MODEL, model=name)
-    model = keyword(draft.site.invocation.node, "model")
-    names = origins.strings(model) if model else None
-    by_default = all(client.kind == "openai" and not client_settings.hosts(client) for client in found)
-    if by_default and names and all(map(_OTHER_VENDORS.fullmatch, names)):
-        draft.hold(OTHER_VENDOR, model=names[0])
+    for each in models(draft.site):
+        if _CHAT_ONLY_MODEL.fullmatch(each.text):
+            draft.hold(UNSUPPORTED_MODEL, each.node, model=_shown(each))
+    if model := _another_vendors_model(draft):
+        draft.hold(OTHER_VENDOR, model.node, model=_shown(model))
+
+
+def _another_vendors_model(draft: Draft) -> Value | None:
+    """A model that implies another host, where no client of the call names one."""
+    module = draft.site.module
+    for client in draft.run.clients[draft.site]:
+        if azure.is_azure(module, client) or not all(each.is_openai for each in hosts(module, client)):
+            return None
+    return next((each for each in models(draft.site) if is_another_vendors(each.text)), None)
+
+
+def _shown(model: Value) -> str:
+    return f"the model set in {model.place}" if model.private or "{" in model.text else model.text
 
 
 def models_if_mentioned(draft: Draft, word: str) -> list[str]:
-    """The models that a call can ask for, with "" for one that is not visible; none if no model's name has `word`.
-
-    Tracing a model visits every caller, so it is only done where it can find something.
-    """
-    if not draft.site.module.program.using(word, r"gpt[\w.-]*-@"):
-        return []
-    return [string(each.node) or "" for each in draft.site.request.values("model")]
-
-
-def _check_host(draft: Draft, host: Host) -> None:
-    name = hostname(host.url)
-    if name in DOES_NOT_SERVE:
-        draft.hold(UNSUPPORTED_HOST, host=name)
-    elif "/deployments/" in host.url:
-        draft.hold(AZURE_DEPLOYMENT, place=host.place)
-    elif SERVES.fullmatch(name) or name in map(hostname, draft.run.endpoints) or _is_azure_v1(host.url):
-        return
-    elif re.fullmatch(r"[\w.-]+|\[[0-9a-f:]+\]", name):
-        draft.hold(OTHER_HOST, host=name)
-    else:
-        draft.hold(UNKNOWN_HOST, place=host.place)
-
-
-def _is_azure_v1(url: str) -> bool:
-    """Other vendors use the path `/openai/v1` too, so the host must say Azure, or come from a variable that does."""
-    return bool(re.fullmatch(r"(https://[^/]+\.azure\.com|\{[^}]*azure[^}]*\})/?openai/v1/?", url, re.IGNORECASE))
-
-
-def _module_level_azure(client: Client) -> list[Origin]:
-    """The settings that may turn the module's own client to Azure."""
-    if client.calls:
-        return []
-    kinds = [each for each in client_settings.setting(client, "api_type") if string(each.node) != "openai"]
-    return kinds or client_settings.setting(client, "azure_endpoint")
-
-
-def _check_azure(draft: Draft, client: Client, where: str) -> None:
-    versions = [string(each.node) or "" for each in client_settings.setting(client, "api_version")]
-    recent = (
-        each in ("preview", "latest", "v1") or (each[:1].isdigit() and each >= FIRST_AZURE_VERSION) for each in versions
-    )
-    if not versions or not all(recent):
-        draft.hold(AZURE_VERSION, place=where)
-    urls = [
-        client_settings.visible_text(each.node)
-        for name in ("base_url", "azure_endpoint")
-        for each in client_settings.setting(client, name)
-    ]
-    deployments = [each for each in client_settings.setting(client, "azure_deployment") if not is_absent(each)]
-    if any("/deployments/" in url for url in urls) or (deployments and not _is_the_model(draft, client)):
-        draft.hold(AZURE_DEPLOYMENT, place=where)
-
-
-def _is_the_model(draft: Draft, client: Client) -> bool:
-    deployment, model = (
-        keyword(client.calls[0], "azure_deployment"),
-        keyword(draft.site.invocation.node, "model") if draft.site.invocation else None,
-    )
-    if not deployment or not model:
-        return False
-    found = [*origins.origins(deployment), *origins.origins(model)]
-    visible = all(isinstance(each.node, ast.Constant) or each.kind == "env" for each in found)
-    return visible and len({each.name or string(each.node) for each in found}) == 1
+    """The models that a call can ask for, with "" for one that is not visible; none if no model's name has `word`."""
+    names = ["" if "{" in each.text or not each.node else each.text for each in models(draft.site)]
+    return names if any(word in each for each in names) else []

@@ -1,10 +1,10 @@
 """The method itself: `chat.completions.create` becomes `responses.create`."""
 
 import ast
-from itertools import filterfalse
 
+from to_responses.chat.sdk_patches import sdk_patches
 from to_responses.chat.sites import STORED_COMPLETIONS, candidate_files, resources
-from to_responses.python.flow import origins
+from to_responses.python.flow import ask
 from to_responses.python.index.module import in_test
 from to_responses.python.source.nodes import inside, parent
 from to_responses.python.source.shapes import last_name
@@ -19,7 +19,7 @@ METHOD_REFERENCE = Reason(
 )
 METHOD_REPLACED = Reason(
     "method-reference",
-    "{path} replaces the Chat method, which a Responses call would bypass. Move both by hand.",
+    "The Chat method is patched {where}, which a Responses call would bypass. Move both by hand.",
 )
 NO_SUCH_METHOD = Reason("no-equivalent", "Responses has no {what}. {advice}")
 POSITIONAL = Reason("chat-keyword", "The call has positional arguments. Pass them by keyword.")
@@ -41,11 +41,9 @@ def rewrite(draft: Draft) -> None:
         draft.hold(NO_SUCH_METHOD, what="with_streaming_response.parse", advice="Use with_raw_response.parse.")
     if site.request.may_be_true("store") and _reads_stored_completions(draft):
         draft.hold(NO_SUCH_METHOD, what="list of stored completions", advice="Replace the code that reads them back.")
-    replacers = site.module.program.matching(
-        "ompletions", r"""@\.(create|parse) *=[^=]|setattr\([^,]*@, *["'](create|parse)"""
-    )
-    for path in filterfalse(draft.run.program.is_test, replacers):
-        draft.hold(METHOD_REPLACED, path=path)
+    for patch in sdk_patches(site.module.program):
+        if patch.reaches(draft.run.clients[site]):
+            draft.hold(METHOD_REPLACED, patch.node)
     if site.old:
         return
     if last_name(site.head) not in ("chat", "beta"):
@@ -67,12 +65,11 @@ def _check_alias(draft: Draft, callee: ast.expr) -> None:
     draft.join([*together, *(each for each in run.sites if each.resource is site.resource)])
     resources_here = {each.resource for each in together}
     methods = {each.method for each in together}
-    found = origins.trace(callee, (), methods)
+    found = ask.origins_until(callee, methods)
     if site.method is callee and isinstance(callee, ast.Attribute) and not site.wrapper:
-        found = origins.trace(callee.value, (), resources_here)
-    for origin in found:
-        if origin.kind != "stop" and not origin.is_none and not origin.is_mock:
-            draft.hold(METHOD_REFERENCE, callee)
+        found = ask.origins_until(callee.value, resources_here)
+    if not found.must(lambda each: each.kind == "stop" or each.is_none or each.is_mock):
+        draft.hold(METHOD_REFERENCE, callee)
 
 
 def _reads_stored_completions(draft: Draft) -> bool:

@@ -1,0 +1,151 @@
+"""Code that replaces the SDK's Chat methods, as tracers and meters do. A call that has moved would bypass it."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from to_responses.chat.clients import Client, client_from
+from to_responses.python.flow import ask
+from to_responses.python.index.facts import Facts
+from to_responses.python.index.memo import remembered
+from to_responses.python.index.module import Module, module_of
+from to_responses.python.index.program import Program
+from to_responses.python.index.test_code import is_plugin
+from to_responses.python.source.nodes import parent
+from to_responses.python.source.shapes import called, is_annotation, last_name, passed_to
+
+_METHODS = ("create", "acreate", "parse", "stream")
+_OWNERS = ("completions", "Completions", "AsyncCompletions", "ChatCompletion")
+_CLASS = re.compile(
+    r"openai\.(resources\.(beta\.)?chat\.(completions\.)*(Async)?Completions|(api_resources\.)?ChatCompletion)"
+)
+_MODULE_NAME = re.compile(r"openai\.(resources\.(beta\.)?chat|api_resources\.chat_completion)\b[\w.:]*")
+_MEMBER_NAME = re.compile(
+    r"([\w.]+[.:])?((Async)?Completions|ChatCompletion|chat\.completions)(\.(a?create|parse|stream))?"
+)
+_PATCHING_PACKAGES = {"wrapt", "mock", "unittest", "gorilla", "ddtrace", "opentelemetry"}
+
+
+class SdkPatch(NamedTuple):
+    """`client` is the expression for the one client that is patched, unless all are."""
+
+    node: ast.AST
+    client: ast.expr | None = None
+
+    def reaches(self, clients: list[Client]) -> bool:
+        built = {each.calls[:1] for each in clients}
+        patched = ask.origins(self.client).map(client_from) if self.client else None
+        return patched is None or patched.may(lambda each: each and (not each.is_sdk or each.calls[:1] in built))
+
+
+@remembered
+def sdk_patches(program: Program) -> list[SdkPatch]:
+    """Those outside tests, whose patches are test doubles."""
+    paths = {path for word in (*_OWNERS, "chat") for path in program.naming(word) if _may_patch(program.facts(path))}
+    own = (path for path in paths if not program.is_test(path) and not is_plugin(path, program.facts(path)))
+    modules = program.modules(sorted(own))
+    return [each for module in modules for each in _patches_in(module)]
+
+
+def _may_patch(facts: Facts) -> bool:
+    return (
+        _patches_by_name(facts)
+        or not facts.outside_written.isdisjoint((*_METHODS, "completions", "chat"))
+        or not facts.names.isdisjoint(("Completions", "AsyncCompletions"))
+        or any(map(_MODULE_NAME.fullmatch, facts.naming_strings))
+        or any(map(_MEMBER_NAME.fullmatch, facts.naming_strings))
+    )
+
+
+def _patches_by_name(facts: Facts) -> bool:
+    return "setattr" in facts.names or not facts.packages.isdisjoint(_PATCHING_PACKAGES)
+
+
+@remembered
+def _patches_in(module: Module) -> list[SdkPatch]:
+    return [*_assigned(module), *_handed_over(module), *_named(module)]
+
+
+def _assigned(module: Module) -> Iterator[SdkPatch]:
+    """`client.chat.completions.create = wrapper`, or the same for the class, the resource or `chat`."""
+    for name in (*_METHODS, "completions", "chat"):
+        for store in module.attributes.get(name, ()):
+            if isinstance(store.ctx, ast.Store):
+                yield from _patch_of(store, store.value, name)
+
+
+def _patch_of(node: ast.AST, owner: ast.expr, name: str) -> Iterator[SdkPatch]:
+    if name not in _METHODS:
+        found = ask.objects(owner).map(client_from)
+        if found.example(lambda each: each and each.is_sdk):
+            yield SdkPatch(node, owner)
+        return
+    for each in ask.origins_until(owner, module_of(owner).attributes.get("completions", ())).in_view:
+        match each.node:
+            case ast.Attribute(attr="completions", value=ast.Attribute(attr="chat", value=client)):
+                yield SdkPatch(node, client)
+    if last_name(owner) in _OWNERS[1:] or ask.objects(owner).example(lambda each: _is_resource_class(each.name)):
+        yield SdkPatch(node)
+
+
+def _is_resource_class(name: str) -> bool:
+    return bool(_CLASS.fullmatch(name))
+
+
+def _handed_over(module: Module) -> Iterator[SdkPatch]:
+    """The class or a resource given to `setattr`, to wrapt or to any other code, or put in a table."""
+    renames = module.whole.facts(module.path).renames
+    for name in (each for owner in _OWNERS[1:] for each in (owner, *renames.get(owner, ()))):
+        for node in (*module.names.get(name, ()), *module.attributes.get(name, ())):
+            is_read = isinstance(getattr(node, "ctx", None), ast.Load) and not is_annotation(node)
+            if is_read and _is_passed_on(node) and _is_resource_class(ask.external_name(node)):
+                yield SdkPatch(node)
+    for text in module.strings:
+        match call := passed_to(text):
+            case ast.Call(args=[owner, second, *_]) if second is text and text.value in _METHODS:
+                if not _only_looks(call):
+                    yield from _patch_of(call, owner, str(text.value))
+
+
+def _is_passed_on(node: ast.AST) -> bool:
+    if call := passed_to(node):
+        return not _only_looks(call)
+    return not called(node) and isinstance(parent(node), ast.Tuple | ast.List | ast.Set | ast.Dict)
+
+
+def _only_looks(call: ast.Call) -> bool:
+    return ask.external_name(call.func) in (
+        "builtins.isinstance",
+        "builtins.hasattr",
+        "builtins.getattr",
+        "typing.cast",
+    )
+
+
+def _named(module: Module) -> Iterator[SdkPatch]:
+    """The resource's module in a string. A method's name alone may be a label, unless something can patch by it."""
+    for text in module.strings:
+        name = str(text.value)
+        if is_annotation(text):
+            continue
+        if _MODULE_NAME.fullmatch(name) or (_MEMBER_NAME.fullmatch(name) and _stands_by_the_package(text)):
+            yield SdkPatch(text)
+
+
+def _stands_by_the_package(text: ast.Constant) -> bool:
+    """Whether a member's name goes with the SDK's, in a row of a table or in the arguments of a patch."""
+    call = passed_to(text)
+    if call and ask.external_name(call.func).startswith(("wrapt.", "unittest.mock.patch", "mock.patch")):
+        return True
+    row = call or parent(text)
+    if not isinstance(row, ast.Call | ast.Tuple | ast.List | ast.Set | ast.Dict):
+        return False
+    words = (str(each.value) for each in ast.walk(row if call else parent(row)) if isinstance(each, ast.Constant))
+    return any(each.partition(".")[0] == "openai" for each in words) and _can_patch(module_of(text).program)
+
+
+@remembered
+def _can_patch(program: Program) -> bool:
+    paths = (path for word in ("setattr", "wrapt") for path in program.having("names", word))
+    return not all(map(program.is_test, paths))

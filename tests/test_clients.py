@@ -1,0 +1,195 @@
+"""What a call's client, host and model are taken to be, and what holds the call for it."""
+
+import os
+import textwrap
+
+import pytest
+from support.projects import write_project
+
+from to_responses.api import make_plan, unified_diff
+
+ASK = 'print(client.chat.completions.create(model=MODEL, messages=[{"role": "user", "content": "Hi"}]).id)\n'
+GATEWAY = "https://gate.example/v1"
+
+
+def app(setup="client = OpenAI()", model='"gpt-5.4"'):
+    head = "import os\nimport openai\nfrom openai import AzureOpenAI, OpenAI\n"
+    return f"{head}{textwrap.dedent(setup)}\n{ASK.replace('MODEL', model)}"
+
+
+def plan_for(folder, main, others=(), **options):
+    return make_plan([write_project(folder, {"main.py": main, **dict(others)})], **options)
+
+
+def reasons(plan):
+    (call,) = (each for each in plan.calls if each.position.path == "main.py")
+    assert call.outcome in ("auto", "manual")
+    return {hold.reason for hold in call.holds}
+
+
+def said(plan):
+    return unified_diff(plan.patch().changes).decode().split("\n")
+
+
+def marked(plan):
+    return " ".join(line.lstrip("+# ") for line in said(plan) if line.startswith("+"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (".env.example", f"export OPENAI_BASE_URL='{GATEWAY}' # ours\n"),
+        (".env.sample", f"A=1\r\nOPENAI_BASE_URL={GATEWAY}\r\n".encode("utf-16")),
+        ("deploy/prod.env.template", f"\ufeffOPENAI_BASE_URL = {GATEWAY}\n"),
+        ("Dockerfile", f'FROM python\nENV A=1 \\\n    OPENAI_BASE_URL="{GATEWAY}"\nFROM scratch\n'),
+        ("api.Dockerfile", f"FROM python\nENV OPENAI_BASE_URL {GATEWAY}\n"),
+        ("Dockerfile", f"FROM python\nARG OPENAI_BASE_URL={GATEWAY}\nENV OPENAI_BASE_URL=$OPENAI_BASE_URL\n"),
+        ("Dockerfile", f"FROM python\nCMD OPENAI_BASE_URL={GATEWAY} python main.py\n"),
+        ("compose.yaml", f'services:\n  a:\n    environment: ["OPENAI_BASE_URL={GATEWAY}"]\n    ports: !reset []\n'),
+        ("docker-compose.dev.yml", f"x-env: &env\n  OPENAI_BASE_URL: ${{OPENAI_BASE_URL:-{GATEWAY}}}\n"),
+        ("usage.py", f'import os\nprint(os.getenv("OPENAI_BASE_URL", "{GATEWAY}"))\n'),
+        ("usage.py", f'import os\nNAME = "OPENAI_BASE_URL"\nprint(os.environ.get(NAME) or "{GATEWAY}")\n'),
+    ],
+)
+def test_a_host_in_another_file_is_named_and_can_be_vouched_for(tmp_path, name, content):
+    plan = plan_for(tmp_path, app(), {name: content})
+    assert reasons(plan) == {"endpoint"}
+    assert "--endpoint gate.example" in marked(plan)
+    assert reasons(make_plan([tmp_path], endpoints=["gate.example:443"])) == set()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (".env.example", f"# OPENAI_BASE_URL={GATEWAY}\nOPENAI_BASE_URL=\n"),
+        (".env.example", "OPENAI_BASE_URL=https://api.openai.com/v1\n"),
+        ("compose.yml", "services:\n  a:\n    environment:\n      - OPENAI_BASE_URL=${OPENAI_BASE_URL}\n"),
+        ("compose.yml", "services:\n  a:\n    environment:\n      OPENAI_BASE_URL:\n"),
+        ("compose.yml", "{{ not: [yaml"),
+        ("other/set_up.py", f'import os\nos.environ["OPENAI_BASE_URL"] = "{GATEWAY}"\n'),
+        ("other/meter.py", "def watch(client):\n    client.chat.completions.create = print\n"),
+        ("crawl.py", 'def aim(site):\n    site.base_url = "https://shop.example"\n'),
+    ],
+)
+def test_what_is_no_sign_of_a_host_or_a_patch(tmp_path, name, content):
+    plan = plan_for(tmp_path, app(), {name: content})
+    assert (reasons(plan), plan.problems) == (set(), [])
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        'client = OpenAI(base_url="https://gate.example/https://api.openai.com/v1")',
+        'client = OpenAI(base_url="https://api.openai.com@gate.example/v1")',
+        'client = OpenAI(base_url="https://api.openai.com" + input())',
+        'client = OpenAI(base_url="https://notapi.openai.com.example/v1")',
+        "from openai.providers import bedrock\nclient = OpenAI(provider=bedrock())",
+        f'client = OpenAI().with_options(base_url="{GATEWAY}")',
+        f'client = OpenAI()\nsetattr(client, "base_url", "{GATEWAY}")',
+        f'def aim(it):\n    it.base_url = "{GATEWAY}"\nclient = OpenAI()\naim(client)',
+        f'import pool\nclient = OpenAI()\npool.put(client)\npool.take().base_url = "{GATEWAY}"',
+        f'os.environ.update(OPENAI_BASE_URL="{GATEWAY}")\nclient = OpenAI()',
+        f'extra = {{"OPENAI_BASE_URL": "{GATEWAY}"}}\nos.environ |= extra\nclient = OpenAI()',
+        f'openai.base_url = "{GATEWAY}"\nclient = openai',
+    ],
+)
+def test_a_host_set_in_code(tmp_path, setup):
+    assert reasons(plan_for(tmp_path, app(setup))) == {"endpoint"}
+
+
+def test_a_write_that_the_client_cannot_reach_is_ruled_out(tmp_path):
+    setup = f'def aim(client):\n    client.base_url = "{GATEWAY}"\nclient = OpenAI()'
+    assert reasons(plan_for(tmp_path, app(setup))) == set()
+
+
+def test_a_script_is_no_test_for_its_name_alone(tmp_path):
+    script = app(f'os.environ["OPENAI_BASE_URL"] = "{GATEWAY}"\nclient = OpenAI()')
+    (call,) = make_plan([write_project(tmp_path, {"load_test.py": script})]).calls
+    assert [hold.reason for hold in call.holds] == ["endpoint"]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://gate.example/v1?key=a@hush",
+        "https://hush:hush@gate.example/hush#hush",
+        "https://hush:a/b@gate.example/v1",
+        "hush",
+        "https://[hush/v1",
+    ],
+)
+def test_nothing_of_a_url_is_repeated_but_its_host(tmp_path, url):
+    plan = plan_for(tmp_path, app(), {".env.example": f'OPENAI_BASE_URL="{url}"\n'})
+    assert reasons(plan) == {"endpoint"}
+    assert "hush" not in marked(plan)
+
+
+def test_a_developers_own_env_file_counts_and_is_not_repeated(tmp_path):
+    plan = plan_for(tmp_path, app(), {".env": f"OPENAI_BASE_URL={GATEWAY}\n"})
+    assert ".env" in marked(plan) and "gate.example" not in marked(plan)
+    assert reasons(make_plan([tmp_path], endpoints=["gate.example"])) == set()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [(".env.example", None), (".env.example", 'OPENAI_BASE_URL="open\n'), ("compose.yml", "a: [OPENAI_BASE_URL=x\n")],
+)
+def test_an_env_file_that_cannot_be_read_is_a_problem(tmp_path, name, content):
+    if content is None:
+        os.symlink("missing", tmp_path / name)
+    plan = plan_for(tmp_path, app(), {name: content} if content else {})
+    assert reasons(plan) == {"endpoint"}
+    assert [each.position.path for each in plan.problems] == [name]
+
+
+@pytest.mark.parametrize(
+    ("model", "held"),
+    [
+        ('"google/gemini-2.5-pro"', True),
+        ('"openai.gpt-4o"', True),
+        ('f"openai/{input()}"', True),
+        ('os.getenv("M", "llama3:8b")', True),
+        ('os.environ["CHAT_MODEL"]', True),
+        ('{"big": "gpt-5.4", "small": "qwen-turbo"}[input()]', True),
+        ('"gpt-3.5-turbo"', False),
+        ('"ft:gpt-4.1-mini:acme.inc::a1"', False),
+        ("input()", False),
+    ],
+)
+def test_another_vendors_model_means_another_host(tmp_path, model, held):
+    plan = plan_for(tmp_path, app(model=model), {".env.example": "CHAT_MODEL=claude-opus-4\n"})
+    assert reasons(plan) == ({"endpoint"} if held else set())
+
+
+@pytest.mark.parametrize(
+    "patch",
+    [
+        "from openai.resources.chat import Completions as C\nC.create = print",
+        "from openai.resources.chat.completions import Completions\nsetattr(Completions, input(), print)",
+        'import wrapt\nwrapt.wrap_function_wrapper("openai.resources.chat.completions", "Completions.create", print)',
+        'import wrapt\nwrapt.wrap_function_wrapper("openai", "resources.chat.Completions.create", print)',
+        "import openai\nfor owner in [openai.resources.chat.AsyncCompletions]:\n    owner.parse = print",
+        'ROWS = [("openai.resources.chat", "Completions", "create")]',
+        'def watch(it):\n    resource = it.chat.completions\n    setattr(resource, "create", print)',
+    ],
+)
+def test_a_patch_of_the_sdk_holds_the_calls_that_run_with_it(tmp_path, patch):
+    plan = plan_for(tmp_path, app("import meter\nclient = OpenAI()"), {"meter.py": f"{patch}\n"})
+    assert "method-reference" in reasons(plan)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'print("openai.chat.completions.create")',
+        "from openai.resources.chat import Completions\ndef f(x: Completions):\n    isinstance(x, Completions)",
+        "import openai\nother = openai.OpenAI()\nother.chat.completions.create = print",
+    ],
+)
+def test_what_does_not_patch_this_client(tmp_path, code):
+    assert reasons(plan_for(tmp_path, app("import meter\nclient = OpenAI()"), {"meter.py": f"{code}\n"})) == set()
+
+
+def test_a_librarys_wrapper_around_a_client_is_not_taken_for_another_sdk(tmp_path):
+    plan = plan_for(tmp_path, app("import spyglass\nclient = spyglass.Watched(OpenAI())"))
+    assert reasons(plan) == {"unknown-client"}
