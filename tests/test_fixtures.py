@@ -3,10 +3,11 @@
 import functools
 import shutil
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from support.cases import CASES, FIXTURES
-from support.projects import assert_sound, migrate, read_project, write_project
+from support.projects import assert_sound, migrate, read_project, switch, write_project
 from support.runner import assert_same_behaviour
 
 each_case = pytest.mark.parametrize("case", CASES, ids=str)
@@ -92,3 +93,41 @@ def test_behaviour_is_kept(case, migrated, each_runner, original_run):
         before, after = original_run(each_runner, case, scenario), each_runner.run(migration.folder, scenario)
         assert_same_behaviour(before, after, case.differs)
         assert not (all_moved and "chat" in after.apis)
+
+
+# These print what only Chat has: its ids, its system_fingerprint, or a zero that not every host's Chat reports.
+TELL_THE_APIS_APART = {"results/fingerprint", "streams/fingerprint", "streams/chunks-relayed", "flows/owner-is-dumped"}
+
+
+@each_case
+def test_under_the_switch(case, runner, original_run, tmp_path):
+    original = read_project(case.before)
+    folder = write_project(tmp_path, original)
+    patch = switch(folder)
+    if case.scenarios and case.baseline == case.before and patch.calls:
+        before = original_run(runner, case, case.scenarios[0])
+        after = runner.run(folder, case.scenarios[0], OPENAI_USE_RESPONSES="1")
+        assert (after.stdout == before.stdout) != (str(case) in TELL_THE_APIS_APART), after.stderr
+        assert_same_behaviour(before, replace(after, stdout=before.stdout), ["query"])  # Azure's version rises.
+        may_stay = patch.kept or patch.foreign or patch.left or patch.may_run_alone
+        assert "chat" not in after.apis or "Using Chat" in after.stderr or may_stay
+    switch(folder, remove=True)
+    assert read_project(folder) == original
+
+
+@each_case
+def test_migrate_sees_through_the_switch(case, migrated, tmp_path):
+    def verdicts(migration):
+        return [(call.function, call.outcome, [hold.reason for hold in call.holds]) for call in migration.plan.calls]
+
+    def words(folder):  # Imports may come in another order, and arguments be lined up differently.
+        return {name: sorted(content.split()) for name, content in read_project(folder).items()}
+
+    folder = write_project(tmp_path, read_project(case.before))
+    switch(folder)
+    assert switch(folder).changes == []
+    migration = migrate(folder, case.accept, case.endpoints)
+    assert verdicts(migration) == verdicts(migrated(case))
+    if any(call.outcome == "manual" for call in migration.plan.calls):
+        switch(folder, remove=True)
+    assert words(folder) == words(migrated(case).folder)

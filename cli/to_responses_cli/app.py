@@ -8,6 +8,7 @@ from to_responses_cli.check import check
 from to_responses_cli.explain import explain
 from to_responses_cli.migrate import migrate
 from to_responses_cli.review import review
+from to_responses_cli.switch import switch
 from to_responses_cli.terminal import write_stdout
 from to_responses_cli.verify import WithUsersCommand, verify
 from to_responses_cli.version import installed_version
@@ -18,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (migrate, check, review, explain):
+for command in (migrate, switch, check, review, explain):
     app.command()(command)
 app.command(cls=WithUsersCommand)(verify)
 

@@ -33,6 +33,11 @@ class Report:
         return remaining_calls(self.calls)
 
     @property
+    def switched(self) -> int:
+        """How many of the remaining calls are behind the run-time switch."""
+        return sum(call.switched for call in self.remaining)
+
+    @property
     def over_limit(self) -> bool:
         return self.limit is not None and len(self.remaining) > self.limit
 
@@ -58,6 +63,8 @@ class Report:
 
     def conclusion(self) -> str:
         parts = [f"{counted(len(self.remaining), 'Chat Completions call')} remaining"]
+        if self.switched:
+            parts.append(f"{self.switched} of them switched")
         if self.limit or (self.over_limit and self.new is not None):
             parts.append(f"{'over' if self.over_limit else 'within'} the limit of {self.limit}")
         if self.new is not None:

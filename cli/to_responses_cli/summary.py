@@ -10,7 +10,7 @@ from rich.console import Console
 from to_responses.model import DECISIONS, STAGES, Call, Flow, Patch, Problem, Sighting
 from to_responses_cli import sections
 from to_responses_cli.terminal import heading, say
-from to_responses_cli.wording import counted
+from to_responses_cli.wording import counted, files_changed
 
 if TYPE_CHECKING:
     from to_responses.planning.plan import Plan
@@ -108,6 +108,13 @@ def _show_held(console: Console, held: Sequence[Call]) -> None:
         names = ", ".join(dict.fromkeys(verdict.reason for verdict, _ in rest))
         say(console, f"More for {names}; `to-responses check` lists them all.", indent=2, hang=2)
     say(console, ("`to-responses explain REASON` shows the manual fix.", "dim"), indent=2)
+    if not all(call.switched for call in held):
+        say(
+            console,
+            ("`to-responses switch` leaves the code as it is, and picks the API at run time.", "dim"),
+            indent=2,
+            hang=2,
+        )
     console.line()
 
 
@@ -153,7 +160,4 @@ def _totals(summary: Summary) -> str:
     calls = f"{counted(sum(counts.values()), 'call')}: {parts}." if parts else "No Chat Completions calls found."
     if unchecked := {problem.position.path for problem in summary.problems}:
         calls += f" {counted(len(unchecked), 'file')} not checked."
-    files = counted(len(summary.patch.changes), "file")
-    if not summary.patch.changes:
-        return f"{calls} Nothing changed." if summary.written else f"{calls} Nothing to change."
-    return f"{calls} Changed {files}." if summary.written else f"{calls} --write would change {files}."
+    return f"{calls} {files_changed(len(summary.patch.changes), summary.written)}"

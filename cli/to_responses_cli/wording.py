@@ -10,6 +10,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def files_changed(number: int, written: bool) -> str:
+    if not number:
+        return "Nothing changed." if written else "Nothing to change."
+    return f"Changed {counted(number, 'file')}." if written else f"--write would change {counted(number, 'file')}."
+
+
 def place(call: Call) -> str:
     return f"{call.position} in {call.function}" if call.function else str(call.position)
 

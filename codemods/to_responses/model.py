@@ -57,6 +57,8 @@ class Call:
     outcome: Outcome
     stage: Stage
     holds: tuple[Hold, ...] = ()
+    switched: bool = False
+    """Whether it is behind the run-time switch."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,11 +101,12 @@ class Problem:
 
 @dataclass(frozen=True)
 class FileChange:
-    """A file's bytes before and after. `old` is None for a new file."""
+    """A file's bytes before and after. `old` is None for a new file; `new` is empty if the change `deletes` it."""
 
     path: str
     old: bytes | None
     new: bytes
+    deletes: bool = False
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from to_responses.api import make_plan, write_changes
+from to_responses.planning.switching import add_switch, remove_switch
 
 
 def read_project(folder):
@@ -43,6 +44,13 @@ def migrate(folder, accept=(), endpoints=()):
     return Migration(
         folder, original, plan, changed, make_plan([folder], accept=list(accept), endpoints=list(endpoints))
     )
+
+
+def switch(folder, remove=False):
+    """Put a folder's calls behind the switch in place, or take it out again."""
+    patch = remove_switch([folder]) if remove else add_switch([folder])
+    write_changes(folder, patch.changes)
+    return patch
 
 
 def parses(name, content):

@@ -53,12 +53,12 @@ class Runner:
     def has(self, module):
         return self.ask("has", module)
 
-    def run(self, project, scenario="plain"):
+    def run(self, project, scenario="plain", **environment):
         """Run `main.py` (or `main.ipynb`) in a copy of the folder."""
         with tempfile.TemporaryDirectory() as scratch:
             folder = shutil.copytree(project, Path(scratch, "project"))
             traffic = self.standin.play(scenario)
-            report = self.ask("run", str(folder))
+            report = self.ask("run", [str(folder), environment])
         return Run(
             **report,
             requests=[meaning for _, meaning in traffic.accepted],

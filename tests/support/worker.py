@@ -71,7 +71,8 @@ def run_notebook(path):
             loop.run_until_complete(awaitable)
 
 
-def run_project(folder):
+def run_project(folder, environment):
+    os.environ.update(environment)
     os.chdir(folder)
     sys.argv = ["main.py"]
     sys.path[:1] = [folder, os.path.join(folder, "src"), str(LIBRARIES)]
@@ -91,7 +92,7 @@ def run_project(folder):
     return {"stdout": stdout.getvalue(), "stderr": stderr.getvalue(), "ending": ending}
 
 
-def in_child(folder):
+def in_child(folder, environment):
     reader, writer = os.pipe()
     child = os.fork()
     if not child:
@@ -101,7 +102,7 @@ def in_child(folder):
             os.dup2(nowhere, 0)
             os.dup2(nowhere, 1)
             with open(writer, "w") as pipe:
-                json.dump(run_project(folder), pipe)
+                json.dump(run_project(folder, environment), pipe)
         finally:
             os._exit(0)
     os.close(writer)
@@ -116,7 +117,7 @@ def main():
     warm_up()
     for line in sys.stdin:
         command, argument = json.loads(line)
-        reply = in_child(argument) if command == "run" else importlib.util.find_spec(argument) is not None
+        reply = in_child(*argument) if command == "run" else importlib.util.find_spec(argument) is not None
         print(json.dumps(reply), flush=True)
 
 

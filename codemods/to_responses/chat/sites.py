@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from to_responses.chat.requests import Request, request_of
+from to_responses.chat.switched import switched_value
 from to_responses.python.flow import calls, origins, uses
 from to_responses.python.flow.values import Escape, Invocation
 from to_responses.python.index.module import Module, in_test, module_of
@@ -67,7 +68,8 @@ class Site:
 
     @property
     def client(self) -> ast.expr:
-        return self.head.value if isinstance(self.head, ast.Attribute) else self.head
+        node = self.head.value if isinstance(self.head, ast.Attribute) else self.head
+        return switched_value(node) or node
 
     @cached_property
     def request(self) -> Request:
@@ -113,6 +115,7 @@ def resources(module: Module) -> Iterator[ast.expr]:
 
 def _is_chat_alias(node: ast.expr) -> bool:
     """Whether a name or an attribute of the project's own holds an SDK client's `chat`."""
+    node = switched_value(node) or node
     if not isinstance(node, ast.Name) and last_name(getattr(node, "value", None)) != "self":
         return False
     return any(each.node is not node and last_name(each.node) == "chat" for each in origins.near(node))

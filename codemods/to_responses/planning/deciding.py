@@ -8,6 +8,7 @@ from to_responses.chat.results import Results
 from to_responses.chat.sites import Site, candidate_files, find_sites
 from to_responses.model import Hold, Position, Problem, Progress
 from to_responses.planning import pipeline
+from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
 from to_responses.rules.base import Draft, Run, by_node
 from to_responses.rules.request import history
@@ -48,13 +49,8 @@ def start(
                 traced[site] = each
             elif each:
                 foreign.append(site)
-        for line, text in module.document.hidden if module else ():
-            if ".completions." in text or "ChatCompletion." in text:
-                assert module
-                program.problems[path] = Problem(
-                    module.document.position(line),
-                    "a call is not analysed: its cell has a cell magic, or is not valid Python",
-                )
+        if module:
+            report_hidden_calls(module)
     sites = list(traced)
     sites_at = by_node(sites)
     results = Results(GIVES, lambda kind, at: history.joins_history(kind, at, sites_at))
@@ -78,6 +74,21 @@ def start(
         except Exception as error:
             run.faults[site] = error
     return run, foreign
+
+
+def report_hidden_calls(module: Module) -> None:
+    for line, text in module.document.hidden:
+        if ".completions." in text or "ChatCompletion." in text:
+            module.program.problems[module.path] = Problem(
+                module.document.position(line),
+                "a call is not analysed: its cell has a cell magic, or is not valid Python",
+            )
+
+
+def may_be_on_sdk(site: Site) -> bool:
+    """False for a call on another SDK or on a test double."""
+    faults: dict[Site, Exception] = {}
+    return any(client.kind != "foreign" for client in _clients(site, faults)) or bool(faults)
 
 
 def _clients(site: Site, faults: dict[Site, Exception]) -> list[clients.Client]:

@@ -8,14 +8,15 @@ from collections.abc import Collection
 from to_responses.model import FileChange, Patch
 from to_responses.planning.deciding import Group
 from to_responses.planning.files import FileRewrite
-from to_responses.project.document import read_document
+from to_responses.planning.rendering import checked
+from to_responses.planning.unswitching import clean_up
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.index.program import Program
-from to_responses.python.source.parsing import parse, parses_natively
 from to_responses.rewrite import markers
 from to_responses.rewrite.changes import Change
 from to_responses.rewrite.imports import Imports
 from to_responses.rewrite.placement import HEADER, Definitions, sdk_is_required
+from to_responses.switch.calls import unwrap_moved
 from to_responses.test_doubles.reach import users
 from to_responses.test_doubles.stubs import sdk_is_stubbed
 
@@ -37,7 +38,8 @@ def build(
     for draft in moving:
         for module, change in draft.changes:
             changes[module].append(change)
-    for module, change in _comments(program, every, chosen, keep, tidy):
+    unswitched = unwrap_moved(draft.site for draft in (*moving, *(each for group in keep for each in group.drafts)))
+    for module, change in (*unswitched.changes, *_comments(program, every, chosen, keep, tidy)):
         changes[module].append(change)
 
     shared: dict[str, Definitions] = {}
@@ -53,7 +55,7 @@ def build(
     for module, each in changes.items():
         try:
             rewrite = FileRewrite(module, each, definitions)
-            new[module.path] = _checked(module, rewrite.render())
+            new[module.path] = checked(module, rewrite.render())
         except Exception as error:
             raise Unrenderable(module, error) from error
         written.update(rewrite.inline.sources)
@@ -77,8 +79,10 @@ def build(
     notices += dict.fromkeys(notice for draft in moving for notice in draft.notices)
     before = {path: project.read(path) if path in project.sources or path not in shared else None for path in new}
     files = tuple(FileChange(path, before[path], new[path]) for path in sorted(new) if before[path] != new[path])
+    cleaned, left_over = clean_up(project, files)
+    notices += left_over
     return Patch(
-        files,
+        tuple(cleaned),
         tuple(notices),
         tuple(sorted(name for name in written if not name.startswith("_") and not name.isupper())),
         floor,
@@ -119,23 +123,11 @@ def _comments(
     return found
 
 
-def _checked(module: Module, data: bytes) -> bytes:
-    """Parse a result again. One that this Python could run before must not need a newer one now."""
-    document = read_document(module.path, data)
-    if len(document.hidden) > len(module.document.hidden):
-        raise SyntaxError("a cell no longer parses")
-    if not parses_natively(document.code):
-        if parses_natively(module.text.code):
-            raise SyntaxError("the result does not parse")
-        parse(document.code)
-    return data
-
-
 def _shared_module(definitions: Definitions) -> bytes:
     if module := definitions.names.module:
         rewrite = FileRewrite(module, [], lambda path, user: definitions)
         rewrite.names, rewrite.inline = definitions.names, definitions
-        return _checked(module, rewrite.render())
+        return checked(module, rewrite.render())
     lines = definitions.names.lines()
     blocks = [
         "\n".join(line for source, line in lines.items() if source.startswith("openai") == sdk) for sdk in (False, True)

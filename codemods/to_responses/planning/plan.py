@@ -27,10 +27,12 @@ from to_responses.model import (
 from to_responses.planning import deciding, patching
 from to_responses.planning.deciding import Group
 from to_responses.planning.groups import programs_with_calls
+from to_responses.planning.unswitching import without_switch_modules
 from to_responses.project.tree import open_project
 from to_responses.python.index.module import position
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import qualified_name
+from to_responses.switch.calls import is_switched
 
 # Long chains of `+` or `elif` make deep trees.
 _RECURSION_LIMIT = 20_000
@@ -61,7 +63,7 @@ def prepare(paths: Sequence[Path], accept: Collection[str], endpoints: Collectio
     if unknown := sorted(set(accept) - DECISIONS.keys()):
         raise ToResponsesError(f"unknown decision {unknown[0]!r}; choose from {', '.join(DECISIONS)}")
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
-    project = open_project(paths)
+    project = without_switch_modules(open_project(paths))
     program, settings = Program(project, OPENAI), project.settings
     programs = list(programs_with_calls(program))
     return Job(program, {*accept, *settings.accept}, {*endpoints, *settings.endpoints}, programs)
@@ -93,7 +95,14 @@ class Plan:
             stage = max((draft.stage for draft in group.drafts), key=STAGES.index)
             sites = {draft.site.node: draft.site for draft in group.drafts}.values()
             members = [
-                Call(position(site.node), qualified_name(site.node), _outcome(site, group), stage, group.holds[site])
+                Call(
+                    position(site.node),
+                    qualified_name(site.node),
+                    _outcome(site, group),
+                    stage,
+                    group.holds[site],
+                    is_switched(site),
+                )
                 for site in sites
             ]
             calls += members

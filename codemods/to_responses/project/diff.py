@@ -26,10 +26,12 @@ def _file_diff(change: FileChange, prefix: str) -> Iterator[bytes]:
     yield b"diff --git %s %s\n" % (before, after)
     if change.old is None:
         yield b"new file mode 100644\n"
+    if change.deletes:
+        yield b"deleted file mode 100644\n"
     if is_empty:
         return
     yield b"--- /dev/null\n" if change.old is None else b"--- %s%s\n" % (before, tab)
-    yield b"+++ %s%s\n" % (after, tab)
+    yield b"+++ /dev/null\n" if change.deletes else b"+++ %s%s\n" % (after, tab)
     old, new = (re.findall(rb"[^\n]*\n|[^\n]+", data) for data in (change.old or b"", change.new))
     for hunk in _Matcher(old, new).get_grouped_opcodes():
         yield b"@@ -%s +%s @@\n" % (_range(hunk[0][1], hunk[-1][2]), _range(hunk[0][3], hunk[-1][4]))

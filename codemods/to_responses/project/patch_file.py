@@ -12,7 +12,7 @@ from to_responses.project.walking import SOURCE_SUFFIXES
 from to_responses.project.writing import save_file
 
 # A patch from git itself has an `index` line here.
-_OUR_HEADER = re.compile(rb"diff --git .*\n(new file mode 100644\n)?(--- |diff --git |\Z)")
+_OUR_HEADER = re.compile(rb"diff --git .*\n((new|deleted) file mode 100644\n)?(--- |diff --git |\Z)")
 _NEW_NAME = re.compile(rb'^\+\+\+ "?b/(.*?)"?\t?$', re.MULTILINE)
 
 

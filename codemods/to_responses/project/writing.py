@@ -94,7 +94,10 @@ def _replace(change: FileChange, target: Path, folder: Path, undo: ExitStack) ->
     for missing in [parent for parent in reversed(target.parents) if not parent.exists()]:
         missing.mkdir()
         undo.callback(missing.rmdir)
-    os.replace(folder / "new", target)
+    if change.deletes:
+        target.unlink()
+    else:
+        os.replace(folder / "new", target)
     if change.old is None:
         undo.callback(target.unlink)
     else:

@@ -31,16 +31,17 @@ def home_of(module: Module, before: int) -> Home | None:
     program = module.program
     if module.document.is_notebook or existing(module):
         return None
-    homes = [home for statement in leading_imports(module, before) for home in _reached_by(module, statement)]
+    homes = [home for statement in leading_imports(module, before) for home in reached_by(module, statement)]
     usable = [home for home in homes if _is_usable(module, home.path)]
     return min(usable, key=lambda home: (home.path not in program.project.sources, home.path.count("/")), default=None)
 
 
-def _reached_by(module: Module, statement: ast.stmt) -> Iterable[Home]:
+def reached_by(module: Module, statement: ast.stmt, name: str = MODULE_NAME) -> Iterable[Home]:
+    """Where a module called `name` can be imported from, if the import `statement` works."""
     above = folders_above(module.path)
     if isinstance(statement, ast.ImportFrom) and statement.level:
         for folder in above[statement.level - 1 : statement.level]:
-            yield Home(posixpath.join(folder, f"{MODULE_NAME}.py"), "." * statement.level + MODULE_NAME)
+            yield Home(posixpath.join(folder, f"{name}.py"), "." * statement.level + name)
         return
     assert isinstance(statement, ast.Import | ast.ImportFrom)
     for dotted in (
@@ -57,13 +58,13 @@ def _reached_by(module: Module, statement: ast.stmt) -> Iterable[Home]:
             continue
         if f"{key}.py" not in module.program.project.sources:
             if key in above or root == above[0]:
-                yield Home(f"{key}/{MODULE_NAME}.py", f"{top}.{MODULE_NAME}")
-        elif _takes_top_level_module(module.program, root):
-            yield Home(posixpath.join(root, f"{MODULE_NAME}.py"), MODULE_NAME)
+                yield Home(f"{key}/{name}.py", f"{top}.{name}")
+        elif takes_top_level_module(module.program, root):
+            yield Home(posixpath.join(root, f"{name}.py"), name)
 
 
 @remembered
-def _takes_top_level_module(program: Program, folder: str) -> bool:
+def takes_top_level_module(program: Program, folder: str) -> bool:
     """Whether a new module there is sure to be shipped, and cannot shadow one of the same name."""
     if program.files.is_package(folder) or program.files.is_installable(folder):
         return False

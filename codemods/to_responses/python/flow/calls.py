@@ -7,7 +7,7 @@ from typing import NamedTuple
 from to_responses.python.flow import attributes, classes, decorators, fixtures, origins, uses
 from to_responses.python.flow.values import EACH, SOME, At, Escape, Invocation, Origin, Path, Trail, unknown
 from to_responses.python.index.memo import query
-from to_responses.python.index.module import body_scope, scope_of
+from to_responses.python.index.module import body_scope, module_of, scope_of
 from to_responses.python.libraries import library
 from to_responses.python.source.nodes import Def, Function, parent
 from to_responses.python.source.shapes import (
@@ -65,6 +65,8 @@ def _is_run_at_once(partial: ast.Call) -> bool:
 
 def passes_through(call: ast.Call) -> ast.expr | None:
     """The expression whose value a call hands back unchanged."""
+    if known := module_of(call).program.subject.passes_through(call):
+        return known
     func, last = call.func, call.args[-1] if call.args else None
     if isinstance(last, ast.Call) and last_name(last.func) == "partial" and _is_run_at_once(last):
         return last

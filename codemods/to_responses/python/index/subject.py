@@ -12,3 +12,5 @@ class Subject(NamedTuple):
     """Whether calling a dotted name builds a plain dict, as a `TypedDict` does."""
     is_helper: Callable[[ast.AST], bool] = lambda definition: False
     """Whether a definition is a copy of known code, so that values are not followed into it."""
+    passes_through: Callable[[ast.Call], ast.expr | None] = lambda call: None
+    """The argument that a call hands back unchanged, if it is a call of known code."""

@@ -1,0 +1,1 @@
+"""Putting calls behind the run-time switch, and taking them out again."""

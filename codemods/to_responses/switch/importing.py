@@ -1,0 +1,136 @@
+"""Adding the import of `responses_switch` to a file, and taking it out again."""
+
+import ast
+import re
+from itertools import takewhile
+from textwrap import indent
+
+from to_responses.chat.switched import MODULE_NAME, imports_of_switch
+from to_responses.python.index.module import Module, module_of
+from to_responses.python.source.nodes import ancestors, bound_name, parent
+from to_responses.python.source.text import Span
+from to_responses.rewrite.changes import Changes, Code, Retire, span
+from to_responses.rewrite.edits import Edit, Symbol, Verbatim, insertion
+from to_responses.rewrite.imports import Imports, leading_imports, top_of
+from to_responses.rewrite.statements import owns_lines
+from to_responses.switch.placement import Place
+
+_BY_PACKAGE = "if __package__:\n\t{}\nelse:\n\t{}  # type: ignore"
+_OR_STAY_ON_CHAT = """\
+try:
+{}
+except ImportError:  # Without that module, this file stays on Chat.
+\tfrom types import SimpleNamespace as _Absent
+
+\t{} = _Absent(switched=lambda client: client)  # type: ignore"""
+_OWN_STATEMENT = re.compile(
+    rf"(from \S+ )?import {MODULE_NAME}( as \w+)?"
+    r"|from types import SimpleNamespace as _Absent|\w+ = _Absent\(switched=.*"
+)
+
+
+def imported_name(module: Module, before: int) -> str | None:
+    """What the file calls the module, if it imports it at the top level and above the offset `before`."""
+    for alias in imports_of_switch(module):
+        statement = _whole_import(alias)
+        if alias.name.endswith(MODULE_NAME) and parent(statement) is module.tree and span(statement).end <= before:
+            return alias.asname or alias.name
+    return None
+
+
+def add_import(changes: Changes, module: Module, place: Place, before: int) -> Code:
+    """Import the module above the offset `before`, and give its name."""
+    is_plain = place.is_sure and len(place.packages) == 1
+    if is_plain and place.packages[0]:
+        return (Symbol(MODULE_NAME, place.packages[0]),)
+    name = Imports(module).claim(MODULE_NAME)
+    alias = MODULE_NAME if name == MODULE_NAME else f"{MODULE_NAME} as {name}"
+    lines = [f"from {package} import {alias}" if package else f"import {alias}" for package in place.packages]
+    block = lines[0] if len(lines) == 1 else _BY_PACKAGE.format(*lines)
+    if not place.is_sure:
+        block = _OR_STAY_ON_CHAT.format(indent(block, "\t"), name)
+    step = re.search(r":\n+([ \t]+)\S", re.sub(r'(?s)""".*?"""', "", module.text.code))
+    changes.change(module.tree, _insertion(module, block.replace("\t", step[1] if step else "    "), is_plain, before))
+    return (name,)
+
+
+def _insertion(module: Module, block: str, is_plain: bool, before: int) -> Edit:
+    text, leading = module.text, leading_imports(module, before)
+    if not leading:
+        start = top_of(module)
+        is_definition = text.code.startswith(("def ", "async def ", "class ", "@"), start)
+        return insertion(start, Verbatim(block + "\n" * (3 if is_definition else 2)), layer=2)
+    above = module.tree.body[: module.tree.body.index(leading[-1]) + 1]
+    own = list(takewhile(_imports_own_module, reversed(above)))[::-1] if is_plain else []
+    later = [each for each in own if isinstance(each, ast.ImportFrom) or ast.unparse(each) > block]
+    if later and text.starts_line(start := span(later[0]).start):
+        return insertion(start, Verbatim(f"{block}\n"), layer=2)
+    return insertion(text.line_end(span(leading[-1]).end), Verbatim(f"\n{block}" if own else f"\n\n{block}"))
+
+
+def _imports_own_module(statement: ast.stmt) -> bool:
+    if not isinstance(statement, ast.Import | ast.ImportFrom):
+        return False
+    module, name = module_of(statement), getattr(statement, "module", None) or statement.names[0].name
+    return bool(module.program.imports.resolve(module.path, name, 0))
+
+
+def retire_import(changes: Changes, call: ast.Call) -> None:
+    """A switch no longer needs its import. This is for one that shares a line with other names."""
+    mention = next(each for each in ast.walk(call.func) if isinstance(each, ast.Name))
+    for alias in imports_of_switch(module_of(call)):
+        if (
+            mention.id == bound_name(alias)
+            and isinstance(parent(alias), ast.ImportFrom)
+            and not _is_own_block(_whole_import(alias))
+        ):
+            changes.change(alias, Retire(alias, mention))
+
+
+def without_unused_imports(module: Module) -> bytes:
+    """The file, less each import of the module that nothing reads. Our comments and blank lines go with it."""
+    unused = [alias for alias in imports_of_switch(module) if not _is_read(alias)]
+    spans = {_with_its_blank_lines(each) for each in map(_whole_import, unused) if _is_own_block(each)}
+    return module.document.render([(start, end, "") for start, end in sorted(spans)])
+
+
+def _is_read(alias: ast.alias) -> bool:
+    mentions = module_of(alias).names[bound_name(alias) or ""]
+    return any(isinstance(getattr(each, "ctx", None), ast.Load) for each in mentions)
+
+
+def _whole_import(alias: ast.alias) -> ast.stmt:
+    """The import statement, or the `if` or `try` around it that does nothing else."""
+    found = [each for each in takewhile(_only_imports_switch, ancestors(parent(alias))) if isinstance(each, ast.stmt)]
+    whole = found[-1] if found else parent(alias)
+    assert isinstance(whole, ast.stmt)
+    return whole
+
+
+def _only_imports_switch(node: ast.AST) -> bool:
+    if not isinstance(node, ast.If | ast.Try):
+        return False
+    simple = [each for each in ast.walk(node) if isinstance(each, ast.stmt) and not isinstance(each, ast.If | ast.Try)]
+    return all(_OWN_STATEMENT.fullmatch(ast.unparse(each)) for each in simple)
+
+
+def _is_own_block(statement: ast.stmt) -> bool:
+    """Whether an import is as `add_import` writes it: at the top level, on lines of its own, and for one name."""
+    is_single = len(getattr(statement, "names", ())) <= 1
+    return is_single and isinstance(parent(statement), ast.Module) and owns_lines(statement)
+
+
+def _with_its_blank_lines(statement: ast.stmt) -> Span:
+    """The statement's lines, and the blank ones that were added with it."""
+    module = module_of(statement)
+    text, cell_of = module.text, module.document.cell_of
+    start, end = span(statement).start, text.line_end(span(statement).end)
+    index = module.tree.body.index(statement)
+    follows_import = any(isinstance(each, ast.Import | ast.ImportFrom) for each in module.tree.body[:index])
+    if not follows_import or cell_of(start - 1) != cell_of(start):
+        blank = len(text.code[end:]) - len(text.code[end:].lstrip("\n"))
+        return Span(start, end + blank if cell_of(end + blank) == cell_of(start) else end)
+    starts_a_group = text.code.startswith(("import ", "from "), end + 1) and isinstance(
+        statement, ast.Import | ast.ImportFrom
+    )
+    return Span(start - (2 if text.code[start - 2 : start] == "\n\n" and not starts_a_group else 1), end)
