@@ -27,6 +27,12 @@ T = TypeVar("T")
 
 _PACKAGES = ("rules", "test_doubles", "audit", "planning")
 
+_SWITCH = (
+    "Or leave the code as it is: after `to-responses switch`, an environment variable picks the API, and whatever\n"
+    "Responses cannot serve still goes to Chat."
+)
+_NOT_FOR_THE_SWITCH = {"old-sdk"}
+
 _INTRODUCTION = """\
 # Reasons and findings
 
@@ -63,7 +69,11 @@ def topics() -> dict[str, Topic]:
     for name in sorted({each.name for each in reasons}):
         own = [each for each in reasons if each.name == name]
         markers = [f"# TODO(to-responses): {name}: {each.marker}" for each in own]
-        found[name] = _topic(name, "reason", markers, {each.decision for each in own if each.decision})
+        decisions = sorted({each.decision for each in own if each.decision})
+        ways_on = [f"With `--accept {each}` you accept this instead: {_plain(DECISIONS[each])}." for each in decisions]
+        if not all(each.decision for each in own) and name not in _NOT_FOR_THE_SWITCH:
+            ways_on.append(_SWITCH)
+        found[name] = _topic(name, "reason", markers, ways_on)
     for name in sorted({each.name for each in mistakes}):
         found[name] = _topic(name, "finding", [f"{name}: {each.message}" for each in mistakes if each.name == name], ())
     return found
@@ -82,7 +92,7 @@ def _constants(kind: type[T]) -> list[T]:
     )
 
 
-def _topic(name: str, kind: Kind, messages: Iterable[str], decisions: Iterable[str]) -> Topic:
+def _topic(name: str, kind: Kind, messages: Iterable[str], ways_on: Iterable[str]) -> Topic:
     """A page is a summary line, prose, and then the example from `Before:` on."""
     from importlib.resources import files
 
@@ -90,10 +100,7 @@ def _topic(name: str, kind: Kind, messages: Iterable[str], decisions: Iterable[s
     summary, _, body = page.partition("\n\n")
     prose, before, example = body.partition("Before:\n")
     shown = "\n".join(sorted(messages))
-    waivers = [
-        f"With `--accept {each}` you accept this instead: {_plain(DECISIONS[each])}." for each in sorted(decisions)
-    ]
-    parts = [f"# {name}", summary, f"```text\n{shown}\n```", prose.strip(), *waivers, before + example]
+    parts = [f"# {name}", summary, f"```text\n{shown}\n```", prose.strip(), *ways_on, before + example]
     return Topic(name, kind, summary, "\n\n".join(parts))
 
 
