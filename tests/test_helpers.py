@@ -381,6 +381,7 @@ history = [{"role": "user", "content": [{"type": "text", "text": "Hi"}]}]
 tools = [{"type": "function", "function": {"name": "f", "parameters": {"type": "object", "properties": {}}}}]
 calling = to_options({"model": "m", "messages": history, "tools": tools, "tool_choice": "required"})
 plain = to_options({"model": "m", "messages": history, "response_format": {"type": "text"}, "logprobs": True})
+assert to_options({"max_tokens": 1}, raise_limit=True)["max_output_tokens"] == 16
 
 called = create(**calling)
 history.append(assistant_message(called))

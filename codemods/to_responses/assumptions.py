@@ -19,6 +19,10 @@ class Assumption(Enum):
     UNTRACED_CLIENT = (
         "A client that is not traced is like one that the code around it builds. If a test passes it, it is a double."
     )
+    TEXT_CONTENT = (
+        "A parameter, an attribute or an input in a message's content is text, unless it was loaded or a tool gave it."
+    )
+    TOKEN_LIMIT = "A token limit that comes from a setting, a file or an outside caller is 16 or more."
 
     @property
     def label(self) -> str:

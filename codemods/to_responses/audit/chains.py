@@ -19,7 +19,7 @@ from to_responses.python.source.shapes import same
 
 
 def _link(site: Site) -> Entry | None:
-    return next((each for each in sent.keyword(site, "previous_response_id") if given(each.value)), None)
+    return next((each for each in sent.keyword(site, "previous_response_id") if given(each.value).may()), None)
 
 
 def _predecessors(link: Entry, results: Results) -> list[Site]:
@@ -50,8 +50,8 @@ def _parts(value: ast.expr) -> list[ast.expr]:
     """A list, and the lists that it is written as the sum of."""
     parts = [value]
     for part in parts:
-        found = given(part)
-        match found[0].node if len(found) == 1 else None:
+        found = given(part).only()
+        match found and found.node:
             case ast.BinOp(left=left, op=ast.Add(), right=right) if left not in parts:
                 parts += [left, right]
             case ast.List(elts=elements):
@@ -68,7 +68,11 @@ def _is_output_of(part: ast.expr, link: ast.expr) -> bool:
 
 def _the_list(value: ast.expr | None) -> ast.List | None:
     """The one list that a value always is, if nothing is ever taken out of it."""
-    found = [each.node for each in given(value) if not isinstance(each.node, ast.AugAssign)] if value else []
+    found = (
+        [each.node for each in given(value).complete() or () if not isinstance(each.node, ast.AugAssign)]
+        if value
+        else []
+    )
     return found[0] if len(found) == 1 and isinstance(found[0], ast.List) and not sent.is_pruned(found[0]) else None
 
 
@@ -98,7 +102,7 @@ def dropped_instructions(site: Site, results: Results) -> Iterator[Finding]:
     request, link = site.request, _link(site)
     if not link or request.unseen or "prompt" in request.entries or _instructs_in_input(site, results):
         return
-    own = [each for each in request.entries.get("instructions", ()) if given(each.value)]
+    own = [each for each in request.entries.get("instructions", ()) if given(each.value).may()]
     if own:
         causes = [each.site for each in own] if all(_is_instead_of(each, link) for each in own) else []
     else:
@@ -121,8 +125,10 @@ def _always_instructs(site: Site) -> bool:
 def _is_instead_of(instructions: Entry, link: Entry) -> bool:
     """Whether one call is given its instructions only when there is no previous response."""
     node: ast.AST = instructions.site
-    if isinstance(choice := instructions.value, ast.IfExp) and not (given(choice.body) and given(choice.orelse)):
-        node = choice.body if given(choice.body) else choice.orelse
+    if isinstance(choice := instructions.value, ast.IfExp) and not (
+        given(choice.body).may() and given(choice.orelse).may()
+    ):
+        node = choice.body if given(choice.body).may() else choice.orelse
     chain = [node, *ancestors(node)]
     for child, above in pairwise(chain):
         if isinstance(above, ast.If | ast.IfExp):

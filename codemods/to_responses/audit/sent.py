@@ -67,7 +67,7 @@ def items(node: ast.AST) -> dict[str, ast.expr]:
 
 def always(value: ast.AST, is_wrong: Test) -> list[ast.AST]:
     """The origins of a value, if all of them are wrong."""
-    found = [each.node for each in given(value)]
+    found = [each.node for each in given(value).complete() or ()]
     return found if all(map(is_wrong, found)) else []
 
 
@@ -76,7 +76,7 @@ def elements(site: Site, value: ast.AST, is_wrong: Test, is_right: Test) -> list
 
     One that is added under a test does not count if the right form is added too: the test may choose between them.
     """
-    wrong = {each.node: list(_wrong_in(site, each.node, is_wrong, is_right)) for each in given(value)}
+    wrong = {each.node: list(_wrong_in(site, each.node, is_wrong, is_right)) for each in given(value).complete() or ()}
     # `+=` is an origin too, but not another list.
     lists = [found for made, found in wrong.items() if not isinstance(made, ast.AugAssign)]
     return [node for found in wrong.values() for node in found] if len(lists) < 2 or all(lists) else []

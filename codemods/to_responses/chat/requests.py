@@ -2,10 +2,12 @@
 
 import ast
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, field
 
-from to_responses.python.flow import containers, origins
-from to_responses.python.flow.values import Entry, Invocation, Origin, unknown
+from to_responses.python.flow import ask
+from to_responses.python.flow.answers import Answer, Gap, union
+from to_responses.python.flow.values import Entry, Invocation, Origin, Path
 from to_responses.python.index.module import block_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import inside, parent, statement_of
@@ -25,26 +27,42 @@ class Request:
     entries: dict[str, list[Entry]] = field(default_factory=dict)
     splats: list[ast.keyword] = field(default_factory=list)
     sources: list[ast.AST] = field(default_factory=list)
-    unseen: list[Origin] = field(default_factory=list)
+    unseen: list[Gap] = field(default_factory=list)
 
-    def values(self, name: str) -> list[Origin]:
-        """What a keyword can be, other than absent."""
-        return [each for entry in self.entries.get(name, ()) for each in given(entry.value)]
+    def values(self, name: str) -> Answer[Origin]:
+        """What a keyword can be, other than absent. Keys that are `unseen` are a hold of their own, and no gap here."""
+        return union(given(entry.value) for entry in self.entries.get(name, ()))
 
     def may_be_true(self, name: str) -> bool:
-        return any(not isinstance(each.node, ast.Constant) or each.node.value for each in self.values(name))
+        return self.values(name).may(lambda each: not isinstance(each.node, ast.Constant) or each.node.value)
 
     def may_have(self, name: str) -> bool:
         return self.may_be_true(name) or (bool(self.unseen) and name not in self.written)
 
 
 def is_absent(origin: Origin) -> bool:
-    return origin.is_none or (origin.name.startswith("openai.") and origin.name.endswith(_SENTINELS))
+    return origin.is_none or _is_sentinel(origin.name)
 
 
-def given(value: ast.AST) -> list[Origin]:
+def _is_sentinel(name: str) -> bool:
+    return name.startswith("openai.") and name.endswith(_SENTINELS)
+
+
+def given(value: ast.AST) -> Answer[Origin]:
     """The origins of a value, less those that mean "not given"."""
-    return [each for each in origins.origins(value) if not is_absent(each)]
+    return ask.origins(value).where(lambda each: not is_absent(each))
+
+
+def given_items(value: ast.AST) -> ask.Contents:
+    """What can be in a container. One that is not given counts as empty."""
+    found = ask.contents(value)
+    return ask.Contents(found.in_view, (gap for gap in found.gaps if not _is_sentinel(gap.detail)), found.containers)
+
+
+def constant_in_view(value: ast.AST, path: Path, wanted: Container[object]) -> ast.Constant | None:
+    """A place that shows a value to have one of some constants at a path. None proves nothing."""
+    nodes = (each.node for each in ask.origins(value, path).in_view)
+    return next((each for each in nodes if isinstance(each, ast.Constant) and each.value in wanted), None)
 
 
 def request_of(call: Invocation | None) -> Request:
@@ -55,14 +73,14 @@ def request_of(call: Invocation | None) -> Request:
             request.written[keyword.arg] = Entry(keyword.arg, keyword.value, keyword)
             entries[keyword.arg].append(request.written[keyword.arg])
             continue
-        sources, found = containers.flattened(keyword.value)
+        found = ask.contents(keyword.value)
         request.splats.append(keyword)
-        request.sources += sources
-        request.unseen += found.unseen
+        request.sources += found.containers
+        request.unseen += found.gaps
         removed = _popped(keyword.value)
-        for entry in dict.fromkeys(found.entries):
+        for entry in dict.fromkeys(found.in_view):
             if not isinstance(entry.key, str):
-                request.unseen.append(unknown(entry.site))
+                request.unseen.append(Gap("unknown", entry.site))
             elif entry.key not in removed:
                 entries[entry.key].append(entry)
     request.entries = dict(entries)
@@ -86,5 +104,5 @@ def _popped(options: ast.expr) -> set[str]:
         ):
             popped = set()
         elif isinstance(above := parent(read), ast.Subscript) and isinstance(above.ctx, ast.Store):
-            popped -= set(origins.strings(above.slice) or popped)
+            popped -= set(ask.strings(above.slice) or popped)
     return popped

@@ -4,12 +4,13 @@ import ast
 from collections.abc import Collection, Mapping
 
 from to_responses.chat.sites import Site
-from to_responses.python.flow import calls, containers, origins, uses
+from to_responses.python.flow import ask
 from to_responses.python.flow.values import EACH, Use
 from to_responses.python.index.module import scope_of
 from to_responses.python.libraries import library
+from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Function, parent
-from to_responses.python.source.shapes import is_argument_of, last_name, method_call, passed_to, presence_test
+from to_responses.python.source.shapes import last_name, method_call, passed_to, presence_test
 
 SitesAt = Mapping[ast.AST, list[Site]]
 
@@ -24,28 +25,52 @@ def sent_as(use: Use, sites: SitesAt) -> tuple[str, list[Site]] | None:
 
 
 def only_sent(made: ast.AST, keyword: str, sites: SitesAt) -> list[Site] | None:
-    """The calls that a literal goes to as `keyword`, if nothing else ever looks at it or into it."""
-    trail = uses.follow(made)
+    """The calls that a literal goes to as `keyword`, if nothing else ever looks at it, into it or at a copy of it."""
     found: list[Site] = []
-    for use in trail.uses:
-        if (sent := sent_as(use, sites)) and sent[0] == keyword:
-            found += sent[1]
-        elif use.path or not _only_builds(use.node):
+    work = [made]
+    for each in work:
+        uses = ask.uses(each).complete()
+        if uses is None:
             return None
-    return None if trail.escapes else found
+        for use in uses:
+            if (sent := sent_as(use, sites)) and sent[0] == keyword:
+                found += sent[1]
+            elif use.path:
+                return None
+            elif (copies := _list_copies(use.node)) is not None:
+                work += [copy for copy in copies if copy not in work]
+            elif not _leaves_items_unread(use.node):
+                return None
+    return found
 
 
-def _only_builds(node: ast.AST) -> bool:
-    """Whether a use adds to a list or copies it, leaving the items unread."""
-    above, method = parent(node), method_call(node)
-    if method:
-        return method[0] in ("append", "extend", "copy", "clear")
-    return (
-        isinstance(above, ast.AugAssign | ast.Starred)
-        or (isinstance(above, ast.BinOp) and isinstance(above.op, ast.Add))
-        or is_argument_of(node, "extend", "list")
-        or presence_test(node) is not None
-    )
+def _list_copies(node: ast.AST) -> list[ast.AST] | None:
+    """The lists that get a list's items at this use."""
+    above, call, method = parent(node), passed_to(node), method_call(node)
+    if isinstance(above, ast.BinOp) and isinstance(above.op, ast.Add):
+        return [above]
+    if isinstance(above, ast.Starred):
+        return [parent(above)] if isinstance(parent(above), ast.List | ast.Tuple) else None
+    if isinstance(above, ast.AugAssign) and above.value is node:
+        return _made_in_view(above.target, but=above)
+    if method and method[0] == "copy":
+        return [method[1]]
+    if call and isinstance(call.func, ast.Attribute) and call.func.attr == "extend":
+        return _made_in_view(call.func.value)
+    return [call] if call and ask.external_name(call.func) == "builtins.list" else None
+
+
+def _made_in_view(container: ast.expr, but: ast.AST | None = None) -> list[ast.AST] | None:
+    found = ask.objects(container).complete()
+    if found is None or any(each.kind != "literal" for each in found):
+        return None
+    return [each.node for each in found if each.node is not but and not each.is_none]
+
+
+def _leaves_items_unread(node: ast.AST) -> bool:
+    if method := method_call(node):
+        return method[0] in ("append", "extend", "clear")
+    return getattr(parent(node), "target", None) is node or presence_test(node) is not None
 
 
 def only_splatted(made: ast.AST, keys: Collection[str], sites: SitesAt) -> list[Site] | None:
@@ -53,48 +78,60 @@ def only_splatted(made: ast.AST, keys: Collection[str], sites: SitesAt) -> list[
     found: list[Site] = []
     work = [made]
     for each in work:
-        trail = uses.follow(each)
-        if trail.escapes or any(use.path for use in trail.uses):
+        uses = ask.uses(each).complete()
+        if uses is None or any(use.path for use in uses):
             return None
-        for node, _ in trail.uses:
+        for node, _ in uses:
             if passed_to(node) in sites and getattr(parent(node), "arg", "") is None:
                 found += sites[parent(parent(node))]
-            elif (copies := _copies(node, keys)) is not None:
+            elif (copies := _dict_copies(node, keys)) is not None:
                 work += [copy for copy in copies if copy not in work]
             elif not _leaves_keys_alone(node, keys):
                 return None
     return found
 
 
-def _copies(node: ast.AST, keys: Collection[str]) -> list[ast.AST] | None:
+def _dict_copies(node: ast.AST, keys: Collection[str]) -> list[ast.AST] | None:
     """The dicts that get a dict's items at this use."""
     above, call, method = parent(node), passed_to(node), method_call(node)
     if isinstance(above, ast.Dict) or (isinstance(above, ast.BinOp) and isinstance(above.op, ast.BitOr)):
         return [above]
-    if copy := containers.filtered_into(node):
+    if copy := _filtered_into(node):
         return [copy]
     if isinstance(above, ast.AugAssign) and above.value is node:
-        return [each.node for each in origins.objects(above.target) if each.node is not above]
+        return _made_in_view(above.target, but=above)
     if method and method[0] == "copy":
         return [method[1]]
     if not call:
         return None
-    if library.is_dict_constructor(origins.external_name(call.func)):
+    if library.is_dict_constructor(ask.external_name(call.func)):
         return [call]
-    if (update := containers.container_method(call)) and update[0] == "update":
-        found = origins.objects(update[1])
-        return [each.node for each in found] if all(each.kind == "literal" for each in found) else None
+    if isinstance(call.func, ast.Attribute) and call.func.attr == "update" and (made := _made_in_view(call.func.value)):
+        return made
     return kwargs_of(call, keys) if isinstance(above, ast.keyword) and not above.arg else None
+
+
+def _filtered_into(node: ast.AST) -> ast.AST | None:
+    """The comprehension, for `{key: value for key, value in node.items() if ...}` with tests of the value alone."""
+    method = method_call(node)
+    if not method or method[0] != "items" or not isinstance(parent(method[1]), ast.comprehension):
+        return None
+    match copy := parent(parent(method[1])):
+        case ast.DictComp(key=ast.Name() as key, generators=[_]) if variable(key).reads == [key]:
+            return copy if len(ask.contents(copy).containers) > 1 else None
+    return None
 
 
 def kwargs_of(call: ast.Call, keys: Collection[str]) -> list[ast.AST] | None:
     """The `**kwargs` in which all of `keys` land, whatever a call runs."""
-    invocation = calls.invocation(call)
-    if any(each.kind not in ("function", "class") for each in origins.objects(invocation.callee)):
+    targets = ask.targets(ask.invocation(call)).complete()
+    if not targets:
         return None
     found: list[ast.AST] = []
-    for target in calls.targets(invocation):
-        if not isinstance(target, Function) or not target.args.kwarg or calls.opaque_decorators(target):
+    for target in targets:
+        if not isinstance(target, Function) or not target.args.kwarg:
+            return None
+        if any(gap.why == "decorated" for gap in ask.callers(target).gaps):
             return None
         if any(each.arg in keys for each in (*target.args.args, *target.args.kwonlyargs)):
             return None
@@ -117,13 +154,13 @@ def _leaves_keys_alone(node: ast.AST, keys: Collection[str]) -> bool:
         return True
     elif call and name in library.TAKES_ONE and call.args:
         key = call.args[0]
-    names = origins.strings(key) if key else None
+    names = ask.strings(key) if key else None
     return presence_test(node) is not None or (names is not None and not any(each in keys for each in names))
 
 
 def annotations(made: ast.AST) -> list[ast.expr]:
     """The annotations of the names and functions that a value passes through."""
-    found = (annotation_at(alias) for path in ((), (EACH,)) for alias in uses.follow(made, path).aliases)
+    found = (annotation_at(alias) for path in ((), (EACH,)) for alias in ask.uses(made, path).aliases)
     return list(dict.fromkeys(filter(None, found)))
 
 

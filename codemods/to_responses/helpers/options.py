@@ -8,7 +8,7 @@ from to_responses.helpers.messages import to_input
 from to_responses.helpers.tools import to_format, to_tool_choice, to_tools
 
 
-def to_options(options: Mapping[str, Any], drop: Iterable[str] = ()) -> dict[str, Any]:
+def to_options(options: Mapping[str, Any], drop: Iterable[str] = (), raise_limit: bool = False) -> dict[str, Any]:
     """Convert Chat Completions keywords to Responses keywords, and raise on a value that has no equivalent."""
     converters = {"input": to_input, "tools": to_tools, "tool_choice": to_tool_choice, "response_format": to_format}
     result: dict[str, Any] = {"store": False}
@@ -30,4 +30,11 @@ def to_options(options: Mapping[str, Any], drop: Iterable[str] = ()) -> dict[str
             result[RENAMED_OPTIONS.get(key, key)] = value
     if options.get("functions"):
         result["parallel_tool_calls"] = False
+    if raise_limit and "max_output_tokens" in result:
+        result["max_output_tokens"] = to_limit(result["max_output_tokens"])
     return result
+
+
+def to_limit(tokens: Any) -> Any:
+    """A token limit, raised to the least that Responses takes."""
+    return tokens and max(tokens, 16)

@@ -4,9 +4,9 @@ import ast
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from to_responses.chat.content import is_text
 from to_responses.chat.results import Access, access
 from to_responses.chat.text_uses import is_only_shown
-from to_responses.chat.turns import is_text
 from to_responses.python.flow import origins, uses
 from to_responses.python.flow.values import EACH, At, Origin, Path
 from to_responses.python.index.module import module_of, scope_of
@@ -171,7 +171,7 @@ def _is_text(origin: Origin) -> bool:
     """A test's parameter is out of view, but its decorators show whether it can have dicts."""
     cases = getattr(scope_of(origin.node).node, "decorator_list", ()) if isinstance(origin.node, ast.arg) else ()
     has_dicts = any(isinstance(node, ast.Dict) for each in cases for node in ast.walk(each))
-    return origin.is_none or (is_text(origin) and not has_dicts)
+    return origin.is_none or ((origin.kind == "unknown" or is_text(origin)) and not has_dicts)
 
 
 def _has_no_dicts(origin: Origin) -> bool:

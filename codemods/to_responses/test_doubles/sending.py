@@ -4,7 +4,7 @@ import ast
 from typing import NamedTuple
 
 from to_responses.chat.requests import is_absent
-from to_responses.chat.turns import conversation, hides_a_list, is_text
+from to_responses.chat.turns import conversation
 from to_responses.helpers.keywords import NESTED_OPTIONS
 from to_responses.python.flow import containers, origins
 from to_responses.python.flow.values import Origin
@@ -61,7 +61,7 @@ def _values(draft: Draft, name: str) -> list[Origin]:
 def _place(rewrite: Rewrite, draft: Draft, name: str) -> Place | None:
     request, values = draft.site.request, _values(draft, name)
     if name in SAME | LANGFUSE:
-        is_added = name == "store" and not all(each.site.request.values(name) for each in rewrite.drafts)
+        is_added = name == "store" and not all(each.site.request.values(name).may() for each in rewrite.drafts)
         return None if is_added else Place(name)
     if name == "messages":
         return _messages(rewrite, draft) if values else None
@@ -96,11 +96,10 @@ def _messages(rewrite: Rewrite, draft: Draft) -> Place | None:
         if copied and any("assistant" in turn.roles for turn in talk.turns) and _may_grow(draft, entry.value):
             return None
         for turn in talk.turns:
-            found = [each for content in turn.fields["content"] for each in origins.origins(content)]
-            lists = [each for each in found if not is_text(each)]
-            if any(each.is_none or "assistant" in turn.roles for each in lists):
+            others = turn.non_text()
+            if "assistant" in turn.roles and others.example():
                 return None
-            has_parts |= bool(lists) or any(map(hides_a_list, turn.fields["content"]))
+            has_parts |= others.may()
     return Place("input", shape=PARTS if has_parts else None)
 
 

@@ -5,7 +5,8 @@ import re
 
 from to_responses.chat.requests import given
 from to_responses.chat.results import access
-from to_responses.python.flow import containers, errors, origins
+from to_responses.python.flow import ask, errors
+from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import module_of
 from to_responses.python.source.shapes import dict_items, is_none, string
 from to_responses.rewrite.changes import Changes, code
@@ -32,12 +33,16 @@ _NEW_ERRORS = {
 
 
 def asks_for_json(draft: Draft) -> bool:
-    formats = draft.site.request.values("response_format")
-    return any([string(each) for each in origins.constants(origin.node, ("type",))] != ["text"] for origin in formats)
+    return not draft.site.request.values("response_format").must(_is_plain_text)
+
+
+def _is_plain_text(response_format: Origin) -> bool:
+    kind = ask.values(response_format.node, ("type",)).only()
+    return kind is not None and string(kind.node) == "text"
 
 
 def _is_class(slot: Slot) -> bool:
-    return slot.draft.site.name != "create" and not all(each.kind == "literal" for each in given(slot.value))
+    return slot.draft.site.name != "create" and not given(slot.value).must(lambda each: each.kind == "literal")
 
 
 def _says_nothing(value: ast.expr) -> bool:
@@ -52,21 +57,20 @@ def convert_format(slot: Slot) -> None:
         return
     if _is_class(slot):
         reads = (access(read.node) for read in draft.run.results.by_site[draft.site])
-        is_model = all(each.kind == "class" for each in values) or any(each and each.name == "parsed" for each in reads)
-        if not is_model or any(each.kind == "literal" for each in values):
+        is_model = values.must(lambda each: each.kind == "class") or any(
+            each and each.name == "parsed" for each in reads
+        )
+        if not is_model or values.example(lambda each: each.kind == "literal"):
             draft.hold(UNKNOWN_FORMAT)
         slot.rename("text_format")
         return
-    always_given = not any(each.is_none for each in origins.origins(slot.value))
-    unchanged = all(
-        each.kind == "literal" and len(containers.contents(each.node).entries) == len(getattr(each.node, "keys", ()))
-        for each in values
-    )
+    always_given = not ask.origins(slot.value).may(lambda each: each.is_none)
+    unchanged = values.must(lambda each: isinstance(each.node, ast.Dict) and ask.is_as_written(each.node))
     flat = always_given and unchanged and literals.in_place(slot, values, flatten_format)
     template = '{"format": @' if flat else '{"format": $to_format(@)'
     verbosity = slot.beside("verbosity")
     slot.rename("text")
-    if verbosity and given(verbosity.value):
+    if verbosity and given(verbosity.value).may():
         draft.wrap(slot.value, template + ', "verbosity": @}', code("@", verbosity.value))
     else:
         draft.wrap(slot.value, template + "}")
@@ -74,7 +78,9 @@ def convert_format(slot: Slot) -> None:
 
 def convert_verbosity(slot: Slot) -> None:
     beside = slot.beside("response_format")
-    if (beside and not _says_nothing(beside.value) and not _is_class(beside)) or not given(slot.value):
+    if not given(slot.value).may():
+        slot.discard()
+    elif beside and not _says_nothing(beside.value) and not _is_class(beside):
         slot.drop()
     else:
         slot.rename("text")
@@ -82,7 +88,7 @@ def convert_verbosity(slot: Slot) -> None:
 
 
 def flatten_format(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
-    kinds = origins.strings(items["type"]) if "type" in items else None
+    kinds = ask.strings(items["type"]) if "type" in items else None
     if kinds and {"text", "json_object"}.issuperset(kinds):
         return len(items) == 1
     inner = literals.flatten(changes, display, "json_schema", {"name", "schema", "strict", "description"})
@@ -95,8 +101,8 @@ def check_errors(draft: Draft) -> None:
     if site.name not in _NEW_ERRORS:
         return
     draft.differences.add("cut-answer")
-    if asks_for_json(draft) and any(
-        _WRITES_COMMENTARY.match(string(each.node) or "") for each in site.request.values("model")
+    if asks_for_json(draft) and site.request.values("model").example(
+        lambda each: _WRITES_COMMENTARY.match(string(each.node) or "")
     ):
         draft.floor = max(draft.floor, _FIRST_SDK_TO_SKIP_COMMENTARY)
     reads = [read.node for read in draft.run.results.by_site[site] if read.kind in ("manager", "raw")]

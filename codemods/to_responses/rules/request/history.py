@@ -11,11 +11,11 @@ from to_responses.chat import own_helpers, sharing
 from to_responses.chat.results import Read, access
 from to_responses.chat.sites import Site
 from to_responses.chat.text_uses import is_only_shown
-from to_responses.chat.turns import Conversation, Turn, conversation, hides_a_list, is_text
-from to_responses.python.flow import containers, origins, uses
+from to_responses.chat.turns import Conversation, Turn, conversation
+from to_responses.python.flow import ask
 from to_responses.python.flow.values import EACH, At, Use
 from to_responses.python.source.nodes import ancestors, parent
-from to_responses.python.source.shapes import dict_items, is_argument_of, passed_to, string
+from to_responses.python.source.shapes import dict_items, is_argument_of, last_name, passed_to, string
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.client import hosts
@@ -44,16 +44,18 @@ def joins_history(kind: str, at: At, sites: Mapping[ast.AST, list[Site]]) -> boo
     placed = placed or (isinstance(above, ast.List) and not at.path)
     if not placed and (at.path or not passed_to(node)):
         return False
-    found = uses.follow(node, at.path).uses
-    return any(_is_sent(each, sites) for each in found) and (placed or all(each.path for each in found))
+    found = ask.uses(node, at.path)
+    # `rewrite_entry` answers for the gaps.
+    is_sent = found.example(lambda each: _is_sent(each, sites)) is not None
+    return is_sent and (placed or not found.example(lambda each: not each.path))
 
 
 def _is_sent(use: Use, sites: Mapping[ast.AST, list[Site]]) -> bool:
     if sent := sharing.sent_as(use, sites):
         return sent[0] == "messages"
     call = passed_to(use.node)
-    return call is not None and any(
-        own_helpers.helper_name(each.node) for each in origins.near(call.func) if each.kind == "function"
+    return call is not None and ask.near(call.func).must(
+        lambda each: each.kind == "function" and own_helpers.helper_name(each.node)
     )
 
 
@@ -66,12 +68,11 @@ def rewrite_entry(draft: Draft, read: Read) -> None:
         draft.rename(call.func, "extend")
         draft.wrap(node, "@.output")
         return
-    trail = uses.follow(node, path)
-    others = [each.node for each in trail.uses if not _takes_a_dict(each, draft)] + [
-        each.node for each in trail.escapes if not draft.site.old
-    ]
-    if others:
-        draft.hold(SHARED_HISTORY, others[0])
+    trail = ask.uses(node, path)
+    # Before 1.0 a reply was a dict already, so code out of view takes one.
+    gaps = () if draft.site.old else trail.gaps
+    if other := trail.example(lambda each: not _takes_a_dict(each, draft)) or next(iter(gaps), None):
+        draft.hold(SHARED_HISTORY, other.node)
     if read.kind == "message":
         draft.wrap(node, f"$assistant_message(@{', legacy=True' * tools.is_legacy(draft)})")
     elif read.kind == "legacy_call":
@@ -115,7 +116,8 @@ def is_native(draft: Draft, messages: ast.expr) -> bool:
         return False
     if not all(is_tool_result(turn) or (turn.is_bare and _has_text(turn)) for turn in talk.turns):
         return False
-    entries = [each.value for each in containers.contents(talk.lists[0]).entries if run.results.sources(each.value)[0]]
+    items = ask.contents(talk.lists[0]).complete() or ()
+    entries = [each.value for each in items if run.results.origins(each.value).sites]
     if not entries or not all(_appended_to(each) and run.results.reads.get(Use(each)) for each in entries):
         return False
     everyone = [run.drafts[each] for each in (*senders, *talk.replies)]
@@ -137,9 +139,7 @@ def _sends_only(site: Site, talk: Conversation, draft: Draft) -> bool:
 
 
 def _has_text(turn: Turn) -> bool:
-    return all(
-        not hides_a_list(value) and all(map(is_text, origins.origins(value))) for value in turn.fields["content"]
-    )
+    return not turn.non_text().may()
 
 
 def _follows_test_for_calls(entry: ast.expr) -> bool:
@@ -147,7 +147,7 @@ def _follows_test_for_calls(entry: ast.expr) -> bool:
         earlier = [
             each for each in getattr(above, "body", ()) if isinstance(each, ast.If) and each.lineno <= entry.lineno
         ]
-        if any("tool_calls" in ast.unparse(each.test) for each in earlier):
+        if any("tool_calls" in (last_name(node), string(node)) for each in earlier for node in ast.walk(each.test)):
             return True
     return False
 
@@ -173,8 +173,7 @@ def dump(draft: Draft, read: Read, call: ast.Call) -> bool:
     """Rewrite `message.model_dump()` if it only goes back to the model, which does not see the keys that differ."""
     if read.kind != "message" or any(each.arg in ("include", "exclude", None) for each in call.keywords):
         return False
-    trail = uses.follow(call)
-    if not draft.site.old and (trail.escapes or not all(_is_sent(each, draft.run.sites_at) for each in trail.uses)):
+    if not draft.site.old and not ask.uses(call).must(lambda each: _is_sent(each, draft.run.sites_at)):
         return False
     draft.replace(call, code(f"$assistant_message(@{', legacy=True' * tools.is_legacy(draft)})", read.node))
     return True

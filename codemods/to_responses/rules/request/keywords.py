@@ -2,12 +2,14 @@
 
 import ast
 from collections.abc import Callable
+from functools import partial
 
-from to_responses.chat.requests import given
+from to_responses.chat.requests import constant_in_view, given
 from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS, RENAMED_OPTIONS
-from to_responses.python.flow import containers, origins
-from to_responses.python.index.module import module_of
-from to_responses.python.source.shapes import last_name
+from to_responses.python.flow import ask
+from to_responses.python.flow.purity import is_pure
+from to_responses.python.flow.values import Origin
+from to_responses.python.index.module import Module, module_of
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.request import formats, limits, messages, tools
@@ -21,7 +23,6 @@ PENALTIES = Reason(
 )
 N = Reason("n", "Responses gives one answer, and n may be more than 1. Make one call for each answer you need.")
 CHAT_KEYWORD = Reason("chat-keyword", "Responses has no {name}. Remove it, or keep this call.")
-SIDE_EFFECT = Reason("chat-keyword", "Dropping {name} would skip what its value does. Compute it before the call.")
 EXTRA_BODY = Reason(
     "extra-body", "The keys of extra_body were written for Chat. Check them, and move this call by hand."
 )
@@ -37,17 +38,8 @@ _PATCHED_IN = {"response_model", "max_retries", "validation_context"}
 FIRST_SDK_WITH = {"prompt_cache_retention": (2, 8, 0), "moderation": (2, 41, 0), "prompt_cache_options": (2, 45, 0)}
 
 
-def _drop(slot: Slot) -> None:
-    for node in ast.walk(slot.value):
-        if isinstance(node, ast.NamedExpr | ast.Await) or (
-            isinstance(node, ast.Call) and last_name(node.func) in ("pop", "next")
-        ):
-            slot.draft.hold(SIDE_EFFECT, name=slot.name)
-    slot.drop()
-
-
 def _effort(slot: Slot) -> None:
-    if not given(slot.value) and isinstance(slot.value, ast.Constant):
+    if not given(slot.value).may() and isinstance(slot.value, ast.Constant):
         return slot.drop()
     slot.rename("reasoning")
     return slot.draft.wrap(slot.value, '{"effort": @}')
@@ -55,7 +47,7 @@ def _effort(slot: Slot) -> None:
 
 def _logprobs(slot: Slot) -> None:
     if not slot.draft.site.request.may_be_true("logprobs"):
-        return _drop(slot)
+        return slot.discard()
     slot.rename("include")
     wanted = '["message.output_text.logprobs"]'
     if isinstance(slot.value, ast.Constant):
@@ -66,9 +58,9 @@ def _logprobs(slot: Slot) -> None:
 
 def _store(slot: Slot) -> None:
     """None means "not stored" in Chat and "stored" in Responses."""
-    if not given(slot.value):
+    if not given(slot.value).may() and is_pure(slot.value):
         slot.draft.replace(slot.value, "False")
-    elif not all(isinstance(getattr(each.node, "value", None), bool) for each in origins.origins(slot.value)):
+    elif not ask.values(slot.value).must(lambda each: isinstance(getattr(each.node, "value", None), bool)):
         slot.draft.wrap(slot.value, "$bool(@)")
 
 
@@ -84,9 +76,9 @@ CONVERSIONS: dict[str, Callable[[Slot], None]] = {
     "tool_choice": tools.convert_choice,
     "function_call": tools.convert_choice,
     "logprobs": _logprobs,
-    "stream_options": _drop,
+    "stream_options": Slot.discard,
     "store": _store,
-    **dict.fromkeys(CHAT_ONLY_DEFAULTS, _drop),
+    **dict.fromkeys(CHAT_ONLY_DEFAULTS, Slot.discard),
 }
 
 
@@ -104,12 +96,12 @@ def check(draft: Draft) -> None:
     for name, entries in request.entries.items():
         draft.floor = max(draft.floor, FIRST_SDK_WITH.get(name, ()))
         if name in CHAT_ONLY_DEFAULTS and name != "web_search_options":
-            if not all(_is_default(each.node, CHAT_ONLY_DEFAULTS[name]) for each in request.values(name)):
+            if not request.values(name).must(partial(_is_default, default=CHAT_ONLY_DEFAULTS[name])):
                 draft.hold(WAIVABLE.get(name, N if name == "n" else CHAT_KEYWORD), name=name)
-        elif name == "extra_body" and not all(_is_default(each.node, {}) for each in request.values(name)):
+        elif name == "extra_body" and not request.values(name).must(partial(_is_default, default={})):
             draft.hold(EXTRA_BODY)
         elif name == "stream_options" and any(
-            origins.constants(each.value, ("include_obfuscation",)) for each in entries
+            constant_in_view(each.value, ("include_obfuscation",), (True, False)) for each in entries
         ):
             draft.hold(CHAT_KEYWORD, name="automatic move for include_obfuscation")
         elif name in SAME or name in CONVERSIONS or name in also_known or (name in LANGFUSE and _uses_langfuse(draft)):
@@ -120,20 +112,25 @@ def check(draft: Draft) -> None:
 
 
 def _uses_langfuse(draft: Draft) -> bool:
-    return all("langfuse" in module_of(each.node).text.code for each in draft.run.clients[draft.site])
+    return all(_imports_langfuse(module_of(each.node)) for each in draft.run.clients[draft.site])
 
 
-def _is_default(node: ast.AST, default: object) -> bool:
-    if not isinstance(node, ast.Constant | ast.List | ast.Dict):
+def _imports_langfuse(module: Module) -> bool:
+    sources = (
+        getattr(statement, "module", None) or each.name for statement in module.imports for each in statement.names
+    )
+    return any(each.partition(".")[0] == "langfuse" for each in sources)
+
+
+def _is_default(origin: Origin, default: object) -> bool:
+    node = origin.node
+    if origin.kind != "literal" or not isinstance(node, ast.Constant | ast.List | ast.Dict):
         return False
     try:
         value = ast.literal_eval(node)
     except (ValueError, TypeError):
         return False
-    if isinstance(node, ast.Constant):
-        return bool(value == default)
-    found = containers.contents(node)
-    return value == default and len(found.entries) == len(value) and not found.merged and not found.unseen
+    return value == default and (isinstance(node, ast.Constant) or ask.is_as_written(node))
 
 
 def add_store(draft: Draft) -> None:

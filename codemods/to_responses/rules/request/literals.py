@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from to_responses.chat import sharing
 from to_responses.chat.requests import is_absent
+from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import module_of
 from to_responses.python.source.shapes import dict_items, string
@@ -18,12 +19,15 @@ Rewriter = Callable[[Changes, ast.Dict, Items], bool]
 """Records the changes for one dict display, and says whether it understood it."""
 
 
-def in_place(slot: Slot, found: Iterable[Origin], rewriter: Rewriter, holders: Iterable[ast.AST] = ()) -> bool:
+def in_place(slot: Slot, found: Answer[Origin], rewriter: Rewriter, holders: Iterable[ast.AST] = ()) -> bool:
     """Rewrite all of the dicts, or none. `holders` are the containers that they are in."""
     draft, trial = slot.draft, Changes()
     changed: list[ast.AST] = []
     unchanged: list[ast.AST] = []
-    for origin in found:
+    origins = found.complete()
+    if origins is None:
+        return False
+    for origin in origins:
         if is_absent(origin):
             continue
         items, before = dict_items(origin.node), len(trial.changes)

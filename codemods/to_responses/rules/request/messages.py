@@ -3,8 +3,10 @@
 import ast
 from collections.abc import Iterable
 
-from to_responses.chat.turns import Turn, conversation, field_of_record, hides_a_list, is_text
-from to_responses.python.flow import containers, origins
+from to_responses.chat.requests import constant_in_view, is_absent
+from to_responses.chat.turns import Turn, conversation, field_of_record
+from to_responses.python.flow import ask
+from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.values import EACH, Origin
 from to_responses.python.source.shapes import dict_items, last_name, string
 from to_responses.rewrite.changes import Changes
@@ -29,8 +31,8 @@ def check(draft: Draft) -> None:
                 draft.hold(MESSAGE_NAME, turn.node)
             if turn.has("audio"):
                 draft.hold(MESSAGE_PART, turn.node, part="audio")
-            for content in turn.fields.get("content", ()):
-                if not all(is_text(each) or each.is_none for each in origins.origins(content)):
+            if turn.non_text().may(lambda each: not each.is_none):
+                for content in turn.fields["content"]:
                     _check_parts(draft, content)
         for value in (each for origin in talk.unseen for each in field_of_record(origin, "name")):
             draft.hold(MESSAGE_NAME, value)
@@ -38,12 +40,14 @@ def check(draft: Draft) -> None:
 
 
 def _check_parts(draft: Draft, content: ast.expr) -> None:
-    for kind in origins.constants(content, (EACH, "type")):
-        if kind.value in CHAT_ONLY_PARTS:
-            draft.hold(MESSAGE_PART, kind, part=f"{kind.value!s} part")
-    for part in origins.origins(content, (EACH,)):
-        if dict_items(part.node) and not origins.origins(part.node, ("type",)):
-            draft.hold(MESSAGE_PART, part.node, part="part without a type")
+    if kind := constant_in_view(content, (EACH, "type"), CHAT_ONLY_PARTS):
+        draft.hold(MESSAGE_PART, kind, part=f"{kind.value!s} part")
+    if part := ask.origins(content, (EACH,)).example(_has_no_type):
+        draft.hold(MESSAGE_PART, part.node, part="part without a type")
+
+
+def _has_no_type(part: Origin) -> bool:
+    return bool(dict_items(part.node)) and not ask.origins(part.node, ("type",)).may()
 
 
 def convert(slot: Slot) -> None:
@@ -61,7 +65,7 @@ def convert(slot: Slot) -> None:
         return
     if native:
         history.rewrite_tool_results(draft, talk)
-    if not all(_is_list(each) for each in origins.origins(slot.value)):
+    if not ask.origins(slot.value).must(_is_list):
         draft.wrap(slot.value, "$list(@)")
 
 
@@ -70,32 +74,32 @@ def _is_list(origin: Origin) -> bool:
     node = origin.node
     if not isinstance(node, ast.Call):
         return not isinstance(node, ast.GeneratorExp | ast.FunctionDef | ast.Set | ast.SetComp)
-    if last_name(node.func) in ("copy", "deepcopy"):
-        return all(isinstance(each, ast.List) or each is node for each in containers.flattened(node)[0])
-    return last_name(node.func) in ("list", "tuple", "sorted")
+    if ask.external_name(node.func) in ("builtins.list", "builtins.tuple", "builtins.sorted"):
+        return True
+    copied = (each for each in ask.contents(node).containers if each is not node)
+    return last_name(node.func) in ("copy", "deepcopy") and all(isinstance(each, ast.List) for each in copied)
 
 
 def _rewrite_parts(slot: Slot, turns: Iterable[Turn], lists: list[ast.AST]) -> bool:
     parts: dict[Origin, bool] = {}
     for turn in turns:
-        for content in turn.fields["content"]:
-            if hides_a_list(content):
+        contents = turn.non_text().complete()
+        if contents is None:
+            return False
+        one_side = turn.roles == {"assistant"} or turn.roles <= {"user", "system", "developer"}
+        for origin in contents:
+            found = ask.origins(origin.node, (EACH,)).complete()
+            if not isinstance(origin.node, ast.List | ast.ListComp) or not one_side or found is None:
                 return False
-            for origin in origins.origins(content):
-                if is_text(origin):
-                    continue
-                one_side = turn.roles == {"assistant"} or turn.roles <= {"user", "system", "developer"}
-                if not isinstance(origin.node, ast.List | ast.ListComp) or not one_side:
+            for part in found:
+                if parts.setdefault(part, "assistant" in turn.roles) != ("assistant" in turn.roles):
                     return False
-                for part in origins.origins(origin.node, (EACH,)):
-                    if parts.setdefault(part, "assistant" in turn.roles) != ("assistant" in turn.roles):
-                        return False
     from_assistant = {origin.node for origin, is_assistant in parts.items() if is_assistant}
 
     def rewriter(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
         return rewrite_part(changes, display, items, display in from_assistant)
 
-    return literals.in_place(slot, parts, rewriter, lists)
+    return literals.in_place(slot, Answer(parts), rewriter, lists)
 
 
 def rewrite_part(changes: Changes, display: ast.Dict, items: literals.Items, from_assistant: bool) -> bool:
@@ -115,8 +119,9 @@ def rewrite_part(changes: Changes, display: ast.Dict, items: literals.Items, fro
     inner = literals.flatten(changes, display, "image_url", {"url", "detail"})
     if isinstance(image, ast.Dict) and "url" in (inner or ()):
         changes.rename(literals.key_node(image, "url"), "image_url")
-    elif not all(isinstance(each.node, ast.JoinedStr) or string(each.node) for each in origins.origins(image)):
+    elif not ask.values(image).must(lambda each: isinstance(each.node, ast.JoinedStr) or string(each.node)):
         return False
     if "detail" not in (dict_items(image) or ()):
         changes.add(display, '"detail": "auto"')
-    return not any(each.is_none for value in (inner or {}).values() for each in origins.origins(value))
+    detail = (inner or {}).get("detail")
+    return not detail or not ask.origins(detail).example(is_absent)

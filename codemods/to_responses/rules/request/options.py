@@ -6,7 +6,7 @@ from to_responses.chat import sharing
 from to_responses.chat.requests import Request
 from to_responses.chat.sites import Site
 from to_responses.helpers.keywords import NESTED_OPTIONS, RENAMED_OPTIONS
-from to_responses.python.flow import origins
+from to_responses.python.flow import ask
 from to_responses.python.source.nodes import parent
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
@@ -73,7 +73,7 @@ def _can_rename(draft: Draft) -> bool:
     consumers = [sharing.only_splatted(source, keys, sites) for source in request.sources]
     same_method = all(site.name == draft.site.name for each in consumers for site in each or ())
     annotations = (each for source in request.sources for each in sharing.annotations(source))
-    typed_dict = any(origin.kind == "class" for each in annotations for origin in origins.near(each))
+    typed_dict = any(ask.near(each).example(lambda origin: origin.kind == "class") for each in annotations)
     return (same_method or "response_format" not in keys) and not typed_dict and draft.share(*consumers)
 
 
@@ -107,19 +107,16 @@ def _convert_at_call(draft: Draft) -> None:
             draft.drop(entry.site)
         else:
             keywords.convert(Slot(draft, entry))
-    for name in limits.NAMES:
-        for entry in request.entries.get(name, ()):
-            if name in merging or name not in request.written:
-                limits.raise_in_options(Slot(draft, entry))
+    converted = (name for name in limits.NAMES if name in merging or name not in request.written)
+    small = [limits.raise_in_options(Slot(draft, each)) for name in converted for each in request.entries.get(name, ())]
 
     argument = (
         code("@", request.splats[0].value) if len(items) == 1 else code("{" + ", ".join("@" * len(items)) + "}", *items)
     )
     waived = [name for name, reason in keywords.WAIVABLE.items() if reason.decision in draft.run.accept]
     dropped = ", ".join(f'"{name}"' for name in waived if request.unseen or name in _in_splats(request))
-    draft.replace(
-        request.splats[0].value, code(f"$to_options(@{f', drop=[{dropped}]' * bool(dropped)})", argument), layer=5
-    )
+    settings = f", drop=[{dropped}]" * bool(dropped) + ", raise_limit=True" * any(small)
+    draft.replace(request.splats[0].value, code(f"$to_options(@{settings})", argument), layer=5)
     for splat in request.splats[1:]:
         draft.drop(splat)
 

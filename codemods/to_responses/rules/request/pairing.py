@@ -1,13 +1,12 @@
 """Chat let a legacy function call go unanswered, or a result stand alone. Responses refuses both."""
 
 import ast
-import re
 from collections.abc import Iterable
 
 from to_responses.chat.results import Read, access
 from to_responses.chat.text_uses import DUMPS, is_only_shown
 from to_responses.chat.turns import Conversation
-from to_responses.python.flow import calls, errors, uses
+from to_responses.python.flow import ask, errors
 from to_responses.python.flow.values import At
 from to_responses.python.index.module import block_of, index_in_block
 from to_responses.python.names.variables import variable
@@ -26,7 +25,7 @@ UNPAIRED_CALL = Reason(
 def check(draft: Draft, talk: Conversation) -> None:
     results = [turn.node for turn in talk.turns if turn.roles == {"function"}]
     dumps = [part for each in talk.unseen for part in _dumped(each.node)]
-    sources = [*talk.replies, *(site for each in dumps for site in draft.run.results.sources(each)[0])]
+    sources = [*talk.replies, *(site for each in dumps for site in draft.run.results.origins(each).sites)]
     replies = [site for site in sources if site.request.may_be_true("functions")]
     made = [turn.node for turn in talk.turns if turn.has("function_call")]
     made += [each for site in replies for read in draft.run.results.by_site[site] for each in _as_entry(draft, read)]
@@ -36,7 +35,7 @@ def check(draft: Draft, talk: Conversation) -> None:
         answers = _Answers([place for each in results for place in _additions(each)], talk)
         unpaired = [each for each in made if not all(map(answers.follow, _additions(each)))]
     else:
-        unpaired = results if replies or not (talk.unseen or talk.replies) else []
+        unpaired = results
     for node in unpaired[:1]:
         draft.hold(UNPAIRED_CALL, node)
 
@@ -68,7 +67,8 @@ def _is_handed_on(at: At) -> bool:
 
 def _additions(message: ast.AST) -> list[ast.AST]:
     """The places where a message is put in a list, or given to a function that does so."""
-    return [each.node for each in uses.walk(message, (), _is_handed_on).uses if _is_handed_on(At(*each))] or [message]
+    found = ask.uses_until(message, _is_handed_on).where(lambda each: _is_handed_on(At(*each))).complete()
+    return [each.node for each in found or ()] or [message]
 
 
 class _Answers:
@@ -103,8 +103,7 @@ class _Answers:
 
     def _in_callers(self, function: Def) -> bool:
         self.entered.add(function)
-        found, gaps = calls.callers(function)
-        return not gaps and all(self._from(statement_of(each.node), 1) for each in found)
+        return ask.callers(function).must(lambda each: self._from(statement_of(each.node), 1))
 
     def _block(self, statements: Iterable[ast.stmt]) -> bool | None:
         return next((verdict for each in statements if (verdict := self._statement(each)) is not None), None)
@@ -136,7 +135,9 @@ class _Answers:
     def _answers(self, statement: ast.stmt) -> bool:
         if any(inside(each, statement) for each in self.results):
             return True
-        called = (calls.targets(calls.invocation(each)) for each in ast.walk(statement) if isinstance(each, ast.Call))
+        called = (
+            ask.targets(ask.invocation(each)).complete() for each in ast.walk(statement) if isinstance(each, ast.Call)
+        )
         return any(found and all(map(self._body_answers, found)) for found in called)
 
     def _body_answers(self, function: ast.AST) -> bool:
@@ -165,4 +166,6 @@ def _tests_for_call(test: ast.expr) -> bool | None:
         case ast.Name():
             values = [getattr(parent(each), "value", None) for each in variable(test).reaching(test)]
             return all(each and not isinstance(each, ast.Name) and _tests_for_call(each) for each in values) or None
-    return True if re.search(r"\bfunction_call('[\])]|', None\))?$", ast.unparse(test)) else None
+    receivers = [getattr(test, "value", None), getattr(getattr(test, "func", None), "value", None)]
+    reads = (access(each) for each in (*receivers, *getattr(test, "args", ())[:1]) if each)
+    return any(each and each.node is test and each.name == "function_call" for each in reads) or None

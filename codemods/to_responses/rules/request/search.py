@@ -4,8 +4,7 @@ import ast
 import json
 import re
 
-from to_responses.python.flow import origins
-from to_responses.python.flow.values import SOME
+from to_responses.python.flow import ask
 from to_responses.python.source.shapes import dict_items, string
 from to_responses.rewrite.changes import Code, code
 from to_responses.rewrite.edits import Verbatim
@@ -52,18 +51,22 @@ def rewrite(draft: Draft) -> None:
 
 def _tool(options: ast.expr) -> Code | None:
     """The tool's further items, from options that are written on the call or are made of constants."""
-    found = origins.origins(options)
-    if len(found) == 1 and found[0].is_none:
-        return ()
-    items = dict_items(found[0].node) if len(found) == 1 else None
-    if items is None or not items.keys() <= {"search_context_size", "user_location"}:
+    found = ask.values(options).only()
+    if found is None or found.is_none:
+        return () if found else None
+    items = dict_items(found.node)
+    if (
+        items is None
+        or not isinstance(found.node, ast.Dict)
+        or not items.keys() <= {"search_context_size", "user_location"}
+    ):
         return None
     place = dict_items((dict_items(items.get("user_location")) or {}).get("approximate"))
     if "user_location" in items and place is None:
         return None
     values = [*(place or {}).values(), *filter(None, [items.get("search_context_size")])]
-    inline = found[0].node is options
-    if not inline and (len(origins.origins(options, (SOME,))) != len(items) or not all(map(string, values))):
+    inline = found.node is options
+    if not inline and (not ask.is_as_written(found.node) or not all(map(string, values))):
         return None
 
     def item(key: str, value: ast.expr) -> Code:

@@ -3,12 +3,15 @@
 import ast
 from dataclasses import dataclass
 
+from to_responses.python.flow.purity import is_pure
 from to_responses.python.flow.values import Entry
 from to_responses.python.source.nodes import parent, statement_of
 from to_responses.python.source.shapes import string
 from to_responses.rewrite.changes import Code, code
 from to_responses.rewrite.items import Bracketed
-from to_responses.rules.base import Draft
+from to_responses.rules.base import Draft, Reason
+
+SIDE_EFFECT = Reason("chat-keyword", "Dropping {name} would skip what its value does. Compute it before the call.")
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,12 @@ class Slot:
             self.draft.drop(self.entry.site if isinstance(self.entry.site, ast.keyword) else self.value)
         else:
             self.draft.remove(statement_of(self.entry.site))
+
+    def discard(self) -> None:
+        """Drop a keyword whose value is then not evaluated anywhere."""
+        if not is_pure(self.value):
+            self.draft.hold(SIDE_EFFECT, name=self.name)
+        self.drop()
 
     def add_beside(self, name: str, value: Code | str) -> None:
         """Add another keyword to the same call or dict."""

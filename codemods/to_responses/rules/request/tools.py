@@ -2,13 +2,15 @@
 
 import ast
 
-from to_responses.chat.requests import given, is_absent
+from to_responses.assumptions import Assumption
+from to_responses.chat.requests import constant_in_view, given, given_items
 from to_responses.chat.results import access
 from to_responses.chat.sites import Site
-from to_responses.python.flow import containers, origins
+from to_responses.python.flow import ask
+from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.values import EACH, Origin
 from to_responses.python.index.module import module_of
-from to_responses.python.source.shapes import is_none, string
+from to_responses.python.source.shapes import alternatives, is_none, last_name, string
 from to_responses.rewrite.changes import Changes, span
 from to_responses.rewrite.edits import insertion
 from to_responses.rules.base import Draft, Reason
@@ -31,28 +33,23 @@ def is_legacy(draft: Draft) -> bool:
 
 
 def has_custom_tools(draft: Draft) -> bool:
-    kinds = [
-        each
-        for entry in draft.site.request.entries.get("tools", ())
-        for each in origins.constants(entry.value, (EACH, "type"))
-    ]
+    """Whether anything shows that it has. A program that answers such a tool reads `.custom`."""
+    entries = draft.site.request.entries.get("tools", ())
     reads = (access(read.node) for read in draft.run.results.by_site[draft.site])
-    return any(each.value == "custom" for each in kinds) or any(each and each.name == "custom" for each in reads)
+    is_written = any(constant_in_view(each.value, (EACH, "type"), {"custom"}) for each in entries)
+    return is_written or any(each and each.name == "custom" for each in reads)
 
 
 def convert_tools(slot: Slot) -> None:
     draft = slot.draft
-    if not given(slot.value):
+    if not given(slot.value).may():
         return
     if slot.name == "functions" and not slot.beside("parallel_tool_calls"):
         slot.add_beside("parallel_tool_calls", "False")
-    lists, found = containers.flattened(slot.value)
-    tools = [
-        each for entry in found.entries for each in origins.origins(entry.value) if not _parse_flattens(draft, each)
-    ]
-    visible = all(map(is_absent, found.unseen)) and all(
-        isinstance(each, ast.List | ast.ListComp | ast.BinOp | ast.AugAssign) for each in lists
-    )
+    found = given_items(slot.value)
+    lists = found.containers
+    tools = found.then(lambda entry: ask.origins(entry.value)).where(lambda each: not _parse_flattens(draft, each))
+    visible = all(isinstance(each, ast.List | ast.ListComp | ast.BinOp | ast.AugAssign) for each in lists)
     rewriter = _flatten_legacy if slot.name == "functions" else flatten_tool
     if not (visible and literals.in_place(slot, tools, rewriter, lists)):
         draft.wrap(slot.value, "$to_tools(@)")
@@ -96,15 +93,15 @@ def _complete(changes: Changes, display: ast.Dict, fields: literals.Items) -> bo
 
 
 def convert_choice(slot: Slot) -> None:
-    named = [each for each in given(slot.value) if string(each.node) is None and not _is_text(each)]
+    found = given(slot.value).assuming(Assumption.ANNOTATIONS, _is_declared_text)
+    named = found.where(lambda each: string(each.node) is None)
     rewriter = _name_legacy_choice if slot.name == "function_call" else flatten_choice
     if not literals.in_place(slot, named, rewriter):
         slot.draft.wrap(slot.value, "$to_tool_choice(@)")
 
 
-def _is_text(origin: Origin) -> bool:
-    annotation = getattr(origin.node, "annotation", None)
-    return annotation is not None and ast.unparse(annotation) in ("str", "str | None", "Optional[str]")
+def _is_declared_text(gap: Gap) -> bool:
+    return [last_name(each) for each in alternatives(getattr(gap.node, "annotation", None))] == ["str"]
 
 
 def flatten_choice(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
