@@ -2,6 +2,7 @@
 
 from to_responses.chat.sites import candidate_files
 from to_responses.python.index.program import Program
+from to_responses.test_doubles.reach import ties
 
 
 def programs_with_calls(whole: Program) -> list[Program]:
@@ -9,7 +10,7 @@ def programs_with_calls(whole: Program) -> list[Program]:
     group_of: dict[str, frozenset[str]] = {}
     for path in candidate_files(whole.part(frozenset(filter(whole.project.selected, whole.paths)))):
         if path not in group_of:
-            found = whole.graph.connected([path], lambda each: _installed_with(whole, each))
+            found = whole.graph.connected([path], lambda each: [*_installed_with(whole, each), *ties(whole, each)])
             found = found.union(*{group_of[each] for each in found if each in group_of})
             group_of.update(dict.fromkeys(found, found))
     return [whole.part(each) for each in sorted(set(group_of.values()), key=min)]

@@ -17,7 +17,6 @@ from to_responses.rewrite.changes import Change
 from to_responses.rewrite.imports import Imports
 from to_responses.rewrite.placement import HEADER, Definitions, sdk_is_required
 from to_responses.switch.calls import unwrap_moved
-from to_responses.test_doubles.reach import users
 from to_responses.test_doubles.stubs import sdk_is_stubbed
 
 
@@ -72,7 +71,7 @@ def build(
         migrated = {draft.site.module.path: draft.site.module.program for draft in moving}
 
         def importers() -> set[str]:
-            return {user for path, part in migrated.items() for user in users(part, path)}
+            return {user for path, part in migrated.items() for user in part.graph.users(path)}
 
         raised, notices = raise_requirements(project, migrated, floor, new, bool(written), importers)
         new.update(raised)

@@ -10,7 +10,7 @@ from to_responses.model import Hold
 from to_responses.python.index.module import Module, module_of
 from to_responses.rewrite.statements import line_leader
 from to_responses.rules.base import Reason, Run
-from to_responses.test_doubles import finding, reach, rewriting, unset, wrappers
+from to_responses.test_doubles import finding, reach, rewriting, suspects, unset, wrappers
 from to_responses.test_doubles.base import Unsupported
 from to_responses.test_doubles.finding import Double
 
@@ -22,7 +22,6 @@ MOCKED = Reason(
     "Rerun with --accept mocked, and update it by hand.",
     "mocked",
 )
-_IN_DOCTEST = r"(?:>>>|\.\.\.) (?:.*(?:patch|Mock|setattr)\b.*@|.*@.*(?:return_value|side_effect|create *=))"
 _NO_RESULT = "a test that gives it no result"
 _WRAPPER = "a patch of the function that hands the result on"
 _LEFT_BEHIND = "This double imitates Chat, and the code now calls Responses. Update it before you run the tests."
@@ -44,11 +43,11 @@ def rewrite_all(run: Run) -> None:
         return
     program = run.program
     files: dict[Module, Caught] = {}
-    for path in reach.suspects(program):
+    for path in suspects.suspects(program):
         if module := program.module(path):
             files[module] = _intercepted(run, module)
-        elif b"ompletion" in program.contents[path]:
-            _hold_unmarked(run, reach.sites_in(run, program, [path]), [path], "code that does not parse")
+        elif any("ompletion" in each for each in program.facts(path).names | program.facts(path).strings):
+            _hold_unmarked(run, reach.sites_in(run, [path]), [path], "code that does not parse")
     done: set[Module] = set()
     provided = Provided([], [], [], set())
     for module, caught in files.items():
@@ -56,11 +55,10 @@ def rewrite_all(run: Run) -> None:
             done.update(_settle(run, module, files, provided))
     for site in run.drafts:
         _hold_unfound(run, site, files, provided)
-    if examples := program.matching("ompletion", _IN_DOCTEST):
-        _hold_unmarked(run, reach.sites_in(run, program, examples), examples, "a doctest")
-    if recorded := finding.cassettes(program):
-        players = [path for word in ("vcr", "cassette") for path in program.mentioning(word)]
-        _hold_unmarked(run, reach.sites_in(run, program, players) if players else run.sites, recorded, "a recording")
+    if examples := suspects.with_doctests(program):
+        _hold_unmarked(run, reach.sites_in(run, examples), examples, "a doctest")
+    for cassettes, sites in reach.recordings(run):
+        _hold_unmarked(run, sites, cassettes, "a recording")
 
 
 def _may_move(run: Run, sites: Iterable[Site]) -> bool:
@@ -68,10 +66,9 @@ def _may_move(run: Run, sites: Iterable[Site]) -> bool:
 
 
 def _intercepted(run: Run, module: Module) -> Caught:
-    program = run.program
     real = {site.resource for site in run.sites if site.module is module}
     found = [each for each in finding.doubles_in(module) if each.node not in real]
-    reached = reach.sites_in(run, program, [module.path]) if found else []
+    reached = reach.sites_in(run, [module.path]) if found else []
     caught = {each: [site for site in reached if reach.intercepts(run, each, site)] for each in found}
     return {double: sites for double, sites in caught.items() if sites}
 

@@ -5,10 +5,12 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from keyword import iskeyword
+from typing import TypeVar
 
 from to_responses.chat.results import Access, Read, access
 from to_responses.chat.text_uses import is_only_shown
-from to_responses.python.flow import origins, uses
+from to_responses.python.flow import ask
+from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.values import EACH, At, Path, Use
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import ancestors, inside, parent, statement_of
@@ -18,8 +20,9 @@ from to_responses.rewrite.edits import Part, Symbol
 from to_responses.rules.base import Draft
 from to_responses.rules.request import history
 from to_responses.test_doubles import records
-from to_responses.test_doubles.targets import MOCKS
+from to_responses.test_doubles.targets import MOCKS, mock_name
 
+T = TypeVar("T")
 METHODS = ("create", "parse")
 NAMESPACE: Code = (Symbol("SimpleNamespace", "types"),)
 
@@ -47,7 +50,7 @@ def built(node: ast.AST) -> dict[str, ast.keyword] | None:
 
 
 def is_mock(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and last_name(node.func) in MOCKS
+    return isinstance(node, ast.Call) and mock_name(node.func) in MOCKS
 
 
 def is_blank_mock(node: ast.AST) -> bool:
@@ -55,17 +58,13 @@ def is_blank_mock(node: ast.AST) -> bool:
 
 
 def is_namespace(node: ast.AST) -> bool:
-    func = getattr(node, "func", None)
-    return func is not None and "SimpleNamespace" in (
-        last_name(func),
-        origins.external_name(func).removeprefix("types."),
-    )
+    return isinstance(node, ast.Call) and ask.external_name(node.func) == "types.SimpleNamespace"
 
 
 def spec_of(mock: ast.AST) -> ast.expr | None:
     """The SDK's model that a mock is given for its `spec`."""
     spec = keyword(mock, "spec") if isinstance(mock, ast.Call) else None
-    return spec if spec and origins.external_name(spec).startswith("openai.types.") else None
+    return spec if spec and ask.external_name(spec).startswith("openai.types.") else None
 
 
 def is_keyword_name(name: str) -> bool:
@@ -87,21 +86,32 @@ def members(node: ast.AST) -> dict[str, ast.expr] | None:
     return dict_items(class_body(node)) if fields is None else {name: each.value for name, each in fields.items()}
 
 
-def makers(value: ast.AST) -> list[ast.AST]:
+def known(answer: Answer[T], part: str = RESULT) -> tuple[T, ...]:
+    """Everything in an answer. A double with a part that is out of view is not rewritten."""
+    if answer.gaps:
+        raise Unsupported(answer.gaps[0].node, part)
+    return answer.in_view
+
+
+def makers(value: ast.AST, part: str = RESULT) -> list[ast.AST]:
     """The expressions that can have made a value, other than None."""
-    return [each.node for each in origins.origins(value) if not each.is_none]
+    return [each.node for each in known(ask.origins(value), part) if not each.is_none]
+
+
+def constants(value: ast.AST, path: Path = ()) -> list[ast.Constant]:
+    """The constants that a test visibly gives."""
+    return [each.node for each in ask.origins(value, path).in_view if isinstance(each.node, ast.Constant)]
 
 
 def items(value: ast.expr, display: ast.AST) -> list[ast.AST]:
     """What a list can have. Handing it to the mock counts as unknown code adding to it, which none does."""
     if isinstance(value, ast.List) and not any(isinstance(each, ast.Starred) for each in value.elts):
         return [maker for each in value.elts for maker in makers(each)]
-    return [
-        each.node
-        for each in origins.origins(value, (EACH,))
-        if not each.is_none
-        and (each.kind != "unknown" or not inside(each.node, statement_of(value)) or display in ancestors(each.node))
+    found = ask.origins(value, (EACH,))
+    gaps = [
+        each for each in found.gaps if not inside(each.node, statement_of(value)) or display in ancestors(each.node)
     ]
+    return [each.node for each in known(Answer(found.in_view, gaps)) if not each.is_none]
 
 
 def assigned(target: ast.AST) -> ast.expr:
@@ -164,14 +174,13 @@ class Rewrite(Changes):
             return at.node in self.installed or bool(stop and stop(at))
 
         for first in starts:
-            trail = uses.walk(*first, ends)
-            if trail.escapes:
-                raise Unsupported(trail.escapes[0].node, part)
+            trail = ask.uses_until(first.node, ends, first.path)
+            uses = known(trail, part)
             self.attributes_read += [each for each in trail.aliases[1:] if isinstance(each, ast.Attribute)]
-            self.visited.update(trail.aliases, (each.node for each in trail.uses))
-            if part in (SET_UP, ASSERTION) and not all(_only_switches(each.node) for each in trail.uses):
+            self.visited.update(trail.aliases, (each.node for each in uses))
+            if part in (SET_UP, ASSERTION) and not all(_only_switches(each.node) for each in uses):
                 self.merge_points += trail.aliases[1:]
-            found.update(dict.fromkeys(trail.uses))
+            found.update(dict.fromkeys(uses))
         self.hidden_reads.update(each.node for each in starts[1:] if isinstance(each.node, ast.Attribute))
         return [each for each in found if each.node not in self.installed]
 

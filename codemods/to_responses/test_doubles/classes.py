@@ -1,9 +1,8 @@
 """Hand-written clients: `self.chat = ...`, and the class behind it that has `create`."""
 
 import ast
-import re
 
-from to_responses.python.flow import classes, origins
+from to_responses.python.flow import ask, classes
 from to_responses.python.index.module import Module, body_scope, module_of
 from to_responses.python.source.nodes import Def, inside, parent
 from to_responses.python.source.shapes import called, is_annotation, last_name
@@ -58,7 +57,10 @@ def install_chat(rewrite: Rewrite, value: ast.AST) -> None:
 
 def has_beta(module: Module) -> bool:
     """Whether a fake `chat` may be under `beta`, where Responses is not."""
-    return re.search(r"\bbeta *[=:]|\.beta\.chat *=|(?:def|class) beta\b", module.text.code) is not None
+    facts = module.whole.facts(module.path)
+    stores = (each for each in module.attributes.get("chat", ()) if isinstance(each.ctx, ast.Store))
+    is_made = any("beta" in column for column in (facts.written, facts.keywords, facts.defined))
+    return is_made or any(last_name(each.value) == "beta" for each in stores)
 
 
 def constructions(rewrite: Rewrite, cls: ast.ClassDef) -> list[ast.Call]:
@@ -85,7 +87,7 @@ def methods(cls: ast.ClassDef) -> list[Def]:
 def check_clients(rewrite: Rewrite) -> None:
     """Once a client has lost its `chat`, nothing may ask for it."""
     for chain in rewrite.chains:
-        for origin in origins.origins(chain):
+        for origin in ask.origins(chain).in_view:
             if origin.kind in ("instance", "class") and origin.node not in rewrite.classes:
                 raise Unsupported(origin.node, SET_UP)
     for module in dict.fromkeys(map(module_of, rewrite.classes)):
@@ -94,7 +96,7 @@ def check_clients(rewrite: Rewrite) -> None:
                 raise Unsupported(node, SET_UP)
     # On an object that is not traced, a record such as `calls` could be that of another fake.
     for read in (*rewrite.attributes_read, *rewrite.hidden_reads) if rewrite.classes else ():
-        is_guessed = read in rewrite.hidden_reads or any(map(classes.is_untyped, origins.near(read.value)))
+        is_guessed = read in rewrite.hidden_reads or ask.near(read.value).may(classes.is_untyped)
         if is_guessed and parent(read) not in rewrite.understood:
             others = [each for each in module_of(read).classes if each not in rewrite.classes]
             if any(fakes.has_member(each, read.attr) and not inside(read, each) for each in others):

@@ -2,7 +2,7 @@
 
 import ast
 
-from to_responses.python.flow import origins
+from to_responses.python.flow import ask
 from to_responses.python.index.module import body_scope, module_of
 from to_responses.python.names.variables import bindings_in, variable
 from to_responses.python.source.nodes import Def, parent
@@ -17,7 +17,7 @@ _MODELS = {
 
 def model_name(node: ast.AST | None) -> str:
     """The SDK's name for a Chat model that `node` names, or ""."""
-    name = origins.external_name(node) if isinstance(node, ast.Name | ast.Attribute) else ""
+    name = ask.external_name(node) if isinstance(node, ast.Name | ast.Attribute) else ""
     return last if name.startswith("openai.types.") and (last := name.rpartition(".")[2]) in _MODELS else ""
 
 
@@ -71,8 +71,8 @@ def assignments(cls: ast.ClassDef) -> list[ast.Assign] | None:
 
 def class_called(node: ast.AST) -> ast.ClassDef | None:
     """The class in the same file that a call surely builds."""
-    found = origins.origins(node.func) if isinstance(node, ast.Call) else ()
-    cls = found[0].node if len(found) == 1 and found[0].kind == "class" else None
+    found = ask.origins(node.func).only() if isinstance(node, ast.Call) else None
+    cls = found.node if found and found.kind == "class" else None
     return cls if isinstance(cls, ast.ClassDef) and module_of(cls) is module_of(node) else None
 
 

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from to_responses.python.flow import origins
+from to_responses.python.flow import ask
 from to_responses.python.index.module import block_of, module_of, scope_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import ancestors, parent, statement_of
@@ -71,7 +71,7 @@ def _is_outermost_type(node: ast.AST, body: ast.Dict) -> bool:
 def _chain(rewrite: Rewrite, node: ast.Attribute, chat: ast.Attribute) -> None:
     client = client_of(chat)
     rewrite.chains.append(client)
-    for each in origins.origins(client):
+    for each in ask.origins(client).in_view:
         fields = built(each.node) or {}
         if "chat" in fields:
             if "completions" not in (built(fields["chat"].value) or {}):
@@ -99,7 +99,13 @@ def _is_on_fake(store: ast.Attribute) -> bool:
 
 
 def _may_be_one(one: ast.expr, other: ast.expr) -> bool:
-    return (same(one, other) and scope_of(one) is scope_of(other)) or not set(makers(one)).isdisjoint(makers(other))
+    return (same(one, other) and scope_of(one) is scope_of(other)) or not _sources(one).isdisjoint(_sources(other))
+
+
+def _sources(value: ast.AST) -> set[ast.AST]:
+    """Where a value is made, or comes into view."""
+    found = ask.origins(value)
+    return {each.node for each in found.in_view if not each.is_none} | {each.node for each in found.gaps}
 
 
 def _blank_chat(rewrite: Rewrite, store: ast.Attribute) -> None:
@@ -168,7 +174,7 @@ def _nested(rewrite: Rewrite, inner: ast.AST, holder: ast.AST) -> None:
 def follow_resources(rewrite: Rewrite) -> None:
     """The objects that stand for `completions`."""
     rewrite.installed.update(rewrite.resources)
-    for maker in dict.fromkeys(maker for value in rewrite.resources for maker in makers(value)):
+    for maker in dict.fromkeys(maker for value in rewrite.resources for maker in makers(value, SET_UP)):
         if isinstance(maker, ast.ClassDef):
             rewrite.classes.add(maker)
             for method in classes.methods(maker):
@@ -202,7 +208,7 @@ def resource(rewrite: Rewrite, start: ast.AST) -> None:
 
 def _is_own_member(resource: ast.AST, name: str) -> bool:
     """Whether a name is something that a hand-written class adds, such as its record of calls."""
-    owners = [*module_of(resource).classes, *(each for each in makers(resource) if isinstance(each, ast.ClassDef))]
+    owners = [*module_of(resource).classes, *(each for each in _sources(resource) if isinstance(each, ast.ClassDef))]
     return any(fakes.has_member(each, name) and any(fakes.has_member(each, m) for m in METHODS) for each in owners)
 
 

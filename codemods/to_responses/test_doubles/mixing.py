@@ -3,12 +3,13 @@
 import ast
 from collections.abc import Iterable
 
-from to_responses.python.flow import calls, classes, containers, fixtures, origins
-from to_responses.python.flow.values import SOME, At
+from to_responses.python.flow import ask, classes, fixtures
+from to_responses.python.flow.values import Entry
 from to_responses.python.index.module import module_of, scope_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Function, parent
-from to_responses.test_doubles.base import Rewrite, Unsupported
+from to_responses.python.source.shapes import integer, string
+from to_responses.test_doubles.base import Rewrite, Unsupported, known
 
 _SHARED = "test code that other values reach too"
 
@@ -24,7 +25,7 @@ def check(rewrite: Rewrite) -> None:
 def _sources(node: ast.AST) -> Iterable[ast.AST]:
     match node:
         case ast.arg() if isinstance(function := scope_of(node).node, Function) and node is not function.args.kwarg:
-            return [each.node for each in calls.received(node, True) if isinstance(each, At)]
+            return [each.node for each in known(ask.origins_until(node, _AllBut(node)), _SHARED) if each.kind == "stop"]
         case ast.Name(ctx=ast.Load()):
             return variable(node).reaching(node)
         case ast.IfExp():
@@ -34,9 +35,8 @@ def _sources(node: ast.AST) -> Iterable[ast.AST]:
         case ast.BinOp():
             return [node.left, node.right]
         case ast.List(ctx=ast.Load()):
-            found = containers.contents(node)
-            return [*(each.value for each in found.entries), *found.merged]
-        case ast.Subscript(ctx=ast.Load(), value=holder) if origins.selector(node.slice) is SOME:
+            return [each.value for each in _entries(node)]
+        case ast.Subscript(ctx=ast.Load(), value=holder) if string(node.slice) is None and integer(node.slice) is None:
             return _values_of(holder)
         case ast.Call(func=ast.Attribute(attr="values" | "items", value=holder)):
             return _values_of(holder)
@@ -48,9 +48,24 @@ def _sources(node: ast.AST) -> Iterable[ast.AST]:
     return []
 
 
+class _AllBut:
+    """Stops a trace after its first step."""
+
+    def __init__(self, start: ast.AST) -> None:
+        self.start = start
+
+    def __contains__(self, node: object) -> bool:
+        return node is not self.start
+
+
+def _entries(container: ast.AST) -> tuple[Entry, ...]:
+    """What tests put in a container. One that goes out of view has a use that is refused for itself."""
+    return ask.contents(container).in_view
+
+
 def _values_of(holder: ast.expr) -> list[ast.expr]:
     """The values of a dict that is read under any key."""
-    return [each.value for each in containers.flattened(holder)[1].entries if isinstance(each.key, str)]
+    return [each.value for each in _entries(holder) if isinstance(each.key, str)]
 
 
 def _is_blank(node: ast.AST) -> bool:

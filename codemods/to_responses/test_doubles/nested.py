@@ -7,11 +7,20 @@ from dataclasses import dataclass
 from to_responses.chat.content import is_text
 from to_responses.chat.results import Access, access
 from to_responses.chat.text_uses import is_only_shown
-from to_responses.python.flow import origins, uses
+from to_responses.python.flow import ask
+from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.values import EACH, At, Origin, Path
 from to_responses.python.index.module import module_of, scope_of
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import dict_items, is_argument_of, is_tested, last_name, none_test, string
+from to_responses.python.source.shapes import (
+    dict_items,
+    is_argument_of,
+    is_none,
+    is_tested,
+    last_name,
+    none_test,
+    string,
+)
 from to_responses.rewrite.changes import Changes, code
 from to_responses.rules.request import formats, literals, messages, tools
 from to_responses.test_doubles.base import ASSERTION, Rewrite, Unsupported
@@ -149,35 +158,42 @@ def _part_types(rewrite: Rewrite, start: ast.AST) -> None:
 
 def expected(rewrite: Rewrite, value: ast.AST, shape: Shape, path: Path, whole: bool = True) -> None:
     """Convert what a test expects: where it is written if it serves nothing else, or with the code's own helper."""
-    levels = [list(origins.origins(value, path[:depth])) for depth in range(len(path) + 1)]
+    levels = [_steps(value, path[:depth]) for depth in range(len(path) + 1)]
     if shape is PARTS and path:
         levels[-2] = [each for each in levels[-2] if not _is_text(each)]
-        levels[-1] = [part for each in levels[-2] for part in origins.origins(each.node, (EACH,))]
+        levels[-1] = [part for each in levels[-2] for part in _steps(each.node, (EACH,))]
     elif shape is PARTS:
         levels[-1] = [each for each in levels[-1] if not _is_text(each)]
     found, trial = [[each for each in level if not _has_no_dicts(each)] for level in levels], Changes()
-    if all(each.kind == "literal" for level in found for each in level) and all(
+    if all(isinstance(each, Origin) and each.kind == "literal" for level in found for each in level) and all(
         _rewrite_display(trial, each.node, shape, value) for each in found[-1]
     ):
         rewrite.changes += trial.changes
         return
     has_wildcard = any(last_name(node) == "ANY" for level in levels for each in level for node in ast.walk(each.node))
-    if not whole or has_wildcard or any(each.is_none for each in levels[0]):
+    if not whole or has_wildcard or any(is_none(each.node) for each in levels[0]):
         raise Unsupported(value, ASSERTION)
     rewrite.wrap(value, f"${shape.helper}(@)")
 
 
-def _is_text(origin: Origin) -> bool:
+def _steps(value: ast.AST, path: Path) -> list[Origin | Gap]:
+    found = ask.origins(value, path)
+    return [*found.in_view, *found.gaps]
+
+
+def _is_text(origin: Origin | Gap) -> bool:
     """A test's parameter is out of view, but its decorators show whether it can have dicts."""
     cases = getattr(scope_of(origin.node).node, "decorator_list", ()) if isinstance(origin.node, ast.arg) else ()
     has_dicts = any(isinstance(node, ast.Dict) for each in cases for node in ast.walk(each))
-    return origin.is_none or ((origin.kind == "unknown" or is_text(origin)) and not has_dicts)
+    if isinstance(origin, Gap):
+        return isinstance(origin.node, ast.arg | ast.Call | ast.Attribute) and not has_dicts
+    return origin.is_none or is_text(origin)
 
 
-def _has_no_dicts(origin: Origin) -> bool:
+def _has_no_dicts(origin: Origin | Gap) -> bool:
     return (
         isinstance(origin.node, ast.Constant | ast.JoinedStr)
-        or ".ANY" in origin.name
+        or ".ANY" in getattr(origin, "name", "")
         or last_name(origin.node) == "ANY"
     )
 
@@ -186,6 +202,6 @@ def _rewrite_display(trial: Changes, display: ast.AST, shape: Shape, value: ast.
     items, before = dict_items(display), len(trial.changes)
     if not isinstance(display, ast.Dict) or items is None or not shape.rewriter(trial, display, items):
         return False
-    trail = uses.walk(display, stop=lambda at: at.node is value)
-    private = module_of(display) is module_of(value) and not trail.escapes
-    return len(trial.changes) == before or (private and all(each.node is value for each in trail.uses))
+    trail = ask.uses_until(display, lambda at: at.node is value)
+    is_private = module_of(display) is module_of(value) and trail.must(lambda each: each.node is value)
+    return len(trial.changes) == before or is_private

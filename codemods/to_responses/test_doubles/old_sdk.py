@@ -6,10 +6,10 @@ class needed none. So a patch replaces the proxy itself, with a `spec` that keep
 
 import ast
 
-from to_responses.python.flow import origins
+from to_responses.python.flow import ask
 from to_responses.python.names.variables import variable, variables
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import string
+from to_responses.python.source.shapes import last_name, string
 from to_responses.python.source.text import Span
 from to_responses.rewrite.changes import code, span
 from to_responses.rewrite.edits import Edit
@@ -43,7 +43,8 @@ def install(rewrite: Rewrite, node: ast.AST) -> None:
 
 def _is_mock(module: ast.expr) -> bool:
     """Whether the SDK's module is a mock here: one that is made, or that a patch hands to the test."""
-    return all(each.is_mock or isinstance(each.node, ast.arg) for each in origins.origins(module))
+    found = ask.origins(module)
+    return all(each.is_mock for each in found.in_view) and all(isinstance(each.node, ast.arg) for each in found.gaps)
 
 
 def _patch(rewrite: Rewrite, patch: ast.Call) -> None:
@@ -71,7 +72,7 @@ def _hand_over(rewrite: Rewrite, handle: ast.AST) -> None:
     if isinstance(above, ast.Expr) or (isinstance(above, ast.withitem) and not above.optional_vars):
         return
     name = handle if isinstance(handle, ast.arg) else getattr(above, "optional_vars", None)
-    if isinstance(above, ast.Assign) and ast.unparse(handle).startswith("mocker."):
+    if isinstance(above, ast.Assign) and targets.is_by_fixture(handle):
         name = above.targets[0]
     if not isinstance(name, ast.arg | ast.Name) or len((local := variable(name)).bindings) > 1:
         raise Unsupported(handle, SET_UP)
@@ -85,5 +86,5 @@ def _hand_over(rewrite: Rewrite, handle: ast.AST) -> None:
 
 def _is_shared(name: ast.AST) -> bool:
     """Whether another patch in the same function may want the new name too."""
-    source = ast.unparse(variable(name).scope.node)
-    return source.count("ChatCompletion") > 1
+    nodes = ast.walk(variable(name).scope.node)
+    return sum("ChatCompletion" in (string(each) or last_name(each)) for each in nodes) > 1

@@ -2,18 +2,18 @@
 
 import ast
 
-from to_responses.python.flow import origins
+from to_responses.python.flow import ask
 from to_responses.python.flow.values import EACH
 from to_responses.python.index.module import body_scope
 from to_responses.python.source.nodes import Function
 from to_responses.python.source.shapes import is_none, last_name
 from to_responses.test_doubles import assertions, streams
-from to_responses.test_doubles.base import RESULT, SET_UP, Rewrite, Unsupported, built, items, makers
+from to_responses.test_doubles.base import RESULT, SET_UP, Rewrite, Unsupported, built, constants, items, makers
 
 
 def method(rewrite: Rewrite, value: ast.expr) -> None:
     rewrite.installed.add(value)
-    for maker in makers(value):
+    for maker in makers(value, SET_UP):
         if isinstance(maker, Function):
             function(rewrite, maker)
             rewrite.methods.append(maker)
@@ -43,9 +43,14 @@ def outcome(rewrite: Rewrite, name: str, value: ast.expr) -> None:
         raise Unsupported(value, RESULT)
     if name == "return_value" and streams.install(rewrite, value):
         return
-    for maker in makers(value):
+    found = ask.origins(value)
+    # An error is known by its name, also if its class is out of view.
+    unseen = [each.node for each in found.gaps]
+    for maker in [each.node for each in found.in_view if not each.is_none] + unseen:
         if _is_error(maker):
             rewrite.outcomes.append(value)
+        elif maker in unseen:
+            raise Unsupported(maker, RESULT)
         elif name == "return_value":
             rewrite.results.append(maker)
         elif isinstance(maker, Function):
@@ -61,7 +66,7 @@ def outcome(rewrite: Rewrite, name: str, value: ast.expr) -> None:
 def _gives_none(rewrite: Rewrite, name: str, value: ast.expr) -> bool:
     """Whether a result is None, on which code that took a key or iterated would now raise another error."""
     if rewrite.is_old:
-        return any(map(is_none, origins.constants(value, () if name == "return_value" else (EACH,))))
+        return any(map(is_none, constants(value, () if name == "return_value" else (EACH,))))
     return rewrite.has_streams and any(map(is_none, [value] if name == "return_value" else getattr(value, "elts", ())))
 
 

@@ -3,13 +3,13 @@
 import ast
 
 from to_responses.python.source.nodes import Def, parent
-from to_responses.python.source.shapes import keyword, last_name
+from to_responses.python.source.shapes import keyword
 from to_responses.test_doubles import outcomes, targets
 from to_responses.test_doubles.base import SET_UP, Rewrite, Unsupported
 
 
 def replacement(patch: ast.Call) -> ast.expr | None:
-    given = patch.args[targets.target_length(patch) :]
+    given = patch.args[len(targets.target_of(patch)) :]
     return given[0] if given else keyword(patch, "new") or keyword(patch, "value")
 
 
@@ -17,7 +17,10 @@ def follow(rewrite: Rewrite, patch: ast.Call) -> None:
     for each in patch.keywords:
         if each.arg in ("return_value", "side_effect"):
             outcomes.outcome(rewrite, each.arg, each.value)
-        elif each.arg not in ("new", "value", "autospec", "raising") and last_name(each.value) not in targets.MOCKS:
+        elif (
+            each.arg not in ("new", "value", "autospec", "raising")
+            and targets.mock_name(each.value) not in targets.MOCKS
+        ):
             raise Unsupported(each, SET_UP)
     if new := replacement(patch):
         outcomes.method(rewrite, new)

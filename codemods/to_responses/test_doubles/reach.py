@@ -1,202 +1,134 @@
 """Which calls a double may intercept: those in the files that its tests can load."""
 
-import ast
-import posixpath
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 
-from to_responses.chat.sites import Site, candidate_files
-from to_responses.python.flow import importing
-from to_responses.python.index.files import folders_above
-from to_responses.python.index.imports import module_key
+from to_responses.chat.sites import METHODS, Site, candidate_files
+from to_responses.python.index.files import folders_above, is_under
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import in_test, module_of
 from to_responses.python.index.program import Program
 from to_responses.rules.base import Run
-from to_responses.test_doubles import finding
-from to_responses.test_doubles.finding import MOCK_IMPORT, Double
+from to_responses.test_doubles import finding, suspects, traffic
+from to_responses.test_doubles.finding import Double
 
-_IMPORT = re.compile(r"(?:\bfrom[ \t]+(\.*)([\w.]*)[ \t\\\r\n]+)?\bimport\b[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n;#])+)")
-_QUOTED = re.compile(r"""["']([\w/-]+(?:\.\w+)+|\w+(?=:\w+["']))["':]""")
-# Separate patterns, since one that starts with fixed text is searched far faster than an alternation.
-_LOADERS = (
-    rb"""import_module\(\s*(?!["'][\w.]+["']\s*\))""", rb"__import__\(", b"spec_from_file_location",
-    b"SourceFileLoader", b"runpy", b"pkgutil", b"load_extension", rb"entry_points\(",
+_FRAMEWORKS = (
+    "langchain", "litellm", "instructor", "llama_index", "pydantic_ai", "autogen", "crewai", "dspy", "haystack",
 )  # fmt: skip
-_FRAMEWORKS = re.compile(rb"(?:from|import) +(?:django|rest_framework|homeassistant|testbook|nbclient)\b")
-_NOTEBOOK_RUNNERS = ("ipynb", "testbook", "nbclient", "nbformat", "nbconvert", "papermill", "importnb")
-_IMPORTED_OR_QUOTED = r"""(?:import|from) .*@|["'].*@"""
-_NOT_FIXTURES = {"import", "from", "as", "pytest", "unittest", "mock", "Mock", "MagicMock", "AsyncMock", "patch"}
-_FAKING = r"""@s["']?(?: *=[^=]|: )|(?:def|class) c@s\b|(?:setattr|patch)[\w.]*\([^)]*@|@s?\.\w+ *=[^=]"""
-_STUBBING = r"""@[^\n]*["']openai["']"""
-_CALLED_FAKE = re.compile(rb"(?:class|def) \w*(?:[Ff]ake|[Mm]ock|[Ss]tub|[Dd]ummy)|monkeypatch\.")
-_OTHER_CALLERS = re.compile(
-    rb"(?:from|import) +(?:langchain\w*|litellm|instructor|llama_index|pydantic_ai|autogen\w*|crewai|dspy|haystack)\b"
-    rb"|\.responses\.(?:create|parse|stream)\b"
-)
-
-
-def is_test_code(program: Program, path: str) -> bool:
-    return program.is_test(path) or path in program.matching("mock", MOCK_IMPORT)
+_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|testing|\w+_tests?)(?:/|$)")
 
 
 @remembered
-def suspects(program: Program) -> list[str]:
-    """The files that may have a double: test code, and what tests load from elsewhere to fake or patch with."""
-    found = [*program.matching("ompletion", _FAKING), *program.matching("sys.modules", _STUBBING)]
-    others = [path for path in dict.fromkeys(found) if not is_test_code(program, path)]
-    return [*finding.suspects(program), *(path for path in others if _supports_tests(program, path))]
-
-
-def _supports_tests(program: Program, path: str) -> bool:
-    naming = [each for each in program.naming(posixpath.basename(module_key(path))) if each != path]
-    tests = [each for each in naming if is_test_code(program, each) and path in _loaded(program, each)]
-    if tests and not any(path in _loaded(program, each) for each in naming if not is_test_code(program, each)):
-        return True
-    if not _CALLED_FAKE.search(program.contents[path]) or _calls_itself(program, path):
-        return False
-    return any(map(program.is_test, tests)) or (
-        any(map(program.is_test, program.contents)) and any(map(program.is_test, users(program, path)))
-    )
-
-
-def _text(program: Program, path: str) -> str:
-    return program.contents[path].decode(errors="replace")
-
-
-@remembered
-def _names(program: Program) -> dict[str, list[str]]:
-    """The name of every module and folder, with the files of that name."""
-    found: dict[str, list[str]] = {}
-    for path in program.contents:
-        *folders, name = path.removesuffix(".py").split("/")
-        found.setdefault(name, []).append(path)
-        for folder in folders:
-            found.setdefault(folder, [])
-    return found
-
-
-@remembered
-def _imported(program: Program, path: str, without: tuple[ast.AST, ...]) -> set[str]:
-    """The files that a file imports or names in a string. Read from its text, since most are never parsed."""
-    text, known = _text(program, path), _names(program)
-    for each in without:
-        source = module_of(each).text
-        text = text.replace("\r\n", "\n").replace(source[source.span(each)], "", 1)
-    quoted = {*_QUOTED.findall(text), *re.findall(r"""import_module\(["'](\w+)""", text)}
-    wanted = {(name, 0) for name in quoted}
-    for dots, source, names in _IMPORT.findall(importing.import_lines(program, path).decode(errors="replace")):
-        wanted.update((f"{source}.{name}".strip("."), len(dots)) for name in ("", *re.findall(r"[\w.]+", names)))
-    prefixes = {
-        (".".join(parts[:length]), level)
-        for dotted, level in wanted
-        for parts in [dotted.split(".")]
-        for length, name in enumerate(parts, 1)
-        if name in known or not name
-    }
-    keys = {key for dotted, level in prefixes for key in program.imports.resolve(path, dotted, level)}
-    keys.update([folder for key in keys for folder in folders_above(key)])
-    scripts = [each for name in quoted if name.endswith(".py") for each in known.get(posixpath.basename(name)[:-3], ())]
-    return {*scripts, *(file for key in keys if (file := program.imports.file_of(key)) and file in program.contents)}
-
-
-@remembered
-def _fixtures(program: Program, conftest: str) -> re.Pattern[str]:
-    """Matches the text of a file that a conftest.py acts on."""
-    text = _text(program, conftest)
-    always = re.search(
-        r"autouse|sys\.modules|pytest_plugins|import \*|def pytest_|(?m:^\S.*(?:\.start\(\)|\.\w+ = ))", text
-    )
-    names = re.findall(r"""(?:def +|name=["'])(\w+)""", text) + re.findall(
-        r"\w+", importing.import_lines(program, conftest).decode(errors="replace")
-    )
-    return re.compile("" if always else rf"\b(?:{'|'.join(set(names) - _NOT_FIXTURES) or '(?!)'})\b")
-
-
-@remembered
-def _loaded(program: Program, path: str, without: tuple[ast.AST, ...] = ()) -> set[str]:
-    """The files that running one loads directly, less those that are only named in the strings of some tests."""
-    above = (posixpath.join(folder, "conftest.py") for folder in folders_above(path) if program.is_test(path))
-    return _imported(program, path, without) | {
-        each for each in above if each in program.contents and _fixtures(program, each).search(_text(program, path))
-    }
-
-
-@remembered
-def users(program: Program, path: str) -> set[str]:
-    """A file, and those that load it."""
-    found, work = {path}, [path]
-    for each in work:
-        folder, name = posixpath.split(each)
-        maybe = set(program.naming(posixpath.basename(module_key(each))))
-        if name in ("conftest.py", "__init__.py"):
-            maybe.update(other for other in program.contents if other.startswith(folder))
-        loaders = [other for other in maybe - found if each in _loaded(program, other)]
-        work += loaders
-        found.update(loaders)
-    return found
-
-
-@remembered
-def _loads_by_name(program: Program, path: str) -> bool:
-    in_framework = _FRAMEWORKS.search(importing.import_lines(program, path))
-    return bool(in_framework) or any(re.search(each, program.contents[path]) for each in _LOADERS)
-
-
-@remembered
-def _loadable(program: Program) -> set[str]:
-    """Every file that may be loaded by a computed name. A notebook takes a tool of its own."""
-    mentions = (path for word in _NOTEBOOK_RUNNERS for path in program.matching(word, _IMPORTED_OR_QUOTED))
-    runs_notebooks = any(path.endswith(".py") for path in mentions)
-    return {path for path in program.contents if runs_notebooks or not path.endswith(".ipynb")}
-
-
-@remembered
-def files_loaded(program: Program, path: str) -> set[str]:
-    """The files that running one may load."""
-    return _closure(program, [path])
-
-
-@remembered
-def files_run_with(program: Program, path: str, without: tuple[ast.AST, ...] = ()) -> set[str]:
+def files_run_with(whole: Program, path: str) -> frozenset[str]:
     """The files that are loaded by a file, or by the tests that use it."""
-    return _closure(program, [path, *filter(program.is_test, users(program, path))], without)
+    return whole.graph.run_by_tests([path, *filter(whole.is_test, whole.graph.users(path))])
 
 
-def _closure(program: Program, work: list[str], without: tuple[ast.AST, ...] = ()) -> set[str]:
-    found = set(work)
-    for each in work:
-        if _loads_by_name(program, each):
-            return _loadable(program) | found
-        loaded = _loaded(program, each, without) if without and each == work[0] else _loaded(program, each)
-        work += loaded - found
-        found |= loaded
+@remembered
+def files_reached(whole: Program, path: str) -> frozenset[str]:
+    """The files whose code may run while the doubles of a file are in place."""
+    found = files_run_with(whole, path)
+    return found.union(whole.files.under(_home(whole, path))) if _is_stray(whole, path) else found
+
+
+@remembered
+def _is_stray(whole: Program, path: str) -> bool:
+    """A double was written for some call. If its imports lead to none, the code is loaded in a way not seen here."""
+    found = files_run_with(whole, path)
+    return (
+        found.isdisjoint(_with_calls(whole))
+        and not suspects.calls_chat(whole, path)
+        and not has_other_callers(whole, found)
+    )
+
+
+@remembered
+def _with_calls(whole: Program) -> frozenset[str]:
+    return frozenset(path for path in candidate_files(whole) if not whole.is_test(path))
+
+
+def _home(whole: Program, path: str) -> str:
+    """The sub-project that a test is for. A folder of tests with requirements of its own is not one."""
+    folder = whole.files.subproject(path)
+    return _home(whole, folder) if _TEST_FOLDER.search(folder) else folder
+
+
+def ties(whole: Program, path: str) -> list[str]:
+    """The files that must be analysed with one although no import connects them: stray doubles, and their calls."""
+    if path in _with_calls(whole):
+        return [each for folder in folders_above(path) for each in _strays(whole, folder)]
+    if path in _by_home(whole).get(_home(whole, path), ()) and path in _strays(whole, home := _home(whole, path)):
+        return [each for each in _with_calls(whole) if is_under(each, home)]
+    return []
+
+
+@remembered
+def _by_home(whole: Program) -> dict[str, set[str]]:
+    found = defaultdict(set)
+    for path in suspects.test_code(whole).paths:
+        found[_home(whole, path)].add(path)
     return found
 
 
 @remembered
-def files_reached(program: Program, path: str, without: tuple[ast.AST, ...] = ()) -> set[str]:
-    """The files whose code may run while the doubles of a file are in place, which is not in the tests `without`."""
-    found = files_run_with(program, path, without)
-    explained = any(each in found and not program.is_test(each) for each in candidate_files(program))
-    # A double was written for some call. If its imports lead to none, the code is loaded in a way not seen here.
-    if explained or has_other_callers(program, found) or _calls_itself(program, path):
-        return found
-    return set(program.contents)
+def _strays(whole: Program, home: str) -> list[str]:
+    tests = whole.part(frozenset(_by_home(whole).get(home, ())))
+    paths = sorted({*suspects.naming_chat(tests), *traffic.suspects(tests)})
+    return [path for path in paths if _is_stray(whole, path) and _has_double(whole, path)]
 
 
-def _calls_itself(program: Program, path: str) -> bool:
-    return re.search(rb"ompletions?\.a?(?:create|parse|stream)\(", program.contents[path]) is not None
+def _has_double(whole: Program, path: str) -> bool:
+    module = whole.module(path)
+    return module is None or any(each.kind != "module" for each in finding.doubles_in(module))
 
 
-def has_other_callers(program: Program, paths: Iterable[str]) -> bool:
+def has_other_callers(whole: Program, paths: Iterable[str]) -> bool:
     """Whether a framework may call Chat for these files, or they already call Responses."""
-    return any(_OTHER_CALLERS.search(program.contents[path]) for path in paths)
+    return any(_calls_otherwise(whole, path) for path in paths)
 
 
-def sites_in(run: Run, program: Program, paths: Iterable[str]) -> list[Site]:
-    reached = {each for path in paths for each in files_reached(program, path)}
+@remembered
+def _calls_otherwise(whole: Program, path: str) -> bool:
+    facts = whole.facts(path)
+    if any(each.startswith(_FRAMEWORKS) for each in facts.packages):
+        return True
+    may_call = b"responses" in whole.files.contents[path] and "responses" in facts.attributes
+    module = whole.module(path) if may_call and not facts.attributes.isdisjoint(METHODS) else None
+    return module is not None and any(map(finding.is_call, module.attributes.get("responses", ())))
+
+
+def sites_in(run: Run, paths: Iterable[str]) -> list[Site]:
+    reached = set[str]().union(*(files_reached(run.program.whole, path) for path in paths))
     return [site for site in run.sites if site.module.path in reached]
+
+
+def recordings(run: Run) -> Iterator[tuple[list[str], list[Site]]]:
+    """The cassettes of each sub-project, with the calls that its tests may play them to."""
+    whole = run.program.whole
+    homes = {_home(whole, path) for path in suspects.test_code(run.program).paths}
+    homes.update(folder for site in run.sites for folder in folders_above(site.module.path))
+    for home in sorted(homes & _cassettes_by_home(whole).keys()):
+        players = _players(whole, home)
+        sites = sites_in(run, players) if players else [each for each in run.sites if is_under(each.module.path, home)]
+        if sites and (found := [each for each in _cassettes_by_home(whole)[home] if traffic.is_cassette(whole, each)]):
+            yield found, sites
+
+
+@remembered
+def _cassettes_by_home(whole: Program) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for path in traffic.possible_cassettes(whole):
+        found[_home(whole, path)].append(path)
+    return found
+
+
+@remembered
+def _players(whole: Program, home: str) -> Collection[str]:
+    """The files of a sub-project that may play a cassette."""
+    paths = {path for word in ("vcr", "cassette") for path in whole.files.with_text(word, whole.files.under(home))}
+    words = {path: " ".join(whole.facts(path).names | whole.facts(path).strings) for path in paths}
+    return [path for path in paths if _home(whole, path) == home and re.search("vcr|cassette", words[path])]
 
 
 def intercepts(run: Run, double: Double, site: Site) -> bool:
@@ -204,8 +136,14 @@ def intercepts(run: Run, double: Double, site: Site) -> bool:
     if double.kind in ("old", "requests"):
         return site.old
     # A test can patch its own client in anywhere, and the instances of a patched class are all one mock.
-    if not double.clients or any(in_test(each) for each in double.clients):
-        return True
-    if any(map(run.program.is_test, module_of(double.node).program.matching("OpenAI", r"""@["']"""))):
+    if not double.clients or any(map(in_test, double.clients)) or _patches_the_class(module_of(double.node).program):
         return True
     return any(each.kind == "unknown" or double.clients.intersection(each.calls) for each in run.clients[site])
+
+
+@remembered
+def _patches_the_class(program: Program) -> bool:
+    tests = suspects.test_code(program)
+    return any(
+        each.endswith("OpenAI") for path in tests.mentioning("OpenAI") for each in tests.facts(path).naming_strings
+    )

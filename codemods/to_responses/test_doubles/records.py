@@ -3,10 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from to_responses.python.flow import attributes, classes, origins
+from to_responses.python.flow import ask, attributes, classes
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import module_of, scope_of
-from to_responses.test_doubles import reach
 
 _IN_SDK = ("chat", "completions", "create", "parse")
 
@@ -19,10 +18,10 @@ def hidden_reads(store: ast.AST) -> Iterator[ast.Attribute]:
     owner = classes.own_class(store.value) if isinstance(store, ast.Attribute) else scope_of(store).node
     if not isinstance(owner, ast.ClassDef) or name in _IN_SDK or "TestCase" in classes.foreign_bases(owner):
         return
-    program, users = home.program, reach.users(home.program, home.path)
-    for module in program.modules([path for path in program.using(name, attributes.AS_MEMBER) if path in users]):
+    program, users = home.program, home.whole.graph.users(home.path)
+    for module in program.modules([path for path in program.having("attributes", name) if path in users]):
         for read in module.attributes.get(name, ()):
-            if isinstance(read.ctx, ast.Load) and all(_lacks(each, name) for each in origins.near(read.value)):
+            if isinstance(read.ctx, ast.Load) and ask.near(read.value).must(lambda each: _lacks(each, name)):
                 yield read
 
 

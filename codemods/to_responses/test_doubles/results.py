@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from to_responses.chat.sites import Site
 from to_responses.chat.text_uses import none_matters
-from to_responses.python.flow import origins
+from to_responses.python.flow import ask
 from to_responses.python.index.module import Scope, scope_of
 from to_responses.python.source.shapes import is_none, same, string
 from to_responses.rewrite.changes import Code, code
@@ -13,7 +13,7 @@ from to_responses.rewrite.statements import is_pure
 from to_responses.rules.result.fields import FIELDS
 from to_responses.test_doubles import answers, fakes, fields, running, tool_calls
 from to_responses.test_doubles.answers import Answer
-from to_responses.test_doubles.base import NAMESPACE, RESULT, Rewrite, Unsupported, makers
+from to_responses.test_doubles.base import NAMESPACE, RESULT, Rewrite, Unsupported, constants, makers
 from to_responses.test_doubles.fields import Field, New
 from to_responses.test_doubles.streams import STREAM
 
@@ -87,7 +87,7 @@ def _chunk(rewrite: Rewrite, start: ast.AST) -> None:
         _, target, answer = step
         text = answer.fields.get((0, "delta", "content"))
         others = [value for value in answer.fields.values() if value is not text]
-        may_be_blank = text and not all(string(each.node) for each in origins.origins(text))
+        may_be_blank = text and not ask.values(text).must(lambda each: string(each.node))
         if answer.is_empty or may_be_blank or not all(map(is_none, others)):
             raise Unsupported(field.node, STREAM)
         has_text |= text is not None
@@ -157,7 +157,7 @@ class _Reply:
             if route[:-1] != ((0, "message") if name in FIELDS["message"] else (0,)):
                 raise Unsupported(value, RESULT)
             if name in _RENAMED:
-                if any(each.value == "" for each in origins.constants(value)) and self._turns_blank_to_none(value):
+                if any(each.value == "" for each in constants(value)) and self._turns_blank_to_none(value):
                     raise Unsupported(value, RESULT)
                 new[_RENAMED[name]] = value
             elif name == "tool_calls" and name in self.reads:
@@ -171,7 +171,7 @@ class _Reply:
         return new | self._output(answer, has_text=bool(new.keys() & _RENAMED.values()))
 
     def _turns_blank_to_none(self, text: ast.expr) -> bool:
-        for blank in (each for each in origins.constants(text) if each.value == ""):
+        for blank in (each for each in constants(text) if each.value == ""):
             reads = self.rewrite.reads(running.sharing_a_test(blank, self.drafts)).get("content", ())
             if any(map(none_matters, running.run_with(blank, [each.node for each in reads]))):
                 return True
@@ -201,7 +201,7 @@ def _always_streams(site: Site) -> bool:
 
 def _status(finish_reason: ast.expr, calls: ast.expr | None) -> dict[str, Code]:
     """The migrated code works the reason out from the status and the calls, so they must agree."""
-    reasons, has_calls = set(origins.strings(finish_reason) or ()), tool_calls.are_given(calls)
+    reasons, has_calls = set(ask.strings(finish_reason) or ()), tool_calls.are_given(calls)
     match finish_reason:
         case ast.IfExp(body=ast.Constant("tool_calls"), orelse=ast.Constant("stop")) if calls:
             if same(finish_reason.test, calls):

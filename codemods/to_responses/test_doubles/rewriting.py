@@ -1,12 +1,11 @@
 """Rewriting a set of doubles for the calls that they intercept: everything is understood, or nothing is changed."""
 
 import ast
-import re
 
 from to_responses.chat.sites import Site, candidate_files, resources
 from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
-from to_responses.python.source.nodes import parent, qualified_name
+from to_responses.python.source.nodes import ancestors, parent, qualified_name
 from to_responses.python.source.shapes import called, last_name, passed_to, same
 from to_responses.rules.base import Run
 from to_responses.test_doubles import (
@@ -20,6 +19,7 @@ from to_responses.test_doubles import (
     running,
     streams,
     stubs,
+    suspects,
     targets,
 )
 from to_responses.test_doubles.base import ASSERTION, SET_UP, Rewrite, Unsupported
@@ -34,7 +34,7 @@ def attempt(run: Run, modules: list[Module], doubles: list[Double], sites: list[
     rewrite = Rewrite([run.drafts[site] for site in sites])
     for module in modules:
         # It may be shipped, for others to use as it is.
-        if not reach.is_test_code(module.program, module.path) and any(each.kind != "module" for each in doubles):
+        if not suspects.is_test_code(module.program, module.path) and any(each.kind != "module" for each in doubles):
             raise Unsupported(module.tree, "its place outside the tests")
     for double in doubles:
         if double.kind == "old":
@@ -58,8 +58,8 @@ def attempt(run: Run, modules: list[Module], doubles: list[Double], sites: list[
         _check_file(module, sites)
         if any(each.kind != "module" for each in doubles):
             _check_callers(run, module, doubles)
-    reached = {path for each in modules for path in reach.files_reached(each.program, each.path)}
-    if rewrite.loses_chat and _probes_chat(modules[0].program, reached, sites):
+    reached = {path for each in modules for path in reach.files_reached(each.whole, each.path)}
+    if rewrite.loses_chat and _probes_chat(modules[0].whole.part(frozenset(reached)), sites):
         raise Unsupported(modules[0].tree, "code that looks for its `chat`")
     for module in dict.fromkeys(module for module, _ in rewrite.changes):
         # An attribute of an object that is not traced can lead to code that never sees the double.
@@ -70,10 +70,10 @@ def attempt(run: Run, modules: list[Module], doubles: list[Double], sites: list[
     return rewrite
 
 
-def _probes_chat(program: Program, reached: set[str], sites: list[Site]) -> bool:
+def _probes_chat(program: Program, sites: list[Site]) -> bool:
     """Whether code touches a client's `chat` other than to make a call."""
-    paths = program.using("chat", r"""attr\([^\n]*["']@["']|(?i:client|openai)\w*\.@\b(?!\s*[.(])""")
-    for module in {*program.modules([path for path in paths if path in reached]), *(each.module for each in sites)}:
+    paths = program.naming("chat")
+    for module in {*program.modules(paths), *(each.module for each in sites)}:
         named = (passed_to(each) for each in module.strings if each.value == "chat")
         owners = [each.args[0] for each in named if each and last_name(each.func) in ("hasattr", "getattr")]
         reads = (each for each in module.attributes.get("chat", ()) if isinstance(each.ctx, ast.Load))
@@ -93,22 +93,22 @@ def _check_file(module: Module, sites: list[Site]) -> None:
             raise Unsupported(node, SET_UP)
     for node in module.strings:
         call = passed_to(parent(node)) if node.value == "chat" and isinstance(parent(node), ast.List) else None
-        if call and "ock" in ast.unparse(call):
+        if call and targets.mock_name(call.func).endswith(("Mock", "autospec", "add_spec", "patch", "object")):
             raise Unsupported(node, SET_UP)
     for site in sites:
         function = qualified_name(site.node).rpartition(".")[2]
-        if site.wrapper and re.search(rf"\b{re.escape(function)}\b", module.text.code):
+        if site.wrapper and (not function or module.path in module.program.naming(function)):
             raise Unsupported(module.tree, "a raw response")
 
 
 def _check_callers(run: Run, module: Module, doubles: list[Double]) -> None:
     """Whatever else calls Chat through the mock would find it gone."""
-    program, moving = module.program, {site.resource for site in run.sites}
+    program, moving = module.whole, {site.resource for site in run.sites}
     if any(finding.is_call(each) and each not in moving for each in resources(module)):
         raise Unsupported(module.tree, _OTHER_CALLERS)
-    reached = reach.files_reached(program, module.path, _idle_tests(module, doubles))
+    reached = _reached_by(module, doubles)
     if all(each.clients for each in doubles):
-        shared = not reached.isdisjoint(program.matching("instructor", r"(?:from|import) +@\b"))
+        shared = any("instructor" in program.facts(each).packages for each in reached)
     else:
         others = program.modules(
             [each for each in candidate_files(program) if each in reached and not program.is_test(each)]
@@ -119,10 +119,16 @@ def _check_callers(run: Run, module: Module, doubles: list[Double]) -> None:
         raise Unsupported(module.tree, _OTHER_CALLERS)
 
 
-def _idle_tests(module: Module, doubles: list[Double]) -> tuple[ast.AST, ...]:
-    """The tests of a file that run with none of its doubles in place. A patch that may outlast its test leaves none."""
+def _reached_by(module: Module, doubles: list[Double]) -> frozenset[str]:
+    """The files that may run with the doubles in place, which is less if only other tests name some of them."""
+    graph, reached = module.whole.graph, reach.files_reached(module.whole, module.path)
     patches = [targets.patch_of(each.node) for each in doubles]
-    if not all(each and targets.is_undone(each) for each in patches):
-        return ()
-    tests = [each for each in running.tests_in(module) if each is not module.tree]
-    return tuple(test for test in tests if not any(running.runs(test, each.node) for each in doubles))
+    if reached != graph.run_by_tests([module.path]) or not all(each and targets.is_undone(each) for each in patches):
+        return reached
+    idle = {test for test in running.tests_in(module)[1:] if not any(running.runs(test, each.node) for each in doubles)}
+    in_use = {str(each.value) for each in module.strings if idle.isdisjoint(ancestors(each))}
+    texts = in_use & module.whole.facts(module.path).naming_strings
+    named = {path for text in texts for path in graph.named_by(module.path, text)}
+    return graph.run_by_tests(
+        [module.path], graph.named(module.path) - graph.run_by_tests(named | graph.imported(module.path))
+    )

@@ -4,16 +4,16 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
-from to_responses.python.flow import calls, classes, fixtures, uses
+from to_responses.python.flow import ask, classes, fixtures
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of, scope_of
 from to_responses.python.source.nodes import Comprehension, Def, ancestors, inside, parent
 from to_responses.python.source.shapes import keyword, string
 from to_responses.rules.base import Draft
-from to_responses.test_doubles import reach
+from to_responses.test_doubles import suspects
 
 _HOOK = re.compile(r"(?i)(async)?(set_?up|tear_?down)_?(class|module|method|function|testdata)?|pytest_\w+")
-_RUNS_SCRIPTS = re.compile(r"run_path|run_module|from_file|__main__.\s*[,)]")
+_SCRIPT_RUNNERS = ("run_path", "run_module", "from_file", "from_file_location")
 _LOOP = ast.For | ast.AsyncFor | ast.While | Comprehension
 _NO_CALLER = ("no-callers", "exported", "patched")
 
@@ -27,7 +27,7 @@ def tests_in(module: Module) -> list[ast.AST]:
 def tests_around(node: ast.AST) -> list[ast.AST]:
     """The tests that may run a piece of test code."""
     program = module_of(node).program
-    paths = [path for path in reach.users(program, module_of(node).path) if reach.is_test_code(program, path)]
+    paths = [path for path in program.graph.users(module_of(node).path) if suspects.is_test_code(program, path)]
     return [test for module in program.modules(sorted(paths)) for test in tests_in(module) if runs(test, node)]
 
 
@@ -57,10 +57,11 @@ def is_shared(node: ast.AST) -> bool:
     function = next((each for each in ancestors(node) if isinstance(each, Def)), None)
     if not function:
         return True
-    decorators = " ".join(map(ast.unparse, function.decorator_list))
     if scope_of(node).frame.node is not function:
-        return not _is_test(function) or "paramet" in decorators
-    return re.search(r"scope=(?!.function)|(?i:set_?up_?(?:class|module))", f"{decorators} {function.name}") is not None
+        return not _is_test(function) or any("paramet" in each for each in classes.decorator_names(function))
+    scopes = [keyword(each, "scope") for each in function.decorator_list if isinstance(each, ast.Call)]
+    is_wide = any(each and string(each) != "function" for each in scopes)
+    return is_wide or re.search(r"(?i)set_?up_?(?:class|module)", function.name) is not None
 
 
 def runs_once(test: ast.AST, nodes: list[ast.expr]) -> bool:
@@ -75,10 +76,7 @@ def _is_repeated(node: ast.AST) -> bool:
 
 
 def _loads(tests: Module, file: ast.Module) -> bool:
-    program, path = tests.program, module_of(file).path
-    return (
-        tests.path in reach.users(program, path) if in_tests(file) else path in reach.files_loaded(program, tests.path)
-    )
+    return module_of(file).path in tests.whole.graph.loaded([tests.path])
 
 
 @remembered
@@ -99,7 +97,7 @@ def _is_test(node: ast.AST) -> bool:
 
 def in_tests(node: ast.AST) -> bool:
     module = module_of(node)
-    return reach.is_test_code(module.program, module.path)
+    return suspects.is_test_code(module.program, module.path)
 
 
 def _causes(node: ast.AST) -> Iterable[ast.AST]:
@@ -112,10 +110,15 @@ def _causes(node: ast.AST) -> Iterable[ast.AST]:
     for above in ancestors(node):
         if isinstance(above, Def) or (isinstance(above, ast.ClassDef) and in_tests(node)):
             return [above]
-        if isinstance(above, ast.If) and "__main__" in ast.unparse(above.test) and not in_tests(node):
+        if isinstance(above, ast.If) and "__main__" in map(string, ast.walk(above.test)) and not in_tests(node):
             name = module_of(node).path.removesuffix(".py").removesuffix("/__main__").rpartition("/")[2]
-            return [each for each in _strings(node, name) if _RUNS_SCRIPTS.search(module_of(each).text.code)]
+            return [each for each in _strings(node, name) if _runs_scripts(module_of(each))]
     return [module_of(node).tree]
+
+
+def _runs_scripts(module: Module) -> bool:
+    named = any(each.value == "__main__" and not isinstance(parent(each), ast.Compare) for each in module.strings)
+    return named or any(each.endswith(_SCRIPT_RUNNERS) for each in module.whole.facts(module.path).names)
 
 
 def _of_test_support(function: Def) -> Iterable[ast.AST]:
@@ -132,15 +135,15 @@ def _of_test_support(function: Def) -> Iterable[ast.AST]:
 
 def _mentions(definition: ast.AST) -> list[ast.AST]:
     """Where tests name one of their own functions or classes, other than as a base or a type."""
-    read = (each for each in uses.follow(definition).aliases if isinstance(getattr(each, "ctx", None), ast.Load))
+    read = (each for each in ask.uses(definition).aliases if isinstance(getattr(each, "ctx", None), ast.Load))
     return [each for each in read if in_tests(each) and not isinstance(parent(each), ast.ClassDef | ast.arg)]
 
 
 def _of_function(function: Def) -> Iterator[ast.AST]:
-    found, owner = calls.callers(function), parent(function)
-    yield from (each.node for each in found.invocations)
+    found, owner = ask.callers(function), parent(function)
+    yield from (each.node for each in found.in_view)
     if isinstance(owner, ast.ClassDef) and function.name.startswith("__") and function.name.endswith("__"):
-        yield from (each.node for each in calls.constructions(owner).invocations)
+        yield from (each.node for each in ask.constructions(owner).in_view)
     for gap in found.gaps:
         if gap.why == "decorated" and (segment := _route(function)):
             yield from (*_strings(function, segment), *_strings(function, function.name))
@@ -157,6 +160,6 @@ def _route(function: Def) -> str:
 
 def _strings(near: ast.AST, part: str) -> list[ast.Constant]:
     """The strings in tests that have `part`."""
-    program = module_of(near).program
-    modules = program.modules([path for path in program.mentioning(part) if reach.is_test_code(program, path)])
+    tests = suspects.test_code(module_of(near).program)
+    modules = tests.modules(tests.mentioning(part))
     return [each for module in modules for each in module.strings if part in str(each.value)]

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from to_responses.chat.requests import is_absent
 from to_responses.chat.turns import conversation
 from to_responses.helpers.keywords import NESTED_OPTIONS
-from to_responses.python.flow import containers, origins
+from to_responses.python.flow import ask
+from to_responses.python.flow.answers import Answer, union
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import scope_of
 from to_responses.python.source.nodes import ancestors, inside
@@ -17,7 +18,7 @@ from to_responses.rules.request import limits
 from to_responses.rules.request.keywords import LANGFUSE, SAME
 from to_responses.rules.request.options import MERGING
 from to_responses.test_doubles import running
-from to_responses.test_doubles.base import ASSERTION, Rewrite, Unsupported
+from to_responses.test_doubles.base import ASSERTION, Rewrite, Unsupported, constants
 from to_responses.test_doubles.nested import PARTS, SHAPES, Shape
 
 
@@ -51,11 +52,11 @@ def _rivals(name: str) -> set[str]:
 
 def may_vanish(rewrite: Rewrite, name: str) -> bool:
     """The helper for options leaves out a keyword that is None."""
-    return "to_options" in rewrite.helpers and any(any(map(is_absent, _values(each, name))) for each in rewrite.drafts)
+    return "to_options" in rewrite.helpers and any(_values(each, name).example(is_absent) for each in rewrite.drafts)
 
 
-def _values(draft: Draft, name: str) -> list[Origin]:
-    return [each for entry in draft.site.request.entries.get(name, ()) for each in origins.origins(entry.value)]
+def _values(draft: Draft, name: str) -> Answer[Origin]:
+    return union(ask.origins(entry.value) for entry in draft.site.request.entries.get(name, ()))
 
 
 def _place(rewrite: Rewrite, draft: Draft, name: str) -> Place | None:
@@ -64,20 +65,20 @@ def _place(rewrite: Rewrite, draft: Draft, name: str) -> Place | None:
         is_added = name == "store" and not all(each.site.request.values(name).may() for each in rewrite.drafts)
         return None if is_added else Place(name)
     if name == "messages":
-        return _messages(rewrite, draft) if values else None
+        return _messages(rewrite, draft) if values.may() else None
     if request.unseen:
         return None
     if name in limits.NAMES:
         return None if "token-limit" in draft.differences else Place("max_output_tokens")
     shape = SHAPES.get(name)
     # A helper turns None into an empty value, and a nested keyword may be dropped for it.
-    if any(map(is_absent, values)) and (name in NESTED_OPTIONS or (shape and shape.helper in rewrite.helpers)):
+    if values.example(is_absent) and (name in NESTED_OPTIONS or (shape and shape.helper in rewrite.helpers)):
         return None
     if shape and draft.site.name != "create":
-        is_model = name == "response_format" and all(each.kind == "class" for each in values)
+        is_model = name == "response_format" and values.must(lambda each: each.kind == "class")
         return Place("text_format") if is_model else None
     if name == "response_format":
-        kinds = (kind for each in values for kind in origins.constants(each.node, ("type",)))
+        kinds = (kind for each in values.in_view for kind in constants(each.node, ("type",)))
         return None if "text" in map(string, kinds) else Place(*NESTED_OPTIONS[name], shape)
     if name in NESTED_OPTIONS:
         return Place(*NESTED_OPTIONS[name])
@@ -106,9 +107,9 @@ def _messages(rewrite: Rewrite, draft: Draft) -> Place | None:
 def _may_grow(draft: Draft, messages: ast.expr) -> bool:
     """Whether a list may be added to after it is sent: anywhere but earlier in the function that makes it."""
     sends = [each for each in running.leading_to(draft.site.node) if isinstance(each, ast.Call)]
-    for made in (each.node for each in origins.origins(messages) if each.kind == "literal"):
-        found, frame = containers.contents(made), scope_of(made).frame
-        later = [each for each in (*(entry.value for entry in found.entries), *found.merged) if not inside(each, made)]
+    for made in (each.node for each in ask.origins(messages).in_view if each.kind == "literal"):
+        found, frame = ask.contents(made), scope_of(made).frame
+        later = [each.value for each in found.in_view if not inside(each.site, made)]
         nearby = [each for each in sends if scope_of(each).frame is frame]
         for added in later:
             loops = [each for each in ancestors(added) if isinstance(each, ast.For | ast.AsyncFor | ast.While)]

@@ -2,7 +2,7 @@
 
 import ast
 
-from to_responses.python.flow import origins
+from to_responses.python.flow import ask
 from to_responses.python.index.module import body_scope, module_of, scope_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, parent
@@ -10,7 +10,7 @@ from to_responses.python.source.shapes import last_name
 from to_responses.rewrite.changes import Code, code, span
 from to_responses.rewrite.edits import Symbol, insertion
 from to_responses.test_doubles import running
-from to_responses.test_doubles.base import NAMESPACE, Rewrite, Unsupported, items, makers
+from to_responses.test_doubles.base import NAMESPACE, Rewrite, Unsupported, items, known, makers
 
 STREAM = "a stream"
 _CHAIN: Code = (Symbol("chain", "itertools"),)
@@ -25,7 +25,7 @@ def install(rewrite: Rewrite, value: ast.expr) -> bool:
     """Rewrite what the method returns, if it is a list of chunks, `iter` of one, or the call of a generator."""
     inner = value.args[0] if isinstance(value, ast.Call) and last_name(value.func) == "iter" and value.args else value
     generator = _generator(value)
-    if not generator and not any(isinstance(each.node, ast.List | ast.ListComp) for each in origins.origins(inner)):
+    if not generator and not ask.origins(inner).example(lambda each: isinstance(each.node, ast.List | ast.ListComp)):
         return False
     if not rewrite.helpers & {"text_deltas", "text_deltas_async"} or any("checked" in each for each in rewrite.helpers):
         raise Unsupported(value, STREAM)
@@ -77,8 +77,8 @@ def _extend_list(rewrite: Rewrite, chunks: ast.expr) -> None:
 
 
 def _generator(value: ast.expr) -> Def | None:
-    found = origins.origins(value.func) if isinstance(value, ast.Call) else ()
-    function = found[0].node if len(found) == 1 else None
+    found = ask.origins(value.func).only() if isinstance(value, ast.Call) else None
+    function = found.node if found else None
     if isinstance(function, Def) and any(isinstance(each, ast.Yield) for each in body_scope(function).exits):
         return function
     return None
@@ -91,7 +91,7 @@ def _extend_generator(rewrite: Rewrite, function: Def, call: ast.expr) -> None:
     if len(yielded) < len(exits) or function.decorator_list or not text.starts_line(span(last).start):
         raise Unsupported(function, STREAM)
     rewrite.installed.update(yielded)
-    rewrite.chunks += [each.node for value in yielded for each in origins.origins(value)]
+    rewrite.chunks += [each.node for value in yielded for each in known(ask.origins(value), STREAM)]
     rewrite.generators.append(function)
     if not isinstance(last, ast.Raise):
         end = text.code.find("\n", span(last).end)

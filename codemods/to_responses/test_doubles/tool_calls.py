@@ -4,7 +4,7 @@ import ast
 
 from to_responses.chat.results import Access
 from to_responses.chat.text_uses import none_matters
-from to_responses.python.flow import origins
+from to_responses.python.flow import ask
 from to_responses.rewrite.changes import Code, code
 from to_responses.test_doubles import answers, fields
 from to_responses.test_doubles.base import NAMESPACE, RESULT, Rewrite, Unsupported, is_mock, items, makers
@@ -15,8 +15,8 @@ def are_given(calls: ast.expr | None) -> set[bool]:
     """Whether a message has calls: both answers, if that may vary."""
     if not calls or not (displays := makers(calls)) or not any(items(calls, each) for each in displays):
         return {False}
-    found = origins.origins(calls)
-    return {True} if all(isinstance(each.node, ast.List) and each.node.elts for each in found) else {True, False}
+    is_sure = ask.origins(calls).must(lambda each: isinstance(each.node, ast.List) and each.node.elts)
+    return {True} if is_sure else {True, False}
 
 
 def output(rewrite: Rewrite, calls: ast.expr, otherwise: Code, reads: list[Access]) -> ast.expr | Code:
@@ -43,7 +43,7 @@ def rewrite_call(rewrite: Rewrite, start: ast.AST) -> None:
             given |= _function(rewrite, start, field)
         elif field.name == "id":
             fields.rename(rewrite, field, "call_id")
-        elif field.name == "type" and value and origins.strings(value) == ["function"]:
+        elif field.name == "type" and value and ask.strings(value) == ["function"]:
             fields.write(rewrite, field, field.node, {})
         else:
             raise Unsupported(field.node, RESULT)

@@ -10,15 +10,18 @@ from collections.abc import Iterator
 
 from to_responses.chat.results import access
 from to_responses.chat.sites import Site
-from to_responses.python.flow import origins, uses
+from to_responses.python.flow import ask
+from to_responses.python.flow.answers import Answer, union
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, ancestors, inside, parent, statement_of
 from to_responses.python.source.shapes import keyword, last_name, passed_to, string
 from to_responses.rules.base import Draft
-from to_responses.test_doubles import patches, reach, running, targets
+from to_responses.test_doubles import patches, reach, running, suspects, targets, traffic
 from to_responses.test_doubles.base import METHODS, is_blank_mock
+
+_SETS_RESULT = re.compile("return_value|side_effect|wraps")
 
 
 def reads_made_up_fields(draft: Draft) -> bool:
@@ -49,14 +52,14 @@ def bare_mocks(site: Site, doubles: list[ast.AST], outcomes: list[ast.AST], blan
 def _is_left_alone(mock: ast.AST, test: ast.AST, served: list[ast.AST]) -> bool:
     """Whether a mock is one that the results which a test also runs cannot be for."""
     if is_blank_mock(mock):
-        trail = uses.follow(mock)
-        touched = (parent(each.node) for each in trail.uses if running.in_tests(each.node))
-        reached = any(last_name(parent(each.node)) in ("chat", "beta") for each in trail.uses)
-        return reached and not trail.escapes and not any(map(_may_set_up, touched))
+        trail = ask.uses(mock)
+        touched = (parent(each.node) for each in trail.in_view if running.in_tests(each.node))
+        reached = any(last_name(parent(each.node)) in ("chat", "beta") for each in trail.in_view)
+        return reached and not trail.gaps and not any(map(_may_set_up, touched))
     patch = targets.patch_of(mock)
     if not patch or patches.replacement(patch) or not isinstance(test, Def) or not inside(mock, test):
         return False
-    if re.search("return_value|side_effect|wraps", ast.unparse(test)):
+    if any(_SETS_RESULT.search(_word(each)) for each in ast.walk(test)):
         return False
     steps = (step for each in served for step in running.leading_to(each))
     return not any(isinstance(each, ast.expr) and inside(each, test) for each in steps)
@@ -64,8 +67,12 @@ def _is_left_alone(mock: ast.AST, test: ast.AST, served: list[ast.AST]) -> bool:
 
 def _may_set_up(use: ast.AST) -> bool:
     """Whether a use of a client does more than to inspect it."""
-    source = ast.unparse(statement_of(use))
-    return not source.startswith(("assert ", "self.assert")) and ".assert_" not in source
+    statement = statement_of(use)
+    return not any(isinstance(each, ast.Assert) or last_name(each).startswith("assert") for each in ast.walk(statement))
+
+
+def _word(node: ast.AST) -> str:
+    return string(node) or getattr(node, "arg", None) or last_name(node)
 
 
 def _extent(mock: ast.AST) -> ast.AST:
@@ -81,7 +88,7 @@ def _replaced(test: ast.AST) -> frozenset[str]:
     """The names of the functions that a test patches out."""
     calls = [each for each in ast.walk(test) if isinstance(each, ast.Call)] if isinstance(test, Def) else []
     patches = [each for each in calls if targets.is_patch(each) and not keyword(each, "wraps")]
-    names = (string(each) or "" for patch in patches for each in patch.args[: targets.target_length(patch)])
+    names = (string(each) or "" for patch in patches for each in targets.target_of(patch))
     return frozenset(each.rpartition(".")[2] for each in names) - set(METHODS)
 
 
@@ -96,9 +103,10 @@ def _is_optional(outcome: ast.AST) -> bool:
 
 def _asks_to_stream(test: ast.AST, site: Site) -> bool:
     """Where callers choose, whether a test can come by a true value for `stream`."""
-    values = [each for entry in site.request.entries.get("stream", ()) for each in origins.origins(entry.value)]
-    chosen = [each.node for each in values if getattr(each.node, "value", True) and each.name != "exported"]
-    return not values or not site.may_stream or any(running.runs(test, each) for each in chosen)
+    values = union(ask.origins(entry.value) for entry in site.request.entries.get("stream", ()))
+    chosen = [each.node for each in values.in_view if getattr(each.node, "value", True)]
+    chosen += [each.node for each in values.gaps if each.why != "exported"]
+    return not values.may() or not site.may_stream or any(running.runs(test, each) for each in chosen)
 
 
 class _Names:
@@ -121,21 +129,22 @@ class _Names:
 
 def _whole_clients(site: Site) -> Iterator[ast.AST]:
     """Where tests replace a call's client, its class or whatever supplies it, and need not mention `chat`."""
-    program = site.module.program
-    mocking = {*program.mentioning("Mock"), *program.mentioning("patch"), *program.mentioning("create_autospec")}
-    paths = [path for path in sorted(mocking) if reach.is_test_code(program, path)]
-    if not (paths := [path for path in paths if site.module.path in reach.files_run_with(program, path)]):
+    tests = suspects.test_code(site.module.program)
+    mocking = {path for word in ("Mock", "patch", "create_autospec") for path in tests.mentioning(word)}
+    if not (paths := [path for path in sorted(mocking) if site.module.path in reach.files_run_with(tests.whole, path)]):
         return
     passed = _Names()
-    yield from (each.node for each in origins.trace(site.client, stop=passed) if _is_made_up(each))
+    yield from _made_up(ask.origins_until(site.client, passed))
     names = passed.found - {"", "self", "cls"}
-    word = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))}|\w*OpenAI)\b".encode())
-    for module in program.modules([path for path in paths if word.search(program.contents[path])]):
+    naming = {*tests.mentioning("OpenAI"), *(path for name in names for path in tests.naming(name))}
+    for module in tests.modules(path for path in paths if path in naming):
         yield from _replacements(module, names, passed.receivers)
 
 
-def _is_made_up(origin: Origin) -> bool:
-    return origin.is_mock or (origin.kind == "unknown" and running.in_tests(origin.node))
+def _made_up(found: Answer[Origin]) -> list[ast.AST]:
+    """The mocks, and whatever comes from tests and is out of view."""
+    unseen = [each.node for each in found.gaps if running.in_tests(each.node)]
+    return [each.node for each in found.in_view if each.is_mock] + unseen
 
 
 def _replacements(module: Module, names: set[str], receivers: set[str]) -> Iterator[ast.AST]:
@@ -143,13 +152,13 @@ def _replacements(module: Module, names: set[str], receivers: set[str]) -> Itera
         text = string(node) or ""
         last = text.rpartition(".")[2]
         if (last in names or last.endswith("OpenAI")) and _is_target(node):
-            named = targets.named(text, node) if "." in text[1:] and last not in receivers else []
-            yield from [] if targets.is_foreign(named) else [node]
+            is_foreign = "." in text[1:] and last not in receivers and targets.is_foreign(targets.named(text, node))
+            yield from [] if is_foreign else [node]
     stores = (each for name in names for each in module.attributes.get(name, ()) if isinstance(each.ctx, ast.Store))
     given = [(each, value) for each in stores if (value := getattr(parent(each), "value", None))]
-    keywords = (each for each in ast.walk(module.tree) if isinstance(each, ast.keyword) and each.arg in names)
+    keywords = (each for name in names for each in traffic.keywords_in(module, name))
     for place, value in (*given, *((each, each.value) for each in keywords)):
-        if any(map(_is_made_up, origins.origins(value))):
+        if _made_up(ask.origins(value)):
             yield place
 
 

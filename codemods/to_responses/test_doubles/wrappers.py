@@ -5,13 +5,13 @@ import re
 from collections.abc import Container, Iterator
 
 from to_responses.chat.sites import Site
-from to_responses.python.flow import origins, uses
+from to_responses.python.flow import ask
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import module_of
 from to_responses.python.index.program import Program
 from to_responses.python.libraries import library
 from to_responses.python.source.shapes import last_name
-from to_responses.test_doubles import reach, running, targets
+from to_responses.test_doubles import running, suspects, targets, traffic
 
 _WRAPPERS = {
     *library.RUNNERS, *(each.rpartition(".")[2] for each in (*library.PASS_THROUGH, *library.GATHERS)),
@@ -22,9 +22,9 @@ _WRAPPERS = {
 @remembered
 def _patches(program: Program, name: str) -> list[ast.AST]:
     """The targets of the patches of `name`, in the tests that may load a fake's `choices`."""
-    faking = {path for path in program.mentioning("choices") if reach.is_test_code(program, path)}
-    paths = program.using(name, r"""(?:patch|setattr)[\w.]*\([^)]*["'.]@["']|\.@ *=[^=]""") if faking else []
-    modules = program.modules([path for path in paths if not faking.isdisjoint(reach.files_loaded(program, path))])
+    faking = set(suspects.test_code(program).naming("choices"))
+    paths = sorted({*program.having("strings", name), *program.having("written", name)}) if faking else []
+    modules = program.modules(path for path in paths if not faking.isdisjoint(program.graph.loaded([path])))
     found: list[ast.AST] = []
     for module in modules:
         found += [each for each in module.strings if str(each.value).split(".")[-1] == name and targets.patch_of(each)]
@@ -34,8 +34,8 @@ def _patches(program: Program, name: str) -> list[ast.AST]:
 
 def _passed(site: Site) -> set[str]:
     """The words in the names of the third-party functions that hand a call's result on."""
-    found = [each for each in uses.follow(site.node).aliases if isinstance(each, ast.Call)]
-    names = [f"{origins.external_name(each.func)}.{last_name(each.func)}" for each in found]
+    found = [each for each in ask.uses(site.node).aliases if isinstance(each, ast.Call)]
+    names = [f"{ask.external_name(each.func)}.{last_name(each.func)}" for each in found]
     return set(re.findall(r"\w+", " ".join(names)))
 
 
@@ -49,17 +49,13 @@ def faked(site: Site, rewritten: Container[ast.AST]) -> Iterator[ast.AST]:
 
 
 def _choices(test: ast.AST) -> Iterator[ast.AST]:
-    program = module_of(test).program
-    loaded = reach.files_loaded(program, module_of(test).path)
-    paths = [path for path in program.mentioning("choices") if path in loaded and reach.is_test_code(program, path)]
-    for module in program.modules(paths):
-        yield from _choices_in(module.tree)
-
-
-@remembered
-def _choices_in(tree: ast.AST) -> list[ast.AST]:
-    return [
-        each
-        for each in ast.walk(tree)
-        if "choices" in (last_name(each), getattr(each, "arg", ""), getattr(each, "value", ""))
-    ]
+    tests, loaded = (
+        suspects.test_code(module_of(test).program),
+        module_of(test).whole.graph.loaded([module_of(test).path]),
+    )
+    for module in tests.modules(path for path in tests.naming("choices") if path in loaded):
+        yield from (*module.attributes.get("choices", ()), *module.names.get("choices", ()))
+        yield from (
+            *traffic.keywords_in(module, "choices"),
+            *(each for each in module.strings if each.value == "choices"),
+        )

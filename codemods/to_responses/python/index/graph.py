@@ -116,7 +116,10 @@ class Graph:
             for name in self._loaders_in(path)
         ):
             return self._reach_of(path)
-        if "streamlit" in facts.packages:
+        return self._pages(path)
+
+    def _pages(self, path: str) -> str | None:
+        if "streamlit" in self._files.facts[path].packages:
             folder = posixpath.dirname(path)
             return folder if posixpath.basename(folder) == "pages" else posixpath.join(folder, "pages")
         return None
@@ -207,6 +210,15 @@ class Graph:
     def loaded(self, paths: Iterable[str]) -> frozenset[str]:
         """Some files, and those that running them may load."""
         return self._loaded_from(frozenset(paths))
+
+    def run_by_tests(self, paths: Iterable[str], unused: frozenset[str] = frozenset()) -> frozenset[str]:
+        """Like `loaded`, without the `unused` files. Streamlit runs a page for a test only if the test names it."""
+
+        def loads(node: str) -> frozenset[str]:
+            pages = [f"{folder}/"] if not node.endswith("/") and (folder := self._pages(node)) else []
+            return self._loads(node).difference(unused, pages)
+
+        return _files_in(closure(paths, loads))
 
     def _find_loaded_from(self, starts: frozenset[str]) -> frozenset[str]:
         return _files_in(closure(starts, self._loads))
