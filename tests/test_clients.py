@@ -193,3 +193,70 @@ def test_what_does_not_patch_this_client(tmp_path, code):
 def test_a_librarys_wrapper_around_a_client_is_not_taken_for_another_sdk(tmp_path):
     plan = plan_for(tmp_path, app("import spyglass\nclient = spyglass.Watched(OpenAI())"))
     assert reasons(plan) == {"unknown-client"}
+
+
+TRANSPORT = "class Wire(httpx.HTTPTransport):\n    def handle_request(self, request):\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "keywords"),
+    [
+        ("def hook(r):\n    print(r.json())", 'event_hooks={"response": [hook]}'),
+        ("", 'event_hooks={"request": [lambda r: print(r.url.path)]}'),
+        ("def hook(r):\n    it = r.request\n    print(it.content)\nHOOKS = dict(response=[hook])", "event_hooks=HOOKS"),
+        ("import audit", 'event_hooks={"request": [audit.record]}'),
+        ("import hishel", "transport=hishel.CacheTransport()"),
+        (
+            f"{TRANSPORT}        print(request.content)\n        return super().handle_request(request)",
+            "transport=Wire()",
+        ),
+        (f"{TRANSPORT}        return httpx.Response(200, json={{}})", 'mounts={"all://": Wire()}'),
+        (f"{TRANSPORT}        got = super().handle_request(request)\n        got.read()", '**{"transport": Wire()}'),
+        ("class Sign(httpx.Auth):\n    def auth_flow(self, r):\n        print(r.url)\n        yield r", "auth=Sign()"),
+    ],
+)
+def test_http_code_that_sees_a_url_or_a_body_needs_the_decision(tmp_path, code, keywords):
+    main = app(f"import httpx\n{code}\nclient = OpenAI(http_client=httpx.Client({keywords}))")
+    assert reasons(plan_for(tmp_path, main)) == {"http-client"}
+    assert reasons(make_plan([tmp_path], accept=["http-client"])) == set()
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        'http = httpx.Client()\nhttp.event_hooks["request"].append(print)\nclient = OpenAI(http_client=http)',
+        'client = OpenAI()\nclient._client.event_hooks["response"] = [print]',
+        "class Mine(httpx.Client):\n    pass\nclient = OpenAI(http_client=Mine())",
+        'options = {"http_client": httpx.Client(event_hooks={"request": [print]})}\nclient = OpenAI(**options)',
+        'openai.http_client = httpx.Client(event_hooks={"request": [print]})\nclient = openai',
+        "import corp\nclient = OpenAI(http_client=corp.session())",
+    ],
+)
+def test_other_ways_to_put_code_under_a_client(tmp_path, setup):
+    assert reasons(plan_for(tmp_path, app(f"import httpx\n{setup}"))) == {"http-client"}
+
+
+@pytest.mark.parametrize(
+    ("code", "keywords"),
+    [
+        ("", 'proxy=os.getenv("PROXY"), verify=False, transport=httpx.HTTPTransport(retries=2), auth=("a", "b")'),
+        ('def hook(r):\n    r.headers["x-team"] = "a"', 'event_hooks={"request": [hook]}'),
+        ("", 'event_hooks={"response": [lambda r: print(r.status_code, r.request.url.host)]}'),
+        (f"{TRANSPORT}        got = super().handle_request(request)\n        return got", "transport=Wire()"),
+    ],
+)
+def test_http_code_that_treats_both_apis_alike(tmp_path, code, keywords):
+    main = app(f"import httpx\n{code}\nclient = OpenAI(http_client=httpx.Client({keywords}))")
+    assert reasons(plan_for(tmp_path, main)) == set()
+
+
+def test_all_takes_every_decision_also_from_the_settings(tmp_path):
+    main = app("client = AzureOpenAI(http_client=input()) if input() else OpenAI(base_url=input())")
+    assert reasons(plan_for(tmp_path, main)) == {"azure-version", "endpoint", "http-client"}
+    assert reasons(make_plan([tmp_path], accept=["all"])) == set()
+    assert reasons(plan_for(tmp_path, main, {"pyproject.toml": '[tool.to-responses]\naccept = ["all"]\n'})) == set()
+
+
+def test_no_marker_speaks_of_a_deployment_as_set_where_none_is(tmp_path):
+    main = app('import json\nclient = AzureOpenAI(api_version="2025-04-01-preview", **json.loads(input()))')
+    assert "may set a deployment" in marked(plan_for(tmp_path, main))

@@ -371,6 +371,7 @@ from openai import AsyncOpenAI, OpenAI
 
 ran = set()
 sys.setprofile(lambda frame, *_: ran.add(frame.f_code.co_name))
+from copied.azure import *
 from copied.messages import *
 from copied.options import *
 from copied.results import *
@@ -404,6 +405,7 @@ async def streamed():
         return [piece async for piece in text_deltas_async(await client.responses.create(**plain, stream=True))]
 
 assert "".join(asyncio.run(streamed())) == final_text(answer)
+assert for_azure(print) is print
 sys.setprofile(None)
 print(*ran)
 """

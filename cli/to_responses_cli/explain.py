@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.console import Console
 
-from to_responses.model import DECISIONS, ToResponsesError
+from to_responses.model import ACCEPTABLE, ToResponsesError
 from to_responses_cli.terminal import heading, open_console, say, write_stdout
 from to_responses_cli.wording import suggestion
 
@@ -47,8 +47,8 @@ def explain(name: Name = None) -> None:
         say(console, (name, "cyan"), f" is a difference in behaviour: {DIFFERENCES[name]}")
     elif name == "auto":
         say(console, ("auto", "cyan"), " marks a call that nothing holds: `to-responses migrate` moves it.")
-    elif name in DECISIONS:
-        say(console, (f"--accept {name}", "cyan"), f" says that you accept this: {DECISIONS[name]}.")
+    elif name in ACCEPTABLE:
+        say(console, (f"--accept {name}", "cyan"), f" says that you accept this: {ACCEPTABLE[name]}.")
     else:
         raise ToResponsesError(
             f"No reason or finding is called '{name}'.{suggestion(name, topics)} `to-responses explain` lists them."

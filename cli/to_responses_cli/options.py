@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from to_responses.model import DECISIONS, STAGES, Flow, Progress, ToResponsesError
+from to_responses.model import ACCEPTABLE, STAGES, Flow, Progress, ToResponsesError
 from to_responses_cli.wording import suggestion
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ Accept = Annotated[
     typer.Option(
         "--accept",
         metavar="NAME",
-        help=f"Waive a reason to hold calls: {', '.join(DECISIONS)}. Repeatable.",
-        autocompletion=lambda: list(DECISIONS.items()),
+        help=f"Waive a reason to hold calls: {', '.join(ACCEPTABLE)}. Repeatable.",
+        autocompletion=lambda: list(ACCEPTABLE.items()),
     ),
 ]
 Endpoints = Annotated[
@@ -57,7 +57,7 @@ TextOrJson = Annotated[Shape, typer.Option("--format", help="How to print the re
 def load_plan(
     paths: list[Path] | None, accept: list[str] | None, endpoints: list[str] | None, progress: Progress | None
 ) -> "Plan":
-    decisions = names("--accept", accept, DECISIONS)
+    decisions = names("--accept", accept, ACCEPTABLE)
     from to_responses.planning.plan import make_plan
 
     return make_plan(paths or (), accept=decisions, endpoints=endpoints or (), progress=progress)
@@ -66,7 +66,7 @@ def load_plan(
 def load_survey(
     paths: list[Path] | None, accept: list[str] | None, endpoints: list[str] | None, progress: Progress | None
 ) -> "Survey":
-    decisions = names("--accept", accept, DECISIONS)
+    decisions = names("--accept", accept, ACCEPTABLE)
     from to_responses.planning.survey import survey
 
     return survey(paths or (), accept=decisions, endpoints=endpoints or (), progress=progress)

@@ -10,6 +10,8 @@ STAGES: tuple[Stage, ...] = ("text", "structured", "tools", "stream", "search")
 
 DECISIONS = {
     "endpoint": "the host serves /responses",
+    "azure": "the Azure deployment serves Responses; moved calls get a recent version, and the deployment as model",
+    "http-client": "the hooks and transports under http_client handle Responses",
     "options": "**options from out of view are converted at run time, raising on a value with no equivalent",
     "seed": "seed is dropped",
     "stop": "stop is dropped",
@@ -18,6 +20,8 @@ DECISIONS = {
     "search-model": "a search model becomes its ordinary model with a required web_search tool",
     "mocked": "the code moves, and its test doubles only get markers",
 }
+ACCEPTABLE = {**DECISIONS, "all": "every decision"}
+"""What `--accept` takes."""
 
 Progress = Callable[[str, int, int], None]
 """Told the name of a step, how much of it is done, and its total."""

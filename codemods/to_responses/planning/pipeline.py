@@ -7,7 +7,7 @@ from to_responses import test_doubles
 from to_responses.chat.sites import Site
 from to_responses.python.index.module import position
 from to_responses.rules.base import Draft, Reason, Run
-from to_responses.rules.client import hosts, method
+from to_responses.rules.client import azure, hosts, http_client, method
 from to_responses.rules.request import formats, keywords, messages, options, search, tools
 from to_responses.rules.result import escapes, reads
 from to_responses.rules.sdk_0x import old_project, old_sdk
@@ -37,6 +37,8 @@ def _stage(draft: Draft) -> None:
 Rule = Callable[[Draft], None]
 EVERY_CALL: tuple[Rule, ...] = (
     hosts.check,
+    azure.rewrite,
+    http_client.check,
     escapes.check,
     hosts.check_model,
     _stage,

@@ -11,6 +11,7 @@ from to_responses.chat.sightings import find_sightings
 from to_responses.chat.sites import Site
 from to_responses.chat.subject import OPENAI
 from to_responses.model import (
+    ACCEPTABLE,
     DECISIONS,
     STAGES,
     Call,
@@ -60,13 +61,14 @@ class Job(NamedTuple):
 
 
 def prepare(paths: Sequence[Path], accept: Collection[str], endpoints: Collection[str]) -> Job:
-    if unknown := sorted(set(accept) - DECISIONS.keys()):
-        raise ToResponsesError(f"unknown decision {unknown[0]!r}; choose from {', '.join(DECISIONS)}")
+    if unknown := sorted(set(accept) - ACCEPTABLE.keys()):
+        raise ToResponsesError(f"unknown decision {unknown[0]!r}; choose from {', '.join(ACCEPTABLE)}")
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     project = without_switch_modules(open_project(paths))
     program, settings = Program(project, OPENAI), project.settings
     programs = list(programs_with_calls(program))
-    return Job(program, {*accept, *settings.accept}, {*endpoints, *settings.endpoints}, programs)
+    accepted = {*accept, *settings.accept}
+    return Job(program, set(DECISIONS) if "all" in accepted else accepted, {*endpoints, *settings.endpoints}, programs)
 
 
 class Plan:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from to_responses.model import DECISIONS, ToResponsesError
+from to_responses.model import ACCEPTABLE, ToResponsesError
 
 _TABLE = "tool.to-responses"
 _OUR_NAME = re.compile(rb"to[-_ ]?responses?\b", re.IGNORECASE)
@@ -74,9 +74,9 @@ def _checked(table: object, where: str) -> Settings:
         if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
             raise ToResponsesError(f"{where} {key} must be a list of strings")
     for name in table.get("accept", ()):
-        if name not in DECISIONS:
+        if name not in ACCEPTABLE:
             raise ToResponsesError(
-                f"{where} accept has an unknown decision {name!r}; the decisions are {', '.join(DECISIONS)}"
+                f"{where} accept has an unknown decision {name!r}; the decisions are {', '.join(ACCEPTABLE)}"
             )
     return Settings(
         tuple(table.get("exclude", ())), frozenset(table.get("accept", ())), frozenset(table.get("endpoints", ()))

@@ -21,11 +21,15 @@ SDK_FLOOR = (1, 109, 1)
 
 @dataclass(frozen=True)
 class Reason:
-    """Why a call is held. `marker` says what to do, and may have `{fields}`. `decision` waives it."""
+    """Why a call is held. `marker` says what to do, and may have `{fields}`. `decision` waives it.
+
+    The cause of a `shared` reason, such as a client, is common to many calls, so the marker stands there.
+    """
 
     name: str
     marker: str
     decision: str | None = None
+    shared: bool = False
 
 
 @dataclass
@@ -66,6 +70,8 @@ class Draft(Changes):
         self.run = run
         self.site = site
         self.holds: dict[Hold, None] = {}
+        self.causes: dict[Hold, ast.AST] = {}
+        """Where to mark the holds of shared reasons."""
         self.partners: dict[Site, None] = {}
         self.shares_data_with: dict[Site, None] = {}
         self.notes: list[tuple[ast.AST, Hold]] = []
@@ -79,7 +85,10 @@ class Draft(Changes):
     def hold(self, reason: Reason, at: ast.AST | None = None, **fields: str) -> None:
         """Hold the call, unless the user has waived the reason. `at` fills `{where}` in the marker."""
         if reason.decision not in self.run.accept:
-            self.holds[self.describe(reason, at, **fields)] = None
+            hold = self.describe(reason, at, **fields)
+            self.holds[hold] = None
+            if reason.shared and at:
+                self.causes.setdefault(hold, at)
 
     @property
     def is_stuck(self) -> bool:

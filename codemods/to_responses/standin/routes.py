@@ -19,7 +19,8 @@ def route(target: str, headers: Message, own_host: str) -> tuple[str, str | None
     path = PATH.fullmatch(url.path)
     if not path or path["api"] not in SERVED or (path["api"] == "responses" and path["deployment"]):
         raise Refused("not_found", url.path, status=404)
-    if path["api"] == "responses" and query.get("api-version", FIRST_AZURE_VERSION) < FIRST_AZURE_VERSION:
+    # The version only decides which APIs there are, so it is no part of the meaning.
+    if query.pop("api-version", FIRST_AZURE_VERSION) < FIRST_AZURE_VERSION and path["api"] == "responses":
         raise Refused("unsupported_api_version", "api-version")
     custom = {
         name.lower(): value for name, value in headers.items() if re.match("(?i)x-(?!stainless|standin)|openai-", name)

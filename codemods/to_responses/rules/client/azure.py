@@ -1,24 +1,48 @@
-"""Azure serves Responses only in recent API versions, and takes the deployment from `model`."""
+"""Azure serves Responses only in recent API versions, and takes the deployment from `model`.
+
+client.chat.completions.create(model="gpt-5.4", ...)    # azure_deployment="prod", an old api_version
+client.responses.create(model="prod", ..., extra_query={"api-version": "2025-04-01-preview"})
+"""
+
+import ast
 
 from to_responses.chat.client_settings import argument, setting
 from to_responses.chat.clients import Client
 from to_responses.chat.hosts import hosts, turns_to_azure
 from to_responses.chat.requests import is_absent
-from to_responses.chat.texts import text_of
+from to_responses.chat.sites import Site
+from to_responses.chat.texts import UNSEEN, text_of
 from to_responses.python.flow import ask
+from to_responses.python.flow.answers import Answer, union
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import Module, place
 from to_responses.python.source.shapes import keyword, string
 from to_responses.rules.base import Draft, Reason
 
-AZURE_VERSION = Reason(
-    "azure-version", "Responses needs API version 2025-03-01-preview or later. Write one into the client in {place}."
+_ADVICE = "If your deployment serves Responses, rerun with --accept azure."
+OLD_VERSION = Reason(
+    "azure-version", f"API version {{version}}, set in {{place}}, has no Responses. {_ADVICE}", "azure", shared=True
 )
-AZURE_DEPLOYMENT = Reason(
-    "azure-deployment", "Responses ignores the deployment set in {place}. Remove it there, and pass its name as model."
+UNSEEN_VERSION = Reason(
+    "azure-version", f"The Azure client in {{place}} may get too old an API version. {_ADVICE}", "azure", shared=True
+)
+DEPLOYMENT = Reason(
+    "azure-deployment", f"Responses ignores the deployment set in {{place}}. {_ADVICE}", "azure", shared=True
+)
+UNSEEN_DEPLOYMENT = Reason(
+    "azure-deployment",
+    f"The ** options of the client in {{place}} may set a deployment, which Responses ignores. {_ADVICE}",
+    "azure",
+    shared=True,
+)
+DEPLOYMENT_IN_URL = Reason(
+    "azure-deployment",
+    "The URL set in {place} has a deployment, and no Responses below it. Use azure_endpoint and azure_deployment.",
+    shared=True,
 )
 
 FIRST_VERSION = "2025-03-01"
+VERSION = "2025-04-01-preview"
 
 
 def is_azure(module: Module, client: Client) -> bool:
@@ -26,21 +50,31 @@ def is_azure(module: Module, client: Client) -> bool:
     return client.kind == "azure" or (client.kind == "openai" and turns_to_azure(module, client) is not None)
 
 
-def check(draft: Draft) -> None:
-    module = draft.site.module
-    for client in filter(lambda each: each.is_sdk, draft.run.clients[draft.site]):
-        switch = turns_to_azure(module, client)
-        node, where = (switch.node, switch.place) if switch else (client.built_at, place(client.built_at))
-        if is_azure(module, client) and not _has_recent_version(module, client):
-            draft.hold(AZURE_VERSION, node, place=where)
-        in_url = any(each.has_deployment for each in hosts(module, client))
-        if in_url or (client.kind == "azure" and _has_other_deployment(draft, client)):
-            draft.hold(AZURE_DEPLOYMENT, node, place=where)
+def rewrite(draft: Draft) -> None:
+    clients = [each for each in draft.run.clients[draft.site] if each.is_sdk]
+    versioned = [each for each in clients if _check_version(draft, each)]
+    deployed = [each for each in clients if _check_deployment(draft, each)]
+    if (versioned or deployed) and not _write_on_the_call(draft, bool(versioned), bool(deployed)):
+        draft.wrap(draft.site.method, "$for_azure(@)")
 
 
-def _has_recent_version(module: Module, client: Client) -> bool:
-    versions = setting(client, "api_version", module)
-    return versions.may() and versions.must(_is_recent) and not argument(client, "api_version").may(is_absent)
+def _check_version(draft: Draft, client: Client) -> bool:
+    """Hold the call if its version may lack Responses, and say whether it may."""
+    site = draft.site
+    switch = turns_to_azure(site.module, client)
+    if client.kind != "azure" and not switch and not _has_deployment_in_url(site, client):
+        return False
+    own = setting(client, "api_version", site.module)
+    queries = (ask.origins(each.value, ("api-version",)) for each in site.request.entries.get("extra_query", ()))
+    versions = union([own, *queries])
+    if own.may() and versions.must(_is_recent) and not argument(client, "api_version").may(is_absent):
+        return False
+    node, where = (switch.node, switch.place) if switch else (client.built_at, place(client.built_at))
+    if (only := versions.only()) and (text := string(only.node)) and text[:1].isdigit() and not _is_recent(only):
+        draft.hold(OLD_VERSION, node, version=text, place=where)
+    else:
+        draft.hold(UNSEEN_VERSION, node, place=where)
+    return True
 
 
 def _is_recent(version: Origin) -> bool:
@@ -48,11 +82,58 @@ def _is_recent(version: Origin) -> bool:
     return text in ("preview", "latest", "v1") or (text[:1].isdigit() and text >= FIRST_VERSION)
 
 
-def _has_other_deployment(draft: Draft, client: Client) -> bool:
-    """Whether the client may have a deployment that is not the call's model."""
-    if client.built_elsewhere or not setting(client, "azure_deployment", draft.site.module).may():
+def _has_deployment_in_url(site: Site, client: Client) -> bool:
+    return any(each.has_deployment for each in hosts(site.module, client))
+
+
+def _check_deployment(draft: Draft, client: Client) -> bool:
+    """Hold the call if the client may have a deployment that is not its model, and say whether it may."""
+    site, node = draft.site, client.built_at
+    if _has_deployment_in_url(site, client):
+        # Only a plain method of a built client can be taken from a copy with another URL.
+        draft.hold(DEPLOYMENT if client.calls and not site.wrapper else DEPLOYMENT_IN_URL, node, place=place(node))
+        return True
+    if client.kind != "azure" or client.built_elsewhere:
         return False
-    model = keyword(draft.site.invocation.node, "model") if draft.site.invocation else None
-    both = [argument(client, "azure_deployment").only(), ask.origins(model).only() if model else None]
-    texts = {text_of(each) if each else "{}" for each in both}
-    return len(texts) > 1 or "{}" in texts.pop()
+    deployments = setting(client, "azure_deployment", site.module)
+    # Before SDK 2, a copy made by `with_options` keeps the deployment in its URL.
+    if not deployments.may() or (len(client.calls) == 1 and _is_the_model(site, deployments)):
+        return False
+    is_seen = deployments.example(lambda each: each.kind != "external") or keyword(client.calls[0], "azure_deployment")
+    draft.hold(DEPLOYMENT if is_seen else UNSEEN_DEPLOYMENT, node, place=place(node))
+    return True
+
+
+def _is_the_model(site: Site, deployments: Answer[Origin]) -> bool:
+    model = site.request.written.get("model")
+    both = [deployments.only(), ask.origins(model.value).only() if model else None]
+    texts = {text_of(each) if each else UNSEEN for each in both}
+    return len(texts) == 1 and UNSEEN not in texts.pop()
+
+
+def _write_on_the_call(draft: Draft, version: bool, deployment: bool) -> bool:
+    """Write the version and the deployment as plain keywords, if they are the same for every run of the call."""
+    site, request = draft.site, draft.site.request
+    clients, program = draft.run.clients[site], site.module.program
+    is_plain = all(
+        each.kind == "azure" and len(each.calls) == 1 and not each.assumed and not argument(each, "base_url").may()
+        for each in clients
+    )
+    # A test may assert on the keywords. The helper leaves a mock's as they are.
+    is_tested = any(map(program.is_test, program.graph.users(site.module.path)))
+    if not is_plain or is_tested or not site.invocation or request.unseen or "extra_query" in request.entries:
+        return False
+    if deployment:
+        model = request.written.get("model")
+        only = union(argument(each, "azure_deployment") for each in clients).only() if len(clients) == 1 else None
+        name = string(only.node) if only else None
+        if not model or not isinstance(model.value, ast.Constant) or not name or not _is_plain_name(name):
+            return False
+        draft.rename(model.value, name)
+    if version:
+        draft.add(site.invocation.node, f'extra_query={{"api-version": "{VERSION}"}}')
+    return True
+
+
+def _is_plain_name(name: str) -> bool:
+    return name.isascii() and all(each.isalnum() or each in "-_." for each in name)

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from to_responses.assumptions import Assumption
+from to_responses.chat.clients import Client
 from to_responses.chat.environment import Value
 from to_responses.chat.hosts import Host, hosts, named_host
 from to_responses.chat.models import is_another_vendors, models
@@ -13,13 +14,18 @@ from to_responses.rules.base import Draft, Reason
 from to_responses.rules.client import azure
 
 UNKNOWN_HOST = Reason(
-    "endpoint", "The host is set in {place}. If it serves Responses, rerun with --accept endpoint.", "endpoint"
+    "endpoint",
+    "The host is set in {place}. If it serves Responses, rerun with --accept endpoint.",
+    "endpoint",
+    shared=True,
 )
-OTHER_HOST = Reason("endpoint", "If {host} serves Responses, rerun with --endpoint {host}.", "endpoint")
+OTHER_HOST = Reason("endpoint", "If {host} serves Responses, rerun with --endpoint {host}.", "endpoint", shared=True)
 OTHER_VENDOR = Reason(
     "endpoint", "OpenAI does not serve {model}. If its host serves Responses, rerun with --accept endpoint.", "endpoint"
 )
-UNSUPPORTED_HOST = Reason("unsupported-host", "{host} does not serve Responses. Change the host, or keep this call.")
+UNSUPPORTED_HOST = Reason(
+    "unsupported-host", "{host} does not serve Responses. Change the host, or keep its calls on Chat.", shared=True
+)
 UNSUPPORTED_MODEL = Reason(
     "unsupported-model", "Responses does not serve {model}. Change the model, or keep this call."
 )
@@ -72,21 +78,21 @@ def check(draft: Draft) -> None:
             assume(Assumption.PLAIN_CLIENT, site.node)
             # A host that is not known needs the wider decision, so its marker is the one to show.
             for host in sorted(hosts(site.module, client), key=lambda each: bool(each.name)):
-                _check_host(draft, host)
-    azure.check(draft)
+                _check_host(draft, host, client)
 
 
-def _check_host(draft: Draft, host: Host) -> None:
+def _check_host(draft: Draft, host: Host, client: Client) -> None:
     if _kind(host) != "other" or host.name in ALSO_SERVES:
         return
     if host.name and host.name in map(named_host, draft.run.endpoints):
         return
+    cause = client.built_at if client.calls else host.node
     if host.name in DOES_NOT_SERVE:
-        draft.hold(UNSUPPORTED_HOST, host.node, host=host.name)
+        draft.hold(UNSUPPORTED_HOST, cause, host=host.name)
     elif host.name and not host.private:
-        draft.hold(OTHER_HOST, host.node, host=host.name)
+        draft.hold(OTHER_HOST, cause, host=host.name)
     else:
-        draft.hold(UNKNOWN_HOST, host.node, place=host.place)
+        draft.hold(UNKNOWN_HOST, cause, place=host.place)
 
 
 def check_model(draft: Draft) -> None:
