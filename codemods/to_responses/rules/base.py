@@ -15,6 +15,7 @@ from to_responses.model import STAGES, Hold, Stage
 from to_responses.python.index.module import place
 from to_responses.python.index.program import Program
 from to_responses.rewrite.changes import Changes
+from to_responses.rules.moved import Moved
 
 SDK_FLOOR = (1, 109, 1)
 
@@ -79,6 +80,7 @@ class Draft(Changes):
         self.notices: list[str] = []
         """What the user must do besides, when the call moves."""
         self.differences: set[str] = set()
+        self.moved = Moved()
         self.stage: Stage = "text"
         self.floor: tuple[int, ...] = SDK_FLOOR
 

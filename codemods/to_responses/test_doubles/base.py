@@ -1,7 +1,6 @@
 """One attempt to rewrite some doubles, and what the migrated code will ask of them."""
 
 import ast
-import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from keyword import iskeyword
@@ -18,6 +17,7 @@ from to_responses.python.source.shapes import dict_items, keyword, last_name, pr
 from to_responses.rewrite.changes import Changes, Code, Retire
 from to_responses.rewrite.edits import Part, Symbol
 from to_responses.rules.base import Draft
+from to_responses.rules.moved import merged
 from to_responses.rules.request import history
 from to_responses.test_doubles import records
 from to_responses.test_doubles.targets import MOCKS, mock_name
@@ -136,6 +136,7 @@ class Rewrite(Changes):
     def __init__(self, drafts: list[Draft]) -> None:
         super().__init__()
         self.drafts = drafts
+        self.moved = merged(each.moved for each in drafts)
         self.is_old = all(each.site.old for each in drafts)
         self.understood: set[ast.AST] = set()
         self.installed: set[ast.AST] = set()
@@ -191,17 +192,8 @@ class Rewrite(Changes):
                 self.change(mention, Retire(alias, mention))
 
     @cached_property
-    def helpers(self) -> set[str]:
-        return {each.name for draft in self.drafts for each in parts_of(draft) if isinstance(each, Symbol)}
-
-    @cached_property
     def has_streams(self) -> bool:
         return any(each.site.request.may_be_true("stream") for each in self.drafts)
-
-    def writes(self, pattern: str) -> bool:
-        """Whether the migrated code has new text that matches."""
-        parts = (each for draft in self.drafts for each in parts_of(draft))
-        return any(isinstance(each, str) and re.search(pattern, each) for each in parts)
 
     def reads(self, drafts: list[Draft] | None = None, kinds: tuple[str, ...] = _REPLY) -> dict[str, list[Access]]:
         """The fields that the code reads from some kinds of value; "" for a use that is not understood."""

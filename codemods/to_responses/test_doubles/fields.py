@@ -76,7 +76,7 @@ def _replace_model(rewrite: Rewrite, call: ast.Call) -> None:
     for mention in (call.func, *filter(is_annotation, mentions)):
         rewrite.replace(mention, NAMESPACE)
         rewrite.retire(mention)
-    if name == "CompletionUsage" and rewrite.writes("_tokens_details"):
+    if name == "CompletionUsage" and "details" in rewrite.moved.reads:
         raise Unsupported(call, RESULT)
     for field in sorted(rewrite.reads().keys() & {"usage", "service_tier"} - given) if name == "ChatCompletion" else ():
         rewrite.add(call, f"{field}=None")

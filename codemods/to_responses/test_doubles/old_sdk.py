@@ -21,7 +21,7 @@ _HANDLE = "mock_responses"
 
 def install(rewrite: Rewrite, node: ast.AST) -> None:
     # A call that is async or has its own key gets a client, which none of these doubles reaches.
-    if rewrite.writes(r"OpenAI\("):
+    if rewrite.moved.builds_client:
         return
     patch, text = targets.patch_of(node), string(node) or ""
     if patch and isinstance(node, ast.Constant) and text.endswith("openai.ChatCompletion.create"):

@@ -24,7 +24,6 @@ _MUST_BE_SET = {"finish_reason", "refusal", "tool_calls", "function_call"}
 _SUPPLIED = {"choices", "usage", "message", "content", "parsed", "role", "index", *_MUST_BE_SET, *_UNCHANGED}
 _RENAMED = {"content": "output_text", "parsed": "output_parsed"}
 _CUT = {"length": "max_output_tokens", "content_filter": "content_filter"}
-_READ_OUTPUT = {"final_text", "finish_reason", "refusal_text", "assistant_message"}
 _CALLS = (0, "message", "tool_calls")
 
 Step = tuple[Field, ast.AST, Answer]
@@ -146,7 +145,7 @@ class _Reply:
 
     def _empty(self) -> New:
         # Without a guard, the test relies on an IndexError that the migrated code does not raise.
-        if not all("empty-output" in each.differences for each in self.drafts):
+        if not all(each.moved.guards_choices for each in self.drafts):
             raise Unsupported(self.node, RESULT)
         return {"output": code("[]"), "output_text": code('""')}
 
@@ -179,15 +178,15 @@ class _Reply:
 
     def _output(self, answer: Answer, has_text: bool) -> New:
         """`output` is written once: with the tool calls if the code reads them, or else with the text."""
-        helpers = self.rewrite.helpers
-        parts = ", content=[]" if helpers & {"refusal_text", "assistant_message"} else ""
+        needed = self.rewrite.moved.reads
+        parts = ", content=[]" if needed & {"content", "message"} else ""
         message = code(f'[@(type="message"{parts})]', NAMESPACE)
         if "tool_calls" not in self.reads or "tool_calls" not in self.given:
-            is_read = helpers & _READ_OUTPUT or self.rewrite.writes(r"\.output\b")
+            is_read = needed & {"output", "message"}
             return {"output": message} if is_read and has_text else {}
         if _CALLS not in answer.fields:
             return {}
-        needs_text = "assistant_message" in helpers and "content" not in self.given
+        needs_text = "message" in needed and "content" not in self.given
         blank: New = {"output_text": code('""')} if needs_text else {}
         return blank | {
             "output": tool_calls.output(self.rewrite, answer.fields[_CALLS], message, self.reads["tool_calls"])

@@ -14,6 +14,7 @@ from to_responses.python.source.nodes import ancestors, inside
 from to_responses.python.source.shapes import string
 from to_responses.rewrite.changes import span
 from to_responses.rules.base import Draft
+from to_responses.rules.moved import ALL_OPTIONS
 from to_responses.rules.request import limits
 from to_responses.rules.request.keywords import LANGFUSE, SAME
 from to_responses.rules.request.options import MERGING
@@ -52,7 +53,9 @@ def _rivals(name: str) -> set[str]:
 
 def may_vanish(rewrite: Rewrite, name: str) -> bool:
     """The helper for options leaves out a keyword that is None."""
-    return "to_options" in rewrite.helpers and any(_values(each, name).example(is_absent) for each in rewrite.drafts)
+    return ALL_OPTIONS in rewrite.moved.converted and any(
+        _values(each, name).example(is_absent) for each in rewrite.drafts
+    )
 
 
 def _values(draft: Draft, name: str) -> Answer[Origin]:
@@ -72,7 +75,7 @@ def _place(rewrite: Rewrite, draft: Draft, name: str) -> Place | None:
         return None if "token-limit" in draft.differences else Place("max_output_tokens")
     shape = SHAPES.get(name)
     # A helper turns None into an empty value, and a nested keyword may be dropped for it.
-    if values.example(is_absent) and (name in NESTED_OPTIONS or (shape and shape.helper in rewrite.helpers)):
+    if values.example(is_absent) and (name in NESTED_OPTIONS or (shape and name in rewrite.moved.converted)):
         return None
     if shape and draft.site.name != "create":
         is_model = name == "response_format" and values.must(lambda each: each.kind == "class")
@@ -87,7 +90,7 @@ def _place(rewrite: Rewrite, draft: Draft, name: str) -> Place | None:
 
 def _messages(rewrite: Rewrite, draft: Draft) -> Place | None:
     """Each message must stay one item, with its role and its content."""
-    copied = bool(rewrite.helpers & {"to_input", "to_options"}) or rewrite.writes(r"^list\($")
+    copied = not rewrite.moved.converted.isdisjoint(("messages", ALL_OPTIONS))
     has_parts = False
     for entry in draft.site.request.entries["messages"]:
         talk = conversation(entry.value, draft.run.results)

@@ -27,7 +27,7 @@ def install(rewrite: Rewrite, value: ast.expr) -> bool:
     generator = _generator(value)
     if not generator and not ask.origins(inner).example(lambda each: isinstance(each.node, ast.List | ast.ListComp)):
         return False
-    if not rewrite.helpers & {"text_deltas", "text_deltas_async"} or any("checked" in each for each in rewrite.helpers):
+    if rewrite.moved.streams != {"text"}:
         raise Unsupported(value, STREAM)
     is_shared = (generator is not None or inner is not value) and not _is_read_once(rewrite, value)
     if generator:

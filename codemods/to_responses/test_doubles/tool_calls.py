@@ -48,7 +48,7 @@ def rewrite_call(rewrite: Rewrite, start: ast.AST) -> None:
         else:
             raise Unsupported(field.node, RESULT)
         given.add(field.name)
-    in_history = {"id", "arguments"} if rewrite.helpers & {"assistant_message", "chat_tool_call"} else set()
+    in_history = {"id", "arguments"} if rewrite.moved.reads & {"message", "call"} else set()
     if not given >= in_history | rewrite.reads(kinds=("tool_call", "function")).keys() - {""} or "name" not in given:
         raise Unsupported(start, RESULT)
 

@@ -67,6 +67,8 @@ def convert_format(slot: Slot) -> None:
     always_given = not ask.origins(slot.value).may(lambda each: each.is_none)
     unchanged = values.must(lambda each: isinstance(each.node, ast.Dict) and ask.is_as_written(each.node))
     flat = always_given and unchanged and literals.in_place(slot, values, flatten_format)
+    if not flat:
+        draft.moved.converted.add(slot.name)
     template = '{"format": @' if flat else '{"format": $to_format(@)'
     verbosity = slot.beside("verbosity")
     slot.rename("text")

@@ -65,6 +65,7 @@ def rewrite_entry(draft: Draft, read: Read) -> None:
     call = passed_to(node)
     if read.kind == "message" and call and (receiver := _appended_to(node)) and is_native(draft, receiver):
         assert isinstance(call.func, ast.Attribute)
+        draft.moved.reads.add("output")
         draft.rename(call.func, "extend")
         draft.wrap(node, "@.output")
         return
@@ -73,6 +74,7 @@ def rewrite_entry(draft: Draft, read: Read) -> None:
     gaps = () if draft.site.old else trail.gaps
     if other := trail.example(lambda each: not _takes_a_dict(each, draft)) or next(iter(gaps), None):
         draft.hold(SHARED_HISTORY, other.node)
+    draft.moved.reads.add("message" if read.kind == "message" else "call")
     if read.kind == "message":
         draft.wrap(node, f"$assistant_message(@{', legacy=True' * tools.is_legacy(draft)})")
     elif read.kind == "legacy_call":
@@ -175,5 +177,6 @@ def dump(draft: Draft, read: Read, call: ast.Call) -> bool:
         return False
     if not draft.site.old and not ask.uses(call).must(lambda each: _is_sent(each, draft.run.sites_at)):
         return False
+    draft.moved.reads.add("message")
     draft.replace(call, code(f"$assistant_message(@{', legacy=True' * tools.is_legacy(draft)})", read.node))
     return True

@@ -59,6 +59,7 @@ def convert(slot: Slot) -> None:
     turns = [turn for turn in talk.turns if not (native and history.is_tool_result(turn))]
     visible = not talk.unseen and (native or not talk.replies) and all(turn.is_bare for turn in turns)
     if not (visible and _rewrite_parts(slot, turns, talk.lists)):
+        draft.moved.converted.add(slot.name)
         draft.wrap(slot.value, "$to_input(@)")
         if talk.unseen:
             draft.differences.add("converted-messages")
@@ -66,6 +67,7 @@ def convert(slot: Slot) -> None:
     if native:
         history.rewrite_tool_results(draft, talk)
     if not ask.origins(slot.value).must(_is_list):
+        draft.moved.converted.add(slot.name)
         draft.wrap(slot.value, "$list(@)")
 
 

@@ -10,6 +10,7 @@ from to_responses.python.flow import ask
 from to_responses.python.source.nodes import parent
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
+from to_responses.rules.moved import ALL_OPTIONS
 from to_responses.rules.request import keywords, limits
 from to_responses.rules.request.slots import Slot
 
@@ -116,6 +117,7 @@ def _convert_at_call(draft: Draft) -> None:
     waived = [name for name, reason in keywords.WAIVABLE.items() if reason.decision in draft.run.accept]
     dropped = ", ".join(f'"{name}"' for name in waived if request.unseen or name in _in_splats(request))
     settings = f", drop=[{dropped}]" * bool(dropped) + ", raise_limit=True" * any(small)
+    draft.moved.converted.add(ALL_OPTIONS)
     draft.replace(request.splats[0].value, code(f"$to_options(@{settings})", argument), layer=5)
     for splat in request.splats[1:]:
         draft.drop(splat)

@@ -52,6 +52,7 @@ def convert_tools(slot: Slot) -> None:
     visible = all(isinstance(each, ast.List | ast.ListComp | ast.BinOp | ast.AugAssign) for each in lists)
     rewriter = _flatten_legacy if slot.name == "functions" else flatten_tool
     if not (visible and literals.in_place(slot, tools, rewriter, lists)):
+        draft.moved.converted.add(slot.name)
         draft.wrap(slot.value, "$to_tools(@)")
         reads = (access(read.node) for read in draft.run.results.by_site[draft.site])
         if any(each and each.name == "parsed_arguments" for each in reads):
@@ -97,6 +98,7 @@ def convert_choice(slot: Slot) -> None:
     named = found.where(lambda each: string(each.node) is None)
     rewriter = _name_legacy_choice if slot.name == "function_call" else flatten_choice
     if not literals.in_place(slot, named, rewriter):
+        slot.draft.moved.converted.add(slot.name)
         slot.draft.wrap(slot.value, "$to_tool_choice(@)")
 
 

@@ -27,11 +27,14 @@ def text(draft: Draft, read: Read, found: Access) -> None:
         rewrite_access(draft, found, template)
         if (fallback := or_empty_text(found.node)) and found.style == "attribute":
             draft.replace_tightly(fallback, code("@", found.node))
-    if not wants_answer:
+    if wants_answer:
+        draft.moved.reads.add("output")
+    else:
         draft.differences.add("commentary")
 
 
 def finish_reason(draft: Draft, read: Read, found: Access) -> None:
+    draft.moved.reads.add("output")
     rewrite_access(draft, found, f"$finish_reason(@{legacy_argument(draft, read)})")
 
 
@@ -48,6 +51,7 @@ def end_index(draft: Draft, read: Read, found: Access) -> None:
 def choices(draft: Draft, read: Read, found: Access) -> None:
     node = found.node
     if found.is_probe or found.style == "getattr":
+        draft.moved.reads.add("output")
         rewrite_access(draft, found, "@.output" if found.is_probe or presence_test(node) else "[@]")
     elif chosen := aliases.picks_the_choice(node):
         draft.replace(chosen, receiver(found))
@@ -58,6 +62,8 @@ def choices(draft: Draft, read: Read, found: Access) -> None:
         isinstance(above := parent(node), ast.BoolOp) and isinstance(above.op, ast.And) and node is not above.values[-1]
     ):
         draft.differences.add("empty-output")
+        draft.moved.reads.add("output")
+        draft.moved.guards_choices = True
         rewrite_access(draft, found, "@.output")
     elif is_argument_of(node, "len") and isinstance(found.receiver, ast.Name):
         draft.replace(parent(node), "1")
@@ -71,6 +77,8 @@ def guard(draft: Draft, read: Read, node: ast.AST) -> None:
     if not tested:
         return
     test, when_present = tested
+    draft.moved.reads.add("output")
+    draft.moved.guards_choices = True
     draft.differences.add("empty-output")
     if is_pure(node) and _repeats_a_guard(draft, node):
         draft.fold(test, when_present)

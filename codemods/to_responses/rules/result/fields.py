@@ -7,6 +7,7 @@ output item. In a stream, a chunk, its choice and its delta are all the event, o
 from typing import NamedTuple
 
 from to_responses.chat.results import Gives
+from to_responses.rules.moved import Part
 
 
 class Field(NamedTuple):
@@ -14,6 +15,7 @@ class Field(NamedTuple):
 
     to: str | None
     gives: Gives | None = None
+    reads: tuple[Part, ...] = ()
 
 
 def _same(*names: str) -> dict[str, Field]:
@@ -41,7 +43,7 @@ FIELDS: dict[str, dict[str, Field]] = {
     "message": {
         "content": Field(None),
         "role": Field('"assistant"'),
-        "refusal": Field("$refusal_text(@)"),
+        "refusal": Field("$refusal_text(@)", reads=("output", "content")),
         "parsed": Field("@.output_parsed"),
         "tool_calls": Field(None, Gives("tool_call", each=True)),
         "function_call": Field(None, Gives("legacy_call")),
@@ -52,8 +54,8 @@ FIELDS: dict[str, dict[str, Field]] = {
         **_same("total_tokens"),
         "prompt_tokens": Field("@.input_tokens"),
         "completion_tokens": Field("@.output_tokens"),
-        "prompt_tokens_details": Field("@.input_tokens_details", Gives("input_details")),
-        "completion_tokens_details": Field("@.output_tokens_details", Gives("output_details")),
+        "prompt_tokens_details": Field("@.input_tokens_details", Gives("input_details"), ("details",)),
+        "completion_tokens_details": Field("@.output_tokens_details", Gives("output_details"), ("details",)),
     },
     "input_details": _same("cached_tokens", "cache_write_tokens"),
     "output_details": _same("reasoning_tokens"),

@@ -82,6 +82,7 @@ def _rewrite(draft: Draft, read: Read) -> None:
         draft.differences.add("printed-object")
         is_part = read.kind in ("choice", "message") and not path and not found
         if is_part and not draft.run.results.origins(node).others.may():
+            draft.moved.reads.add("output")
             draft.wrap(node, "@.output")
     elif path or len(read.kinds) > 1:
         escapes.hold_use(draft, node)
@@ -151,6 +152,7 @@ def _rewrite_field(draft: Draft, read: Read, found: Access) -> None:
         draft.differences.add("ids")
     if found.name == "cache_write_tokens":
         draft.floor = max(draft.floor, (2, 45, 0))
+    draft.moved.reads.update(field.reads)
     if field.to is not None:
         rewrite_access(draft, found, field.to)
         aliases.inline(draft, found.node, draft.run.results)

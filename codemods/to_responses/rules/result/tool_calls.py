@@ -26,6 +26,7 @@ _TYPES = {"function": "function_call", "custom": "custom_tool_call"}
 
 
 def _filter(draft: Draft, read: Read, found: Access) -> str:
+    draft.moved.reads.add("output")
     item = "output_item" if any(getattr(each, "id", "") == "item" for each in ast.walk(found.receiver)) else "item"
     custom = any(tools.has_custom_tools(draft.run.drafts[site]) for site in read.sites)
     test = f'{item}.type in ("function_call", "custom_tool_call")' if custom else f'{item}.type == "function_call"'
@@ -166,5 +167,6 @@ def dump(draft: Draft, read: Read, call: ast.Call) -> bool:
     """`tool_call.model_dump()` keeps its Chat shape."""
     if read.kind != "tool_call" or any(each.arg in ("include", "exclude", None) for each in call.keywords):
         return False
+    draft.moved.reads.add("call")
     draft.replace(call, code("$chat_tool_call(@)", read.node))
     return True

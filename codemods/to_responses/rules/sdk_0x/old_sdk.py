@@ -35,6 +35,7 @@ def rewrite_call(draft: Draft) -> None:
             elif name in (*KEYWORDS, *PER_CALL_SETTINGS, *_NOT_MOVED):
                 draft.hold(OLD_SDK, slot.value, name=f"The keyword {name}")
     if site.name == "acreate" or own_settings:
+        draft.moved.builds_client = True
         _build_client(draft, site.resource, own_settings)
         draft.rename(site.method, "create")
     else:

@@ -26,6 +26,7 @@ def rewrite(draft: Draft, read: Read) -> None:
     draft.reach("stream")
     draft.differences.add("stream-pieces")
     if not loop:
+        draft.moved.streams.add("text")
         draft.wrap(read.node, f"$text_deltas(@{_commentary(draft, read)})")
         return
     if _is_resumed(draft, read.node, loop):
@@ -35,6 +36,7 @@ def rewrite(draft: Draft, read: Read) -> None:
         helper, arguments = "checked_events", ""
     else:
         helper, arguments = _rewrite_chunk_loop(draft, read, loop)
+    draft.moved.streams.add("text" if helper == "text_deltas" else "events")
     suffix = "_async" if isinstance(loop, ast.AsyncFor) or getattr(loop, "is_async", False) else ""
     draft.wrap(read.node, f"${helper}{suffix}(@{arguments}{_commentary(draft, read)})")
 

@@ -1,0 +1,41 @@
+"""What a call does once it has moved. The rules fill this record, and test doubles are rewritten to suit it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+Part = Literal["output", "content", "message", "call", "status", "details"]
+"""What the code needs of a Response, beyond the fields that only change their names.
+
+| Part | The code reads |
+|---|---|
+| output | `output`, and the `type` of its items |
+| content | the `content` of a message in `output` |
+| message | all that makes a Chat message: `output_text`, and each of the above and `call` |
+| call | the `call_id`, `name` and `arguments` of every tool call |
+| status | `status`, for "failed" |
+| details | the details of `usage` |
+"""
+ALL_OPTIONS = "**"
+
+
+@dataclass
+class Moved:
+    reads: set[Part] = field(default_factory=set)
+    guards_choices: bool = False
+    """Whether the code tests for an answer with no choices."""
+    streams: set[Literal["text", "events"]] = field(default_factory=set)
+    """What its loops take from a stream."""
+    converted: set[str] = field(default_factory=set)
+    """The Chat keywords whose values are copied or converted at run time, or `ALL_OPTIONS`."""
+    builds_client: bool = False
+    """Whether a call from before SDK 1.0 no longer goes through the module."""
+
+
+def merged(records: Iterable[Moved]) -> Moved:
+    """What any of several calls does."""
+    found = Moved()
+    for each in records:
+        for name, value in vars(each).items():
+            setattr(found, name, getattr(found, name) | value)
+    return found
