@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from to_responses.model import ACCEPTABLE, STAGES, Flow, Progress, ToResponsesError
+from to_responses.model import ACCEPTABLE, STAGES, Flow, History, Progress, ToResponsesError
 from to_responses_cli.wording import suggestion
 
 if TYPE_CHECKING:
@@ -44,6 +44,13 @@ Only = Annotated[
         autocompletion=lambda: list(STAGES),
     ),
 ]
+HistoryPlace = Annotated[
+    History,
+    typer.Option(
+        "--history",
+        help="With server, the service keeps each conversation that is only appended to, and gets just its new items.",
+    ),
+]
 
 
 class Shape(StrEnum):
@@ -55,12 +62,16 @@ TextOrJson = Annotated[Shape, typer.Option("--format", help="How to print the re
 
 
 def load_plan(
-    paths: list[Path] | None, accept: list[str] | None, endpoints: list[str] | None, progress: Progress | None
+    paths: list[Path] | None,
+    accept: list[str] | None,
+    endpoints: list[str] | None,
+    progress: Progress | None,
+    history: History = "replay",
 ) -> "Plan":
     decisions = names("--accept", accept, ACCEPTABLE)
     from to_responses.planning.plan import make_plan
 
-    return make_plan(paths or (), accept=decisions, endpoints=endpoints or (), progress=progress)
+    return make_plan(paths or (), accept=decisions, endpoints=endpoints or (), history=history, progress=progress)
 
 
 def load_survey(

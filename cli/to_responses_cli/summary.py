@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 
-from to_responses.model import DECISIONS, STAGES, Call, Flow, Patch, Problem, Sighting
+from to_responses.model import DECISIONS, ON_THE_SERVER, STAGES, Call, Flow, Patch, Problem, Sighting
 from to_responses_cli import sections
 from to_responses_cli.terminal import heading, say
-from to_responses_cli.wording import counted, files_changed
+from to_responses_cli.wording import counted, files_changed, place
 
 if TYPE_CHECKING:
     from to_responses.planning.plan import Plan
@@ -63,6 +63,7 @@ def show_summary(console: Console, summary: Summary) -> None:
     with console:
         _show_notices(console, summary.patch.notices)
         _show_moved(console, summary)
+        _show_histories(console, summary.moved)
         _show_held(console, summary.held)
         _show_gains(console, summary)
         sections.show_differences(console, summary.flows)
@@ -95,6 +96,29 @@ def _show_moved(console: Console, summary: Summary) -> None:
     if summary.patch.sdk:
         say(console, f"They need openai {summary.patch.sdk} or later installed.", indent=2)
     console.line()
+
+
+def _show_histories(console: Console, moved: Sequence[Call]) -> None:
+    places: dict[str, list[str]] = {}
+    for call in moved:
+        places.setdefault(call.history, []).append(place(call))
+    places.pop("", None)
+    if stored := places.pop(ON_THE_SERVER, None):
+        heading(console, f"The service now keeps the conversations of {counted(len(stored), 'call')}", "yellow")
+        sections.show_list(console, stored, indent=2)
+        say(
+            console,
+            "They are sent with store=True, so OpenAI or Azure keeps them for 30 days or more.",
+            indent=2,
+            hang=2,
+        )
+        console.line()
+    if places:
+        heading(console, "These send all their messages, as before")
+        for why, calls in places.items():
+            say(console, why, indent=2, hang=2)
+            sections.show_list(console, calls, indent=6, most=MOST_PLACES)
+        console.line()
 
 
 def _show_held(console: Console, held: Sequence[Call]) -> None:

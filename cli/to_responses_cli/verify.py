@@ -56,6 +56,7 @@ def verify(
     only: options.Only = None,
     accept: options.Accept = None,
     endpoints: options.Endpoints = None,
+    history: options.HistoryPlace = "replay",
     against: Against = None,
     scenario: Scenarios = None,
     stdin: Input = None,
@@ -77,11 +78,12 @@ def verify(
 
     scenarios = list(dict.fromkeys(options.names("--scenario", scenario, SCENARIOS)))
     stages, decisions = options.chosen_stages(only), [name for each in accept or () for name in each.split(",")]
+    decisions += ["history"] if history == "server" else []
     for ending in (signal.SIGTERM, signal.SIGHUP):  # The runs and the copies must go with this process.
         signal.signal(ending, signal.default_int_handler)
     errors = open_console(stderr=True)
     with progress_bar(errors) as progress:
-        plan = options.load_plan(paths, accept, endpoints, progress)
+        plan = options.load_plan(paths, accept, endpoints, progress, history)
         if against:
             subject = subjects.of_commit(plan, against, decisions)
         else:

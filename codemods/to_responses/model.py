@@ -8,6 +8,9 @@ Outcome = Literal["auto", "manual", "kept", "foreign"]
 Stage = Literal["text", "structured", "tools", "stream", "search"]
 STAGES: tuple[Stage, ...] = ("text", "structured", "tools", "stream", "search")
 
+History = Literal["replay", "server"]
+ON_THE_SERVER = "server"
+
 DECISIONS = {
     "endpoint": "the host serves /responses",
     "azure": "the Azure deployment serves Responses; moved calls get a recent version, and the deployment as model",
@@ -63,6 +66,8 @@ class Call:
     holds: tuple[Hold, ...] = ()
     switched: bool = False
     """Whether it is behind the run-time switch."""
+    history: str = ""
+    """With `--history server`: `ON_THE_SERVER`, or why the whole history is sent."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from to_responses.chat.sites import Site
 from to_responses.python.index.module import position
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.client import azure, hosts, http_client, method
-from to_responses.rules.request import formats, keywords, messages, options, search, tools
+from to_responses.rules.request import formats, keywords, messages, options, search, server_history, tools
 from to_responses.rules.result import escapes, reads
 from to_responses.rules.sdk_0x import old_project, old_sdk
 
@@ -46,7 +46,13 @@ EVERY_CALL: tuple[Rule, ...] = (
     old_sdk.rewrite_call,
     keywords.check,
 )
-UNLESS_STUCK: tuple[Rule, ...] = (search.rewrite, formats.check_errors, messages.check, options.rewrite)
+UNLESS_STUCK: tuple[Rule, ...] = (
+    search.rewrite,
+    formats.check_errors,
+    messages.check,
+    server_history.rewrite,
+    options.rewrite,
+)
 """These follow request data through the project, which is wasted on a call that no decision can move."""
 
 

@@ -17,6 +17,7 @@ from to_responses.model import (
     Call,
     Finding,
     Flow,
+    History,
     Outcome,
     Patch,
     Position,
@@ -44,10 +45,11 @@ def make_plan(
     *,
     accept: Collection[str] = (),
     endpoints: Collection[str] = (),
+    history: History = "replay",
     progress: Progress | None = None,
 ) -> "Plan":
     """Analyse the project around `paths`. `accept` and `endpoints` add to the project's settings."""
-    job = prepare(paths, accept, endpoints)
+    job = prepare(paths, accept, endpoints)._replace(history=history)
     return Plan(job, job.programs, progress)
 
 
@@ -58,6 +60,7 @@ class Job(NamedTuple):
     accept: set[str]
     endpoints: set[str]
     programs: list[Program]
+    history: History = "replay"
 
 
 def prepare(paths: Sequence[Path], accept: Collection[str], endpoints: Collection[str]) -> Job:
@@ -83,6 +86,8 @@ class Plan:
             deciding.start(program, job.accept, job.endpoints, progress or (lambda *_: None)) for program in programs
         ]
         self._runs = [run for run, _ in started]
+        for run in self._runs:
+            run.server_history = job.history == "server"
         self._foreign = [site for _, foreign in started for site in foreign]
         self._sites: dict[Flow, Site] = {}
         self._groups: dict[Site, Group] = {}
@@ -96,6 +101,7 @@ class Plan:
         for group in groups:
             stage = max((draft.stage for draft in group.drafts), key=STAGES.index)
             sites = {draft.site.node: draft.site for draft in group.drafts}.values()
+            histories = {draft.site: draft.history for draft in group.drafts}
             members = [
                 Call(
                     position(site.node),
@@ -104,6 +110,7 @@ class Plan:
                     stage,
                     group.holds[site],
                     is_switched(site),
+                    histories[site] if group.moves else "",
                 )
                 for site in sites
             ]

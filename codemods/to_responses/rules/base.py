@@ -50,6 +50,7 @@ class Run:
     """The assumptions that each call's verdict rests on, beside those that are always made."""
     faults: dict[Site, Exception] = field(default_factory=dict)
     """Our own failures outside the rules, by the call that each concerns."""
+    server_history: bool = False
 
 
 def by_node(sites: Iterable[Site]) -> dict[ast.AST, list[Site]]:
@@ -81,6 +82,7 @@ class Draft(Changes):
         """What the user must do besides, when the call moves."""
         self.differences: set[str] = set()
         self.moved = Moved()
+        self.history = ""
         self.stage: Stage = "text"
         self.floor: tuple[int, ...] = SDK_FLOOR
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from typing import Any
 
@@ -10,6 +11,9 @@ from to_responses.helpers.results import finish_reason
 from to_responses.helpers.switch.requests import _StayOnChat
 
 _CALL_TYPES = ("function_call", "custom_tool_call")
+
+# What data in an unforeseen shape raises.
+_MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
 
 class _Json(dict):  # type: ignore[type-arg]
@@ -132,15 +136,30 @@ class _StreamedAnswer(_Answer):
     def feed(self, piece: bytes) -> bytes:
         # Split as bytes: as text, U+2028 inside a JSON string would end a line too.
         *lines, self.rest = (self.rest + piece).split(b"\n")
-        chunks: list[dict[str, Any]] = []
+        chunks = b""
         for line in lines:
             if line.startswith(b"data:"):
                 self.data += line[5:]
-            elif not line.strip():
+            elif self.data and line in (b"", b"\r"):
                 data, self.data = self.data.strip(), b""
-                if data and data != b"[DONE]" and not self.ended:
-                    chunks += self.translate(json.loads(data, object_hook=_Json))
-        return self.encode(chunks)
+                chunks += self.read(data) if data and data != b"[DONE]" and not self.ended else b""
+        return chunks
+
+    def read(self, data: bytes) -> bytes:
+        try:
+            event = json.loads(text := data.decode())
+            is_plain_text = event.get("type") == "response.output_text.delta" and not event.get("logprobs")
+            if is_plain_text and self.has_output and not self.hidden:  # Nearly every event, so worth a short cut.
+                return json.dumps(event["delta"]).encode().join(self.around_text)
+            return self.encode(self.translate(json.loads(text, object_hook=_Json)))
+        except _MALFORMED:
+            if not self.started:
+                raise _StayOnChat("the host's answer is not a Responses stream") from None
+            return self.encode(self.fail("The stream has an event that cannot be read."))
+
+    @functools.cached_property
+    def around_text(self) -> list[bytes]:
+        return self.encode(self.chunks({"content": "..."})).rsplit(b'"..."', 1)
 
     def finish(self) -> bytes:
         last = self.feed(b"\n\n")

@@ -12,16 +12,13 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
-from to_responses.helpers.switch.answers import _Answer, _Failed, _StreamedAnswer
+from to_responses.helpers.switch.answers import _MALFORMED, _Answer, _Failed, _StreamedAnswer
 from to_responses.helpers.switch.requests import _responses_request, _StayOnChat
 
 _OPENAI_HOSTS = ("api.openai.com", ".azure.com", ".azure.us", ".azure.cn")
 
 # Transports that only send: httpx's own, the SDK's aiohttp one, and OpenTelemetry's wrapper around them.
 _PLAIN_TRANSPORTS = ("httpx._transports.default", "httpx2._transports.default", "httpx_aiohttp", "openai.")
-
-# What data in an unforeseen shape raises.
-_MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
 # Causes that are about a host, a model or a key, and not about one request.
 _LASTING_CAUSES = re.compile(r"HTTP (3..|401|403|404|405|501)|answer is not")

@@ -6,6 +6,7 @@ from functools import partial
 
 from to_responses.chat.requests import constant_in_view, given
 from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS, RENAMED_OPTIONS
+from to_responses.model import ON_THE_SERVER
 from to_responses.python.flow import ask
 from to_responses.python.flow.purity import is_pure
 from to_responses.python.flow.values import Origin
@@ -135,4 +136,4 @@ def _is_default(origin: Origin, default: object) -> bool:
 
 def add_store(draft: Draft) -> None:
     if draft.site.invocation and "store" not in draft.site.request.entries:
-        draft.add(draft.site.invocation.node, code("store=False"))
+        draft.add(draft.site.invocation.node, code(f"store={draft.history == ON_THE_SERVER}"))
