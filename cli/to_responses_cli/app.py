@@ -6,6 +6,7 @@ import typer
 
 from to_responses_cli.check import check
 from to_responses_cli.explain import explain
+from to_responses_cli.fakes import fakes
 from to_responses_cli.migrate import migrate
 from to_responses_cli.review import review
 from to_responses_cli.switch import switch
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (migrate, switch, check, review, explain):
+for command in (migrate, switch, check, review, explain, fakes):
     app.command()(command)
 app.command(cls=WithUsersCommand)(verify)
 
