@@ -96,7 +96,7 @@ def test_behaviour_is_kept(case, migrated, each_runner, original_run):
 
 
 # These print what only Chat has: its ids, its system_fingerprint, or a zero that not every host's Chat reports.
-TELL_THE_APIS_APART = {"results/fingerprint", "streams/fingerprint", "streams/chunks-relayed", "flows/owner-is-dumped"}
+TELL_THE_APIS_APART = {"results/fingerprint", "streams/fingerprint", "streams/chunks-relayed"}
 
 
 @each_case

@@ -61,11 +61,33 @@ CUT = event(
 )
 
 
-def test_final_text_leaves_out_commentary_only():
-    commentary = message(text("Let me see."), phase="commentary")
-    assert results.final_text(response(REASONING, message(text("a"), text("b")), message(text("c")))) == "abc"
-    assert results.final_text(response(commentary, message(text("a"), REFUSAL, phase="final_answer"))) == "a"
-    assert results.final_text(response(commentary)) == results.final_text(response()) == ""
+def test_answer_text_is_the_final_answer_once():
+    commentary, answer = message(text("Let me see."), phase="commentary"), message(text("a"), text("b"))
+    assert results.answer_text(response(REASONING, answer, message(text("c")))) == "abc"
+    assert results.answer_text(response(commentary, answer, answer)) == "ab"
+    assert results.answer_text(response(commentary, CALL)) == "Let me see."
+
+
+def test_answer_text_is_none_only_where_chat_gave_none():
+    filtered = response(status="incomplete", incomplete_details={"reason": "content_filter"})
+    refused = response(message(text("Let me see."), phase="commentary"), message(REFUSAL))
+    assert [results.answer_text(each) for each in (filtered, refused, response(CALL))] == [None] * 3
+    assert results.answer_text(CUT.response) == results.answer_text(response(message(text("")))) == ""
+    assert results.final_text(refused) == ""
+
+
+@pytest.mark.parametrize(
+    ("error", "raised"),
+    [
+        ({"code": "rate_limit_exceeded", "message": "Slow down."}, openai.RateLimitError),
+        ({"code": "invalid_prompt", "message": "No."}, openai.BadRequestError),
+        (None, openai.InternalServerError),
+    ],
+)
+def test_a_failed_response_raises_what_chat_did(error, raised):
+    with pytest.raises(raised) as caught:
+        results.raise_if_failed(response(status="failed", error=error))
+    assert caught.value.code == (error and error["code"])
 
 
 @pytest.mark.parametrize(
@@ -118,7 +140,7 @@ def test_an_answer_becomes_a_valid_chat_message_and_converts_back_without_item_i
 
 def test_an_answer_without_text_has_no_content():
     empty = {"role": "assistant", "content": None}
-    assert messages.assistant_message(response()) == empty
+    assert messages.assistant_message(CUT.response) == {**empty, "content": ""}
     assert messages.assistant_message(response(message(REFUSAL))) == {**empty, "refusal": "No."}
     assert messages.assistant_message(response(CALL), legacy=True) == {**empty, "function_call": FUNCTION}
     assert messages.chat_tool_call(response(CUSTOM).output[0]) == CHAT_CUSTOM
@@ -391,6 +413,8 @@ assert finish_reason(called) == "tool_calls"
 assert final_text(create(model="m", input=to_input(history), tools=to_tools(tools), store=False))
 
 answer = create(**plain)
+assert raise_if_failed(answer) is answer and chat_usage(answer.usage).prompt_tokens == answer.usage.input_tokens
+assert tool_calls_of(called) == [function_call_of(called)] and chat_logprobs(answer)[0].token
 assert token_logprobs(answer) and url_citations(answer) == []
 assert "".join(text_deltas(create(**plain, stream=True))) == final_text(answer)
 events = list(checked_events(create(**calling, stream=True)))

@@ -6,7 +6,7 @@ from rich.console import Console
 
 from to_responses.model import Call, Flow, Hold, Problem, Sighting
 from to_responses_cli.terminal import heading, say
-from to_responses_cli.wording import counted, place, verdicts
+from to_responses_cli.wording import place, verdicts
 
 _STYLES = {"auto": "green", "manual": "yellow", "kept": "blue", "foreign": "blue"}
 
@@ -33,20 +33,19 @@ def show_verdict(console: Console, verdict: Hold, calls: Sequence[Call], most: i
     show_list(console, [place(call) for call in calls], indent=6, most=most)
 
 
-def show_differences(console: Console, flows: Iterable[Flow]) -> None:
-    counts: dict[str, int] = {}
-    for flow in flows:
-        for name in flow.differences if flow.moves else ():
-            counts[name] = counts.get(name, 0) + len(flow.calls)
-    if not counts:
+def show_differences(console: Console, flows: Iterable[Flow], most: int | None = None) -> None:
+    places: dict[str, list[str]] = {}
+    for call in (call for flow in flows if flow.moves for call in flow.calls):
+        for name in call.differences:
+            places.setdefault(name, []).append(place(call))
+    if not places:
         return
     from to_responses.catalog import DIFFERENCES
 
     heading(console, "What will differ")
-    for name, count in sorted(counts.items()):
-        say(
-            console, (name, "cyan"), f": {DIFFERENCES[name]}", (f" ({counted(count, 'call')})", "dim"), indent=2, hang=2
-        )
+    for name in sorted(places):
+        say(console, (name, "cyan"), f": {DIFFERENCES[name]}", indent=2, hang=2)
+        show_list(console, places[name], indent=6, most=most)
     console.line()
 
 

@@ -66,7 +66,7 @@ def show_summary(console: Console, summary: Summary) -> None:
         _show_histories(console, summary.moved)
         _show_held(console, summary.held)
         _show_gains(console, summary)
-        sections.show_differences(console, summary.flows)
+        sections.show_differences(console, summary.flows, MOST_FILES)
         _show_outside(console, summary.outside)
         sections.show_sightings(console, summary.sightings, MOST_PLACES)
         sections.show_notes(console, summary.notes)

@@ -8,9 +8,8 @@ from typing import Literal, TypeVar
 from to_responses.model import DECISIONS
 
 DIFFERENCES = {
-    "empty-text": 'Where there is no text, as with a refusal, the code reads "" instead of None.',
-    "commentary": "If the model writes commentary before its answer, the text has both.",
-    "empty-output": "A guard on choices now tests output, which is empty if the model produced nothing at all.",
+    "empty-text": 'After a refusal the text is "" instead of None. No test or handler in view tells the two apart.',
+    "usage-details": "A usage that keeps Chat's shape has None for its counts of audio and of predicted tokens.",
     "ids": "A response's id starts with resp_ instead of chatcmpl-.",
     "printed-object": "A printed or logged result shows the fields of a Response.",
     "token-limit": "A token limit under 16 becomes 16.",

@@ -57,7 +57,10 @@ class Hold:
 
 @dataclass(frozen=True, eq=False)
 class Call:
-    """One Chat Completions call. `function` is the dotted name of the code around it, empty at module level."""
+    """One Chat Completions call. `function` is the dotted name of the code around it, empty at module level.
+
+    `differences` names what its move cannot keep.
+    """
 
     position: Position
     function: str
@@ -68,6 +71,7 @@ class Call:
     """Whether it is behind the run-time switch."""
     history: str = ""
     """With `--history server`: `ON_THE_SERVER`, or why the whole history is sent."""
+    differences: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

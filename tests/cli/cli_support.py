@@ -4,6 +4,7 @@ import io
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 from rich.console import Console
 
@@ -20,7 +21,11 @@ def call(path="app.py", line=1, function="ask", *, outcome="auto", stage="text",
 
 
 def flow(*calls, differences=()):
-    return Flow(calls, calls[0].stage, differences)
+    return Flow(
+        tuple(replace(each, differences=differences) if differences else each for each in calls),
+        calls[0].stage,
+        differences,
+    )
 
 
 def shown(show, *args, **console_options):

@@ -57,9 +57,9 @@ def test_the_differences_of_moved_flows_are_spelled_out():
     from to_responses.catalog import DIFFERENCES
 
     moved, held = list(DIFFERENCES)[:2]
-    flows = [flow(call(), differences=(moved,)), flow(call(holds=[SEED]), differences=(held,))]
+    flows = [flow(call("birds.py", 7), differences=(moved,)), flow(call(holds=[SEED]), differences=(held,))]
     output = shown(show_summary, Summary(Patch(), flows=flows))
-    assert DIFFERENCES[moved] in output
+    assert "birds.py:7" in output.partition(DIFFERENCES[moved])[2]
     assert DIFFERENCES[held] not in output
 
 

@@ -1,7 +1,7 @@
 """Following each call's result forward, giving every value on the way a kind."""
 
 import ast
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,8 +11,10 @@ from to_responses.chat.sites import WRAPPERS, Site
 from to_responses.chat.type_tests import is_no_result
 from to_responses.python import limits
 from to_responses.python.flow import ask
-from to_responses.python.flow.answers import Answer, Gap
+from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import EACH, At, Origin, Path, Use
+from to_responses.python.index.memo import query
+from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, last_name, method_call, passed_to, string
 
@@ -53,7 +55,7 @@ class Gives(NamedTuple):
     call: bool = False
 
 
-@dataclass
+@dataclass(eq=False)
 class Read:
     """A use of a result's part. `loops` are the stream loops that it came through."""
 
@@ -73,6 +75,28 @@ class Read:
     @property
     def site(self) -> Site:
         return next(iter(self.sites))
+
+
+@dataclass(eq=False)
+class Usage:
+    """One read of `usage`, and where it goes. A stream's cannot be converted, nor an old SDK's dict."""
+
+    can_convert: bool
+    is_converted: bool = False
+    sites: dict[Site, None] = field(default_factory=dict)
+    reads: list[Read] = field(default_factory=list)
+    gaps: list[tuple[Site, Gap]] = field(default_factory=list)
+    aliases: list[ast.AST] = field(default_factory=list)
+
+
+class _Start(NamedTuple):
+    """A value to follow, with the stream loop and the read of `usage` that it came through."""
+
+    node: ast.AST
+    path: Path
+    kind: str
+    loop: Loop | None = None
+    usage: Usage | None = None
 
 
 def access(node: ast.AST) -> Access | None:
@@ -137,6 +161,10 @@ class Results:
         self.aliases_by_loop: dict[Loop, dict[ast.AST, str]] = defaultdict(dict)
         """The places that a loop's chunks and their parts pass, with the kind at each."""
         self.by_site: dict[Site, list[Read]] = defaultdict(list)
+        self.optional_texts: set[ast.AST] = set()
+        """Where an answer's text may still be None after the rewrite."""
+        self.usages: dict[ast.AST, Usage] = {}
+        self._trails_through: Counter[ast.AST] = Counter()
         self._fields = fields
         self._ends = ends
 
@@ -154,48 +182,94 @@ class Results:
             or last_name(site.client) in WRAPPERS
         )
         first = "raw" if raw else "manager" if site.name == "stream" else "completion"
-        work: list[tuple[ast.AST, Path, str, Loop | None]] = [(site.node, (), first, None)]
+        work = [_Start(site.node, (), first)]
         seen = set(work)
-        for start, path, kind, loop in work:
-            self.makers[start][site] = None
-            trail = ask.uses_until(start, partial(self._stops, kind), path, limits.RESULT_FILES)
-            self.gaps[site] += trail.gaps
-            for alias in trail.aliases:
-                self.aliases[alias][site] = None
-            if loop:
-                self.aliases_by_loop[loop].update(dict.fromkeys(trail.aliases, kind))
-            for use in trail.in_view:
-                if _is_ruled_out(use):
-                    continue
-                read = self.reads.setdefault(use, Read(use))
-                if site not in read.sites:
-                    self.by_site[site].append(read)
-                read.kinds[kind] = read.sites[site] = None
-                if loop:
-                    read.loops[loop] = None
-                if not use.path and (step := self._next(use.node, kind, loop)) and step not in seen:
+        for start in work:
+            for read in self._follow(site, start):
+                if not read.use.path and (step := self._next(site, read.node, start)) and step not in seen:
                     seen.add(step)
                     work.append(step)
+
+    def _follow(self, site: Site, start: _Start) -> list[Read]:
+        node, path, kind, loop, usage = start
+        self.makers[node][site] = None
+        trail = ask.uses_until(node, partial(self._stops, kind), path, limits.RESULT_FILES)
+        self.gaps[site] += trail.gaps
+        self._trails_through.update(trail.aliases)
+        for alias in trail.aliases:
+            self.aliases[alias][site] = None
+        reads = [self.reads.setdefault(use, Read(use)) for use in trail.in_view if not _is_ruled_out(use)]
+        for read in reads:
+            if site not in read.sites:
+                self.by_site[site].append(read)
+            read.kinds[kind] = read.sites[site] = None
+            if loop:
+                read.loops[loop] = None
+        if loop:
+            self.aliases_by_loop[loop].update(dict.fromkeys(trail.aliases, kind))
+        if usage:
+            usage.sites[site] = None
+            usage.reads += [read for read in reads if read not in usage.reads]
+            usage.gaps += [(site, gap) for gap in trail.gaps]
+            usage.aliases += trail.aliases
+        return reads
 
     def _stops(self, kind: str, at: At) -> bool:
         return _is_ruled_out(at) or self._ends(kind, at)
 
-    def _next(self, node: ast.AST, kind: str, loop: Loop | None) -> tuple[ast.AST, Path, str, Loop | None] | None:
+    def _next(self, site: Site, node: ast.AST, start: _Start) -> _Start | None:
+        _, _, kind, loop, usage = start
         if kind in ("completion", "manager") and (over := loop_over(node)):
             target = (over.iter is not node and _second_of(over.target)) or over.target
-            return target, (), "chunk" if kind == "completion" else "event", over
+            return _Start(target, (), "chunk" if kind == "completion" else "event", over)
         found = access(node)
         gives = self._fields.get((kind, found.name)) if found and not found.is_probe else None
         if not found or not gives:
             return None
-        return (gives.call and called(found.node)) or found.node, (EACH,) * gives.each, gives.kind, loop
+        if gives.kind == "usage":
+            usage = self.usages.setdefault(found.node, Usage(kind == "completion" and not site.old))
+        return _Start((gives.call and called(found.node)) or found.node, (EACH,) * gives.each, gives.kind, loop, usage)
+
+    def sharing_a_reader(self, usage: Usage) -> list[Usage]:
+        found = [usage]
+        for each in found:
+            reads = set(each.reads)
+            found += [
+                other for other in self.usages.values() if other not in found and not reads.isdisjoint(other.reads)
+            ]
+        return found
+
+    def convert(self, usages: list[Usage]) -> None:
+        """Forget where some usages go, since they will have Chat's shape there."""
+        for usage in usages:
+            usage.is_converted = True
+            for site, gap in usage.gaps:
+                self.gaps[site].remove(gap)
+            for read in usage.reads:
+                for site in read.sites if self.reads.pop(read.use, None) else ():
+                    self.by_site[site].remove(read)
+            self._trails_through.subtract(usage.aliases)
+            for alias in usage.aliases:
+                if not self._trails_through[alias]:
+                    self.aliases.pop(alias, None)
 
     def origins(self, node: ast.AST, path: Path = ()) -> Sources:
         found = ask.origins_until(node, self.makers, path)
-        sites = [site for each in found.in_view if each.kind == "stop" for site in self.makers[each.node]]
-        return Sources(sites, found.where(lambda each: each.kind != "stop"))
+        makers = [each.node for each in found.in_view if each.kind == "stop"]
+        others = [found.where(lambda each: each.kind != "stop"), *(_default_of(each, self) for each in makers)]
+        return Sources([site for each in makers for site in self.makers[each]], union(others))
 
     def sources(self, node: ast.AST, path: Path = ()) -> tuple[list[Site], list[Origin]]:
         """The calls whose results can be at a node, and everything else that can."""
         sites, others = self.origins(node, path)
         return sites, [*others.in_view, *(Origin("unknown", gap.node, gap.why) for gap in others.gaps)]
+
+
+@query(lambda maker, cut: Answer())
+def _default_of(maker: ast.AST, results: Results) -> Answer[Origin]:
+    """What `getattr(value, name, default)` gives if the value may be no result."""
+    match maker:
+        case ast.Call(func=ast.Name("getattr"), args=[value, _, default]) if not is_guarded(value):
+            if results.origins(value).others.example():
+                return Answer([Origin("literal", default)])
+    return Answer()

@@ -5,7 +5,7 @@ from typing import Any
 
 from openai.types.responses import Response
 
-from to_responses.helpers.results import final_text, refusal_text
+from to_responses.helpers.results import answer_text, refusal_text
 
 
 def to_input(messages: Iterable[Any]) -> list[Any]:
@@ -61,8 +61,7 @@ def _input_part(part: Any, role: str) -> Any:
 def assistant_message(response: Response, legacy: bool = False) -> Any:
     """A Responses answer as a Chat Completions message. With `legacy`, a call goes under `function_call`."""
     calls = [chat_tool_call(item) for item in response.output if item.type in ("function_call", "custom_tool_call")]
-    text = response.output_text if calls else final_text(response)
-    message: dict[str, Any] = {"role": "assistant", "content": text or None}
+    message: dict[str, Any] = {"role": "assistant", "content": answer_text(response)}
     if calls:
         message.update({"function_call": calls[0]["function"]} if legacy else {"tool_calls": calls})
     if refusal_text(response):

@@ -1,17 +1,77 @@
 """Reading from a Response what a Chat completion had a field for."""
 
-from typing import Any, Optional
+from importlib import import_module
+from typing import Any, Optional, TypeVar
 
-from openai.types.responses import Response, ResponseOutputText
+from openai import BadRequestError, DefaultHttpxClient, InternalServerError, RateLimitError
+from openai.types import CompletionUsage
+from openai.types.chat import ChatCompletionTokenLogprob
+from openai.types.responses import Response, ResponseOutputText, ResponseUsage
+
+_RESULT = TypeVar("_RESULT")
+
+
+def answer_text(response: Response) -> Optional[str]:
+    """The text of a Responses answer; None if it only refuses or calls a tool."""
+    text = response.output_text
+    messages = [item for item in response.output if item.type == "message"]
+    if len(messages) > 1:
+        # Commentary may come before the answer, and a message may come twice.
+        final = [m for m in messages if getattr(m, "phase", None) != "commentary"]
+        parts = [(m.id, p) for m in final or messages for p in m.content]
+        texts = [(key, p.text) for key, p in parts if p.type == "output_text"]
+        text = "".join(piece for _, piece in dict.fromkeys(texts))
+    if text != "":
+        return text
+    if any(item.type in ("function_call", "custom_tool_call") for item in response.output):
+        return None
+    refused = any(part.type == "refusal" for item in messages for part in item.content)
+    filtered = getattr(response.incomplete_details, "reason", None) == "content_filter"
+    return None if refused or filtered else ""
 
 
 def final_text(response: Response) -> str:
     """The text of a Responses answer, without the commentary that may come before it."""
-    messages = [item for item in response.output if item.type == "message"]
-    answers = [item for item in messages if getattr(item, "phase", None) != "commentary"]
-    if len(answers) == len(messages):
-        return response.output_text
-    return "".join(part.text for item in answers for part in item.content if part.type == "output_text")
+    return answer_text(response) or ""
+
+
+def raise_if_failed(response: _RESULT) -> _RESULT:
+    """Raise the SDK's error for a Responses answer that failed within HTTP 200."""
+    if getattr(response, "status", None) != "failed":
+        return response
+    error = getattr(response, "error", None)
+    body = {key: getattr(error, key, None) for key in ("code", "message")}
+    kind, status = {
+        "rate_limit_exceeded": (RateLimitError, 429),
+        "invalid_prompt": (BadRequestError, 400),
+    }.get(str(body["code"]), (InternalServerError, 502))
+    # The SDK is built on httpx, or on httpx2 from version 3 on.
+    http = import_module(DefaultHttpxClient.__bases__[0].__module__)
+    reply = http.Response(status, json={"error": body}, request=http.Request("POST", "/"))
+    raise kind(f"Error code: {status} - {reply.text}", response=reply, body=body)
+
+
+def chat_usage(usage: Optional[ResponseUsage]) -> Optional[CompletionUsage]:
+    """The token counts of a Responses answer, under the names of Chat Completions."""
+    if usage is None:
+        return None
+    counts: dict[str, Any] = {}
+    for key, value in usage.to_dict().items():
+        if isinstance(value, dict):  # Only Responses must always count cache writes.
+            value = {k: v for k, v in value.items() if v or k != "cache_write_tokens"}
+        counts[key.replace("input_tokens", "prompt_tokens").replace("output_tokens", "completion_tokens")] = value
+    return CompletionUsage.construct(**counts)
+
+
+def tool_calls_of(response: Response) -> Optional[list[Any]]:
+    """The tool calls in a Responses answer; None if there are none."""
+    kinds = ("function_call", "custom_tool_call")
+    return [item for item in response.output if item.type in kinds] or None
+
+
+def function_call_of(response: Response) -> Any:
+    """The function call in a Responses answer; None if there is none."""
+    return next((item for item in response.output if item.type == "function_call"), None)
 
 
 def finish_reason(response: Response, for_calls: str = "tool_calls") -> Optional[str]:
@@ -40,6 +100,12 @@ def text_parts(response: Response) -> list[ResponseOutputText]:
 def token_logprobs(response: Response) -> list[Any]:
     """The log probabilities of a Responses answer, token by token."""
     return [entry for part in text_parts(response) for entry in part.logprobs or []]
+
+
+def chat_logprobs(response: Response) -> list[ChatCompletionTokenLogprob]:
+    """The log probabilities of a Responses answer, in the classes of Chat Completions."""
+    entries = token_logprobs(response)
+    return [ChatCompletionTokenLogprob.construct(**each.to_dict()) for each in entries]
 
 
 def url_citations(response: Response) -> list[Any]:

@@ -9,7 +9,7 @@ from to_responses.python.index.module import position
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.client import azure, hosts, http_client, method
 from to_responses.rules.request import formats, keywords, messages, options, search, server_history, tools
-from to_responses.rules.result import escapes, reads
+from to_responses.rules.result import escapes, failures, reads
 from to_responses.rules.sdk_0x import old_project, old_sdk
 
 EXCLUDED = Reason(
@@ -39,12 +39,14 @@ EVERY_CALL: tuple[Rule, ...] = (
     hosts.check,
     azure.rewrite,
     http_client.check,
+    reads.settle_usage,
     escapes.check,
     hosts.check_model,
     _stage,
     method.rewrite,
     old_sdk.rewrite_call,
     keywords.check,
+    failures.check,
 )
 UNLESS_STUCK: tuple[Rule, ...] = (
     search.rewrite,

@@ -111,12 +111,13 @@ class Plan:
                     group.holds[site],
                     is_switched(site),
                     histories[site] if group.moves else "",
+                    _differences(site, group),
                 )
                 for site in sites
             ]
             calls += members
             if any(call.outcome != "kept" and self.project.selected(call.position.path) for call in members):
-                differences = sorted({name for draft in group.drafts for name in draft.differences})
+                differences = sorted({name for call in members for name in call.differences})
                 self.flows.append(Flow(tuple(members), stage, tuple(differences)))
                 self._sites[self.flows[-1]] = group.drafts[0].site
         self.calls = sorted(
@@ -171,3 +172,7 @@ class Plan:
 
 def _outcome(site: Site, group: Group) -> Outcome:
     return "kept" if site.kept else "auto" if group.moves else "manual"
+
+
+def _differences(site: Site, group: Group) -> tuple[str, ...]:
+    return tuple(sorted({name for each in group.drafts if each.site.node is site.node for name in each.differences}))

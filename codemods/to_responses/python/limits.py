@@ -17,6 +17,8 @@ DATA_FILES = 6
 """Files that a list or a dict reaches."""
 RESULT_FILES = 60
 """Files that a result reaches."""
+TEXT_FILES = 25
+"""Files that a text reaches. Past it, None counts as noticed."""
 
 CALLER_FILES = 40
 """Files that use a method's name."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-Part = Literal["output", "content", "message", "call", "status", "details"]
+Part = Literal["output", "content", "message", "call", "text", "status", "details", "usage"]
 """What the code needs of a Response, beyond the fields that only change their names.
 
 | Part | The code reads |
@@ -13,7 +13,9 @@ Part = Literal["output", "content", "message", "call", "status", "details"]
 | content | the `content` of a message in `output` |
 | message | all that makes a Chat message: `output_text`, and each of the above and `call` |
 | call | the `call_id`, `name` and `arguments` of every tool call |
-| status | `status`, for "failed" |
+| text | `incomplete_details` and the `content` of a message, if `output_text` is empty |
+| status | `status` if it is there, to raise on "failed" |
+| usage | the whole of `usage`, as the SDK's own class |
 | details | the details of `usage` |
 """
 ALL_OPTIONS = "**"
@@ -23,7 +25,7 @@ ALL_OPTIONS = "**"
 class Moved:
     reads: set[Part] = field(default_factory=set)
     guards_choices: bool = False
-    """Whether the code tests for an answer with no choices."""
+    """Whether the code tests for an answer with no choices, which it now does by `status`."""
     streams: set[Literal["text", "events"]] = field(default_factory=set)
     """What its loops take from a stream."""
     converted: set[str] = field(default_factory=set)

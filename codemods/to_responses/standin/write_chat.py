@@ -34,7 +34,7 @@ def write_usage(answer: Answer) -> Json:
     read, cached, written, reasoned = answer.tokens
     return {
         "prompt_tokens": read,
-        "prompt_tokens_details": {"cached_tokens": cached, "cache_write_tokens": 0},
+        "prompt_tokens_details": {"cached_tokens": cached, "cache_write_tokens": 1},
         "completion_tokens": written,
         "completion_tokens_details": {"reasoning_tokens": reasoned},
         "total_tokens": read + written,

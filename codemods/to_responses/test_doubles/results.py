@@ -4,7 +4,6 @@ import ast
 from collections import defaultdict
 
 from to_responses.chat.sites import Site
-from to_responses.chat.text_uses import none_matters
 from to_responses.python.flow import ask
 from to_responses.python.index.module import Scope, scope_of
 from to_responses.python.source.shapes import is_none, same, string
@@ -13,7 +12,7 @@ from to_responses.rewrite.statements import is_pure
 from to_responses.rules.result.fields import FIELDS
 from to_responses.test_doubles import answers, fakes, fields, running, tool_calls
 from to_responses.test_doubles.answers import Answer
-from to_responses.test_doubles.base import NAMESPACE, RESULT, Rewrite, Unsupported, constants, makers
+from to_responses.test_doubles.base import NAMESPACE, RESULT, Rewrite, Unsupported, makers
 from to_responses.test_doubles.fields import Field, New
 from to_responses.test_doubles.streams import STREAM
 
@@ -35,7 +34,7 @@ def rewrite_results(rewrite: Rewrite) -> None:
     for start in dict.fromkeys(rewrite.results):
         found, reads = fields.of(rewrite, start), rewrite.reads().keys()
         is_partial = isinstance(start, ast.Dict) and not {each.name for each in found} >= reads & {"choices", "usage"}
-        if reads - _SUPPLIED or is_partial:
+        if reads - _SUPPLIED or is_partial or "usage" in rewrite.moved.reads:
             raise Unsupported(start, RESULT)
         if start not in rewrite.attributes and all(each.name != "choices" for each in found):
             rewrite.blanks.append(start)
@@ -145,9 +144,9 @@ class _Reply:
 
     def _empty(self) -> New:
         # Without a guard, the test relies on an IndexError that the migrated code does not raise.
-        if not all(each.moved.guards_choices for each in self.drafts):
+        if not all(each.moved.guards_choices and "status" not in each.moved.reads for each in self.drafts):
             raise Unsupported(self.node, RESULT)
-        return {"output": code("[]"), "output_text": code('""')}
+        return {"status": code('"failed"'), "output": code("[]"), "output_text": code('""')}
 
     def _fields(self, answer: Answer) -> New:
         new: New = {}
@@ -156,8 +155,6 @@ class _Reply:
             if route[:-1] != ((0, "message") if name in FIELDS["message"] else (0,)):
                 raise Unsupported(value, RESULT)
             if name in _RENAMED:
-                if any(each.value == "" for each in constants(value)) and self._turns_blank_to_none(value):
-                    raise Unsupported(value, RESULT)
                 new[_RENAMED[name]] = value
             elif name == "tool_calls" and name in self.reads:
                 continue
@@ -167,14 +164,25 @@ class _Reply:
                 new.update(_status(value, self.given.get("tool_calls") if "tool_calls" in self.reads else None))
             elif name in self.reads.keys() & _MUST_BE_SET and not is_none(value):
                 raise Unsupported(value, RESULT)
-        return new | self._output(answer, has_text=bool(new.keys() & _RENAMED.values()))
+        has_text = bool(new.keys() & _RENAMED.values())
+        if (
+            (has_text or _CALLS in answer.fields)
+            and any(each.moved.guards_choices for each in self.drafts)
+            and not self._gives_status()
+        ):
+            new["status"] = code('"completed"')
+        if self._is_blank(answer):
+            return {"incomplete_details": code("None")} | new | self._output(answer, has_text) | {"output": code("[]")}
+        return new | self._output(answer, has_text)
 
-    def _turns_blank_to_none(self, text: ast.expr) -> bool:
-        for blank in (each for each in constants(text) if each.value == ""):
-            reads = self.rewrite.reads(running.sharing_a_test(blank, self.drafts)).get("content", ())
-            if any(map(none_matters, running.run_with(blank, [each.node for each in reads]))):
-                return True
-        return False
+    def _gives_status(self) -> bool:
+        return "finish_reason" in self.given and "finish_reason" in self.reads
+
+    def _is_blank(self, answer: Answer) -> bool:
+        """Whether the text may be empty, so that the migrated code looks for the cause."""
+        text = answer.fields.get((0, "message", "content"))
+        is_blank = text and ask.origins(text).example(lambda each: string(each.node) == "")
+        return bool(is_blank) and "text" in self.rewrite.moved.reads and "tool_calls" not in self.given
 
     def _output(self, answer: Answer, has_text: bool) -> New:
         """`output` is written once: with the tool calls if the code reads them, or else with the text."""

@@ -2,8 +2,8 @@
 
 import ast
 
+from to_responses.chat.absence import none_matters
 from to_responses.chat.results import Access
-from to_responses.chat.text_uses import none_matters
 from to_responses.python.flow import ask
 from to_responses.rewrite.changes import Code, code
 from to_responses.test_doubles import answers, fields

@@ -1,10 +1,10 @@
 """Which errors the code around a call, and around its callers, tells apart."""
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from to_responses.python.flow import calls, origins, uses
-from to_responses.python.index.module import module_of, scope_of
+from to_responses.python.index.module import scope_of
 from to_responses.python.source.nodes import Def, Function, ancestors
 from to_responses.python.source.shapes import last_name
 
@@ -33,16 +33,6 @@ def _handlers(node: ast.AST) -> list[set[str]]:
 
 def handled_errors(node: ast.AST) -> set[str]:
     return {name for names in _handlers(node) for name in names}
-
-
-def is_told_apart(node: ast.AST, error: str, others: Collection[str] = ()) -> bool:
-    """Whether a clause around a node or its callers names `error`, and is not the one that takes any of `others`."""
-    places = list(way_up([node])) if module_of(node).program.having("names", error, 0) else [node]
-    for place in places:
-        clauses = [names for names in _handlers(place) if error in names or not names.isdisjoint(others)]
-        if any(error in names for names in clauses) and not (error in clauses[0] and clauses[0] & {*others}):
-            return True
-    return False
 
 
 def noticed_around(node: ast.AST) -> set[str]:

@@ -58,6 +58,9 @@ def convert(slot: Slot) -> None:
     native = history.is_native(draft, slot.value)
     turns = [turn for turn in talk.turns if not (native and history.is_tool_result(turn))]
     visible = not talk.unseen and (native or not talk.replies) and all(turn.is_bare for turn in turns)
+    visible = visible and draft.run.results.optional_texts.isdisjoint(
+        content for turn in turns for content in turn.fields["content"]
+    )
     if not (visible and _rewrite_parts(slot, turns, talk.lists)):
         draft.moved.converted.add(slot.name)
         draft.wrap(slot.value, "$to_input(@)")

@@ -81,5 +81,7 @@ def _rewrite_probe_of_optional(draft: Draft, found: Access, new: Code) -> None:
         draft.hold(PROBE_ON_NONE, found.node, name=found.name)
     elif found.is_probe:
         draft.replace_loosely(found.node, code("@ is not None", found.receiver))
+    elif new == receiver(found) and (not found.default or is_none(found.default)):
+        draft.replace(found.node, new)
     else:
         draft.replace_loosely(found.node, code("@ if @ else @", new, found.receiver, found.default or code("None")))

@@ -3,14 +3,15 @@
 import ast
 import re
 
-from to_responses.chat.results import Results, access
+from to_responses.chat.results import Access, Results, access
 from to_responses.python.flow import namespaces
+from to_responses.python.flow.purity import is_pure
 from to_responses.python.flow.values import Use
 from to_responses.python.index.memo import query
 from to_responses.python.index.module import block_of, index_in_block, module_of, scope_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import inside, parent, statement_of
-from to_responses.python.source.shapes import integer, is_tested, same
+from to_responses.python.source.shapes import integer, is_tested, presence_test, same
 from to_responses.rewrite.changes import Changes, code
 from to_responses.rewrite.statements import owns_lines
 from to_responses.rules.result.fields import FIELDS
@@ -30,7 +31,12 @@ def _step_back(node: ast.AST, results: Results) -> ast.expr | None:
     """The value that `node` is now the same as, if it only steps into a part that no longer exists."""
     chosen = isinstance(node, ast.Subscript) and picks_the_choice(node.value) is node
     field = node.value if chosen and isinstance(node, ast.Subscript) else node
+    if chosen and (choices := choices_behind(field, results)):
+        return choices.receiver
     receiver = field.value if isinstance(field, ast.Attribute | ast.Subscript) else None
+    match field:
+        case ast.Call(func=ast.Name("getattr"), args=[first, *_]) if not results.origins(first).others.may():
+            receiver = first
     read = results.reads.get(Use(receiver)) if receiver else None
     found = access(receiver) if receiver else None
     if not read or not found or found.name not in FIELDS[read.kind]:
@@ -43,6 +49,40 @@ def root(node: ast.AST, results: Results) -> ast.AST:
     while earlier := _step_back(node, results) or _aliased(node, results):
         node = earlier
     return node
+
+
+def is_same_response(one: ast.AST, other: ast.AST, results: Results) -> bool:
+    one, other = root(one, results), root(other, results)
+    if isinstance(one, ast.Name) and isinstance(other, ast.Name):
+        return one.id == other.id and variable(one).reaching(one) == variable(other).reaching(other)
+    return isinstance(one, ast.Attribute) and same(one, other)
+
+
+def choices_alias(choices: Access, results: Results) -> ast.Assign | None:
+    """The statement that names the list of choices, if the list is only tested and its choice taken."""
+    value: ast.AST = choices.node
+    if isinstance(fallback := parent(value), ast.BoolOp) and isinstance(fallback.op, ast.Or):
+        value = fallback if fallback.values[0] is value and is_pure(fallback) else value
+    statement = parent(value)
+    if not isinstance(statement, ast.Assign) or not isinstance(target := statement.targets[0], ast.Name):
+        return None
+    may_be_missing = choices.style == "getattr" and (
+        results.origins(choices.receiver).others.may()
+        or any(site.may_stream for site in results.reads[Use(choices.receiver)].sites)
+    )
+    is_plain = all(picks_the_choice(each) or presence_test(each) for each in variable(target).reached(target))
+    return statement if is_plain and not may_be_missing and _can_name(statement, choices.receiver, results) else None
+
+
+def choices_behind(read: ast.AST, results: Results) -> Access | None:
+    """The read of `choices` that a name stands for, if that name goes."""
+    bindings = variable(read).reaching(read) if isinstance(read, ast.Name) else []
+    statement = parent(bindings[0]) if len(bindings) == 1 else None
+    for each in ast.walk(statement.value) if isinstance(statement, ast.Assign) else ():
+        found = access(each) if (known := results.reads.get(Use(each))) and known.kind == "completion" else None
+        if found and found.name == "choices" and not found.is_probe and choices_alias(found, results) is statement:
+            return found
+    return None
 
 
 def alias_behind(node: ast.AST, results: Results) -> ast.Assign | None:
@@ -63,10 +103,15 @@ def _aliased(read: ast.AST, results: Results) -> ast.expr | None:
 @query(lambda statement, cut: False)
 def can_go(statement: ast.Assign, results: Results) -> bool:
     """Whether every read of an alias can name the Response itself."""
+    return _step_back(statement.value, results) is not None and _can_name(statement, statement.value, results)
+
+
+@query(lambda statement, cut: False)
+def _can_name(statement: ast.Assign, response: ast.AST, results: Results) -> bool:
     target = statement.targets[0]
-    if len(statement.targets) > 1 or not isinstance(target, ast.Name) or not _step_back(statement.value, results):
+    if len(statement.targets) > 1 or not isinstance(target, ast.Name):
         return False
-    source, alias = root(statement.value, results), variable(target)
+    source, alias = root(response, results), variable(target)
     reads = alias.reached(target)
     if not isinstance(source, ast.Name) or not _is_removable(statement) or source.id == target.id:
         return False

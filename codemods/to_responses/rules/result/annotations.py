@@ -23,7 +23,7 @@ def _all(names: str, new: str, module: str = _TYPES) -> dict[str, Symbol]:
 
 
 RESULT_TYPES = {
-    **_all("ChatCompletion Choice ChatCompletionMessage", "Response"),
+    **_all("ChatCompletion Choice ChoiceLogprobs ChatCompletionMessage", "Response"),
     **_all("ParsedChatCompletion ParsedChoice ParsedChatCompletionMessage", "ParsedResponse"),
     **_all("ChatCompletionChunk ChoiceDelta", "ResponseStreamEvent"),
     **_all("CompletionUsage", "ResponseUsage"),

@@ -46,10 +46,10 @@ _SERIALISERS = {
 
 def check(draft: Draft) -> None:
     for gap in draft.run.results.gaps[draft.site]:
-        _hold_gap(draft, gap)
+        hold_gap(draft, gap)
 
 
-def _hold_gap(draft: Draft, gap: Gap) -> None:
+def hold_gap(draft: Draft, gap: Gap) -> None:
     why, node, detail = gap
     if why == "unparsable":
         draft.hold(UNPARSABLE, path=detail)

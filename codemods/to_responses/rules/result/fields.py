@@ -49,7 +49,7 @@ FIELDS: dict[str, dict[str, Field]] = {
         "function_call": Field(None, Gives("legacy_call")),
         "annotations": Field("$url_citations(@)", Gives("annotation", each=True)),
     },
-    "logprobs": {"content": Field("$token_logprobs(@)")},
+    "logprobs": {"content": Field(None)},
     "usage": {
         **_same("total_tokens"),
         "prompt_tokens": Field("@.input_tokens"),

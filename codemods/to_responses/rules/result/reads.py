@@ -13,10 +13,22 @@ from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.values import EACH, At
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, is_argument_of, last_name, passed_to, presence_test
+from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.client import hosts
 from to_responses.rules.request import history
-from to_responses.rules.result import aliases, annotations, answers, escapes, sources, tool_calls, untraced
+from to_responses.rules.result import (
+    aliases,
+    annotations,
+    answers,
+    choices,
+    escapes,
+    sources,
+    text,
+    tool_calls,
+    untraced,
+    usage,
+)
 from to_responses.rules.result.accesses import rewrite_access
 from to_responses.rules.result.escapes import ESCAPES, SERIALISED, TOO_FAR, UNKNOWN_CALLERS, UNKNOWN_USE
 from to_responses.rules.result.fields import CHUNK_KINDS, FIELDS
@@ -34,15 +46,20 @@ ABOUT_THE_RESULT = {
 """One of these often causes the others further on, so a call is marked with only the first."""
 
 _SPECIAL: dict[tuple[str, str], Callable[[Draft, Read, Access], None]] = {
-    ("completion", "choices"): answers.choices,
+    ("completion", "choices"): choices.rewrite,
     ("choice", "finish_reason"): answers.finish_reason,
-    ("message", "content"): answers.text,
+    ("message", "content"): text.rewrite,
+    ("logprobs", "content"): answers.logprobs,
     ("citation", "end_index"): answers.end_index,
     ("message", "tool_calls"): tool_calls.calls,
     ("message", "function_call"): tool_calls.legacy_call,
     ("tool_call", "type"): tool_calls.call_type,
     ("event", "type"): streams.helper_event_type,
 }
+
+
+def settle_usage(draft: Draft) -> None:
+    usage.settle(draft, _rewrite)
 
 
 def rewrite_all(run: Run, guarded: Callable[[Draft, Callable[[Draft], None], ast.AST], None]) -> None:
@@ -94,10 +111,7 @@ def _rewrite(draft: Draft, read: Read) -> None:
         sources.check(draft, node)
         streams.rewrite(draft, read)
     elif presence_test(node) or isinstance(parent(node), ast.BoolOp):
-        others = draft.run.results.origins(node).others
-        if read.kind in ("choice", "message", "logprobs") and not others.example(lambda each: each.is_none):
-            sources.check(draft, node)
-            answers.guard(draft, read, node)
+        _rewrite_test(draft, read)
     elif (call := passed_to(node)) and ask.external_name(call.func) == "builtins.isinstance" and call.args[0] is node:
         _rewrite_class_test(draft, node, call.args[1])
     elif (
@@ -111,6 +125,17 @@ def _rewrite(draft: Draft, read: Read) -> None:
         return
     elif not isinstance(parent(node), ast.withitem):
         escapes.hold_use(draft, node)
+
+
+def _rewrite_test(draft: Draft, read: Read) -> None:
+    """A test of a value that may be None for reasons of the program's own stays as it is."""
+    node = read.node
+    if read.kind == "logprobs":
+        sources.check(draft, node)
+        answers.guard_logprobs(draft, node)
+    elif read.kind in ("choice", "message") and not draft.run.results.origins(node).others.may():
+        sources.check(draft, node)
+        choices.guard(draft, node, code("@", node))
 
 
 def _rewrite_class_test(draft: Draft, node: ast.AST, classes: ast.expr) -> None:
@@ -153,7 +178,13 @@ def _rewrite_field(draft: Draft, read: Read, found: Access) -> None:
     if found.name == "cache_write_tokens":
         draft.floor = max(draft.floor, (2, 45, 0))
     draft.moved.reads.update(field.reads)
-    if field.to is not None:
+    counts = draft.run.results.usages.get(found.node)
+    if counts and counts.is_converted and not presence_test(found.node):
+        draft.differences.add("usage-details")
+        draft.moved.reads.add("usage")
+        rewrite_access(draft, found, "@.usage")
+        draft.wrap(found.node, "$chat_usage(@)")
+    elif field.to is not None:
         rewrite_access(draft, found, field.to)
         aliases.inline(draft, found.node, draft.run.results)
     elif read.kind not in CHUNK_KINDS:

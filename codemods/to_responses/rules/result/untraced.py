@@ -7,7 +7,7 @@ import ast
 import sys
 from collections.abc import Iterator
 
-from to_responses.chat.results import Access, access
+from to_responses.chat.results import Access, Results, Sources, access
 from to_responses.chat.type_tests import is_no_result
 from to_responses.python.flow.values import Origin, Use
 from to_responses.python.index.memo import remembered
@@ -50,12 +50,17 @@ def _may_get_result(draft: Draft, read: Access) -> bool:
     of_a_dict = read.style in ("key", "get") and not draft.site.old
     if (of_a_dict and read.name != "choices") or (not of_a_dict and is_no_result(read.receiver)):
         return False
-    sites, others = draft.run.results.origins(read.receiver)
+    sites, others = _sources(read.receiver, draft.run.results)
     if sites:
         return draft.site in sites and not of_a_dict
     # A result is no dict, so only a hook or a callback can get its JSON without our seeing it dumped.
     is_unused = of_a_dict and all(gap.why == "no-callers" for gap in others.gaps)
     return not is_unused and others.may(_is_a_conduit) and not others.example(_is_a_source)
+
+
+@remembered
+def _sources(receiver: ast.expr, results: Results) -> Sources:
+    return results.origins(receiver)
 
 
 def _is_a_conduit(origin: Origin) -> bool:

@@ -1,0 +1,138 @@
+"""Whether a program can tell None, which Chat gives for what is absent, from an empty text or an empty list."""
+
+import ast
+from json import JSONDecodeError
+
+from to_responses.assumptions import Assumption
+from to_responses.chat.text_uses import is_only_shown
+from to_responses.python import limits
+from to_responses.python.flow import ask, classes
+from to_responses.python.flow.catching import is_caught
+from to_responses.python.flow.values import At, Use
+from to_responses.python.index.memo import query
+from to_responses.python.libraries import output
+from to_responses.python.names.narrowing import is_guarded
+from to_responses.python.source.nodes import parent
+from to_responses.python.source.shapes import (
+    is_argument_of,
+    is_none,
+    is_tested,
+    last_name,
+    method_call,
+    none_test,
+    passed_to,
+)
+
+_ERROR_ON_EMPTY_TEXT: dict[str, type[Exception]] = {
+    "json.loads": JSONDecodeError,
+    "builtins.int": ValueError,
+    "builtins.float": ValueError,
+    "builtins.eval": SyntaxError,
+    "ast.literal_eval": SyntaxError,
+}
+_TRIMS = {"strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "lower"}
+_TAKE_NONE = {*output.PRINTERS, *output.FORMATTERS, *output.TO_JSON, "streamlit.write", "streamlit.markdown"}
+_REFUSE_NONE = {"builtins.len", "builtins.enumerate", "builtins.list", "builtins.zip", *_ERROR_ON_EMPTY_TEXT}
+_QUEUES = ("put", "put_nowait")
+
+
+@query(lambda value, cut: True)
+def none_matters(value: ast.expr) -> bool:
+    """Whether a test or a handler would notice None."""
+    trail = ask.uses_until(value, _cannot_be_none, max_files=limits.TEXT_FILES)
+    uses = trail.assuming(Assumption.BLANK_TEXT, lambda gap: True)
+    return uses.may(_notices_none) or any(map(_is_validated_under_a_handler, trail.aliases))
+
+
+def none_shows(value: ast.expr) -> bool:
+    """Whether None would be noticed, or be stored, shown or sent out of view."""
+    return ask.uses_until(value, _cannot_be_none, max_files=limits.TEXT_FILES).may(_passes_none_on) or none_matters(
+        value
+    )
+
+
+def reached_by_none(value: ast.expr) -> tuple[ast.AST, ...]:
+    return ask.uses_until(value, _cannot_be_none, max_files=limits.TEXT_FILES).aliases
+
+
+def _cannot_be_none(at: At | Use) -> bool:
+    above = parent(at.node)
+    if at.path or not isinstance(at.node, ast.expr):
+        return False
+    replaced = isinstance(above, ast.BoolOp) and isinstance(above.op, ast.Or) and at.node is not above.values[-1]
+    return replaced or (isinstance(getattr(at.node, "ctx", None), ast.Load) and is_guarded(at.node))
+
+
+def _passes_none_on(use: Use) -> bool:
+    if _cannot_be_none(use) or is_tested(use.node):
+        return False
+    if call := passed_to(use.node):
+        return bool(use.path) or ask.external_name(call.func) not in _REFUSE_NONE
+    return isinstance(parent(use.node), ast.FormattedValue | ast.BoolOp | ast.BinOp) or bool(use.path)
+
+
+def _notices_none(use: Use) -> bool:
+    node, above = use.node, parent(use.node)
+    if use.path:
+        return _looks_for_none_within(node)
+    if _cannot_be_none(use) or is_tested(node):
+        return False
+    if is_argument_of(node, "type"):
+        return not is_only_shown(node)
+    if none_test(node) or is_argument_of(node, "isinstance", *_QUEUES) or isinstance(above, ast.Match):
+        return True
+    if isinstance(above, ast.BoolOp):
+        return none_matters(above)
+    if isinstance(above, ast.Compare) and any(map(_is_none_or_empty, ast.walk(above))):
+        return True
+    errors = _errors_at(node)
+    return errors is not None and is_caught(node, *errors)
+
+
+def _is_none_or_empty(node: ast.AST) -> bool:
+    is_empty_list = isinstance(node, ast.List) and not node.elts
+    return is_empty_list or (isinstance(node, ast.Constant) and node.value in (None, ""))
+
+
+def _errors_at(node: ast.AST) -> tuple[type[Exception], type[Exception] | None] | None:
+    """What a use may raise on None, and what it raises on an empty value. None if it takes both."""
+    match above := parent(node):
+        case ast.Attribute():
+            while (method := method_call(node)) and method[0] in _TRIMS:
+                node = method[1]
+            return AttributeError, _ERROR_ON_EMPTY_TEXT.get(_callee(node))
+        case ast.Subscript() if above.value is node:
+            return TypeError, None if isinstance(above.slice, ast.Slice) else IndexError
+        case ast.FormattedValue() | ast.Expr() | ast.Compare(ops=[ast.Eq() | ast.NotEq()]):
+            return None
+    if _callee(node) in _TAKE_NONE or (passed_to(node) and is_only_shown(node)):
+        return None
+    return TypeError, _ERROR_ON_EMPTY_TEXT.get(_callee(node))
+
+
+def _callee(argument: ast.AST) -> str:
+    call = passed_to(argument)
+    return ask.external_name(call.func) if call else ""
+
+
+def _looks_for_none_within(container: ast.AST) -> bool:
+    """As `None in texts` and `"".join(texts)` do, and as the unknown reader of a queue may."""
+    above = parent(container)
+    if is_argument_of(container, *_QUEUES):
+        return True
+    if is_argument_of(container, "join"):
+        return is_caught(container, TypeError)
+    search = parent(above) if last_name(above) in ("count", "index", "remove") else above
+    return (search is not above or isinstance(above, ast.Compare)) and any(map(is_none, ast.walk(search)))
+
+
+def _is_validated_under_a_handler(alias: ast.AST) -> bool:
+    """A Pydantic model may refuse None for a field."""
+    call = passed_to(alias) if isinstance(parent(alias), ast.keyword) else None
+    model = call and ask.near(call.func).example(
+        lambda each: isinstance(each.node, ast.ClassDef) and "BaseModel" in classes.foreign_bases(each.node)
+    )
+    return bool(model) and is_caught(alias, _ValidationError)
+
+
+_ValidationError = type("ValidationError", (ValueError,), {})

@@ -1,0 +1,57 @@
+"""A gateway may report a failure inside HTTP 200, where Chat Completions got an error status.
+
+reply = client.chat.completions.create(...)
+reply = client.responses.create(...)
+raise_if_failed(reply)
+"""
+
+import ast
+
+from to_responses.chat.results import Read
+from to_responses.chat.sites import Site
+from to_responses.python.flow import ask
+from to_responses.python.names.variables import variable
+from to_responses.python.source.nodes import parent
+from to_responses.rewrite.changes import code
+from to_responses.rewrite.statements import line_below, owns_lines
+from to_responses.rules.base import Draft
+from to_responses.rules.client import hosts
+
+
+def check(draft: Draft) -> None:
+    """Raise next to the call, so that the error meets the same handlers."""
+    if not _may_fail_quietly(draft):
+        return
+    draft.moved.reads.add("status")
+    if not (answer := _answer_at_the_call(draft.site)):
+        return
+    match statement := parent(answer):
+        # A variable that outlives the error would keep the failed Response.
+        case ast.Assign(targets=[ast.Name() as name]) | ast.AnnAssign(target=ast.Name() as name) if owns_lines(
+            statement
+        ) and all(variable(name).reaching(each) == [name] for each in variable(name).reached(name)):
+            draft.change(statement, line_below(statement, code("$raise_if_failed(@)", code(name.id))))
+        case _:
+            draft.wrap(answer, "$raise_if_failed(@)")
+
+
+def is_checked_at_the_read(draft: Draft, read: Read) -> bool:
+    """Whether an answer arrives later than its call, as through a task, and may have failed."""
+    return any(_may_fail_quietly(draft.run.drafts[site]) and not _answer_at_the_call(site) for site in read.sites)
+
+
+def _may_fail_quietly(draft: Draft) -> bool:
+    site = draft.site
+    flag = site.request.written.get("stream")
+    surely_streams = site.name == "stream" or (flag is not None and getattr(flag.value, "value", None) is True)
+    return site in draft.run.results.followed and not surely_streams and "other" in hosts.host_kinds(draft)
+
+
+def _answer_at_the_call(site: Site) -> ast.expr | None:
+    call = site.invocation
+    if not call or call.mapped or site.wrapper:
+        return None
+    if isinstance(waited := parent(call.node), ast.Await):
+        return waited
+    is_async = site.name == "acreate" or ask.objects(site.client).example(lambda each: "Async" in each.name)
+    return call.node if call.callee is call.node.func and not is_async else None

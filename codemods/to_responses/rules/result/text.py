@@ -1,0 +1,79 @@
+"""The text of an answer.
+
+reply.choices[0].message.content
+reply.output_text, wherever that is the same
+answer_text(reply), where there may be commentary, or the program would notice None
+"""
+
+import ast
+
+from to_responses.chat.absence import none_matters, none_shows, reached_by_none
+from to_responses.chat.commentary import may_write_commentary
+from to_responses.chat.results import Access, Read, Results, access
+from to_responses.chat.sites import Site
+from to_responses.python.names.narrowing import facts
+from to_responses.python.names.variables import variable
+from to_responses.python.source.nodes import parent
+from to_responses.python.source.shapes import none_test, or_empty_text, string
+from to_responses.rewrite.changes import code
+from to_responses.rules.base import Draft
+from to_responses.rules.result import aliases, failures
+from to_responses.rules.result.accesses import rewrite_access
+
+
+def rewrite(draft: Draft, read: Read, found: Access) -> None:
+    response = "$raise_if_failed(@)" if failures.is_checked_at_the_read(draft, read) else "@"
+    if found.is_probe:
+        rewrite_access(draft, found, "@.output_text")
+    elif needs_helper(read, found, draft.run.results):
+        rewrite_access(draft, found, f"$answer_text({response})")
+        draft.moved.reads.update(("output", "text"))
+        draft.run.results.optional_texts.update(reached_by_none(found.node))
+    else:
+        rewrite_access(draft, found, f"{response}.output_text")
+        if (fallback := or_empty_text(found.node)) and found.style == "attribute":
+            draft.replace_tightly(fallback, code("@", found.node))
+        elif not fallback:
+            draft.differences.add("empty-text")
+
+
+def needs_helper(read: Read, found: Access, results: Results) -> bool:
+    """Whether a read becomes `answer_text`, and so can give None."""
+    if any(map(may_write_commentary, read.sites)):
+        return True
+    if any(map(_may_call_tools, read.sites)) and not _follows_a_test_for_calls(found, results):
+        return none_shows(found.node)
+    return none_matters(found.node)
+
+
+def _may_call_tools(site: Site) -> bool:
+    choice = site.request.written.get("tool_choice")
+    is_forbidden = choice is not None and string(choice.value) == "none"
+    return not is_forbidden and (site.request.may_have("tools") or site.request.may_have("functions"))
+
+
+def _follows_a_test_for_calls(text: Access, results: Results) -> bool:
+    """Whether the text is only read once the same answer is known to have no tool calls."""
+    for test, outcome in facts(text.node):
+        if isinstance(test, ast.Compare) and (compared := none_test(test.left)):
+            test, outcome = test.left, outcome == compared[1]
+        calls = _field_behind(test)
+        is_about_calls = calls is not None and calls.name in ("tool_calls", "function_call") and not calls.is_probe
+        if (
+            calls
+            and is_about_calls
+            and not outcome
+            and aliases.is_same_response(calls.receiver, text.receiver, results)
+        ):
+            return True
+    return False
+
+
+def _field_behind(node: ast.AST) -> Access | None:
+    """The read of a field that an expression is, or that a name was given."""
+    if isinstance(node, ast.Name) and len(bindings := variable(node).reaching(node)) == 1:
+        node = getattr(parent(bindings[0]), "value", node)
+    if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or):
+        node = node.values[0]
+    reads = (access(each) for each in ast.walk(node) if each is not node)
+    return next((each for each in reads if each and each.node is node), None)
