@@ -4,7 +4,7 @@ import ast
 
 from to_responses.chat.requests import is_absent
 from to_responses.chat.sites import Site
-from to_responses.python.flow import origins
+from to_responses.python.flow import ask
 from to_responses.python.flow.values import Entry
 from to_responses.python.index.module import scope_of
 from to_responses.python.source.nodes import ancestors, inside, parent
@@ -27,11 +27,11 @@ def is_asked_for(site: Site) -> set[bool]:
 
 
 def _answers(options: ast.expr) -> set[bool]:
-    values = [each.node for each in origins.origins(options, ("include_usage",))]
-    if not all(isinstance(each, ast.Constant) for each in values):
+    values = ask.values(options, ("include_usage",))
+    if not values.must(lambda each: isinstance(each.node, ast.Constant)):
         return _EITHER
-    lacking = any(is_absent(each) or not dict_items(each.node) for each in origins.origins(options))
-    found = {bool(each.value) for each in values if isinstance(each, ast.Constant)}
+    lacking = ask.origins(options).may(lambda each: is_absent(each) or not dict_items(each.node))
+    found = {bool(each.node.value) for each in values.in_view if isinstance(each.node, ast.Constant)}
     return found | {False} if lacking or not found else found
 
 

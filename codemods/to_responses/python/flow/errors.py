@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from to_responses.python.flow import calls, origins, uses
+from to_responses.python.flow import ask
 from to_responses.python.index.module import scope_of
 from to_responses.python.source.nodes import Def, Function, ancestors
 from to_responses.python.source.shapes import last_name
@@ -42,7 +42,7 @@ def noticed_around(node: ast.AST) -> set[str]:
     wrappers += [item.context_expr for above in ancestors(node) for item in getattr(above, "items", ())]
     code: list[ast.AST] = [*wrappers]
     for wrapper in wrappers:
-        found = origins.near(wrapper.func if isinstance(wrapper, ast.Call) else wrapper)
+        found = ask.near(wrapper.func if isinstance(wrapper, ast.Call) else wrapper).in_view
         code += [each.node for each in found if isinstance(each.node, Def | ast.ClassDef)]
     return handled_errors(node) | {last_name(each) for part in code for each in ast.walk(part)}
 
@@ -53,10 +53,10 @@ def way_up(starts: list[ast.AST]) -> Iterator[ast.AST]:
     for node in (pending := list(work)):
         yield node
         function = scope_of(node).frame.node
-        for call in calls.callers(function).invocations if isinstance(function, Function) else ():
+        for call in ask.callers(function).in_view if isinstance(function, Function) else ():
             waits = [
                 each
-                for each in uses.follow(call.node).aliases
+                for each in ask.uses(call.node).aliases
                 if isinstance(each, ast.Await) or last_name(getattr(each, "func", None)) == "result"
             ]
             fresh = [each for each in (call.node, *waits) if each not in work]

@@ -81,13 +81,16 @@ def rewrite_optional_key(draft: Draft, found: Access, template: str) -> None:
 
 
 def _is_empty(default: ast.expr) -> bool:
-    return ast.unparse(default) in ("''", "[]", "{}")
+    match default:
+        case ast.Constant(value="") | ast.List(elts=[]) | ast.Dict(keys=[]):
+            return True
+    return False
 
 
 def rewrite_empty_delta(draft: Draft, delta: ast.AST) -> None:
     """The delta was an empty dict in the chunk with the finish reason, and in no other."""
     test = presence_test(delta) or chunks.dict_test(delta)
-    if not test or draft.run.results.sources(delta)[1]:
+    if not test or draft.run.results.origins(delta).others.may():
         draft.hold(STREAM_LOOP, delta, why="tests for an empty delta")
     else:
         replace_test(draft, test, ("@.finish_reason is None", "@.finish_reason is not None"), code("@", delta))

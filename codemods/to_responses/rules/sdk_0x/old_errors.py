@@ -4,7 +4,7 @@ import ast
 
 from to_responses.chat.results import access
 from to_responses.chat.sites import Site
-from to_responses.python.flow import errors, uses
+from to_responses.python.flow import ask, errors
 from to_responses.python.source.nodes import ancestors, parent
 from to_responses.python.source.shapes import last_name
 from to_responses.rules.base import Draft, Reason
@@ -57,6 +57,10 @@ def check_handlers(draft: Draft, calls: list[Site]) -> None:
 
 
 def _check_fields(draft: Draft, handler: ast.ExceptHandler) -> None:
-    for node, path in uses.follow(handler).uses if handler.name else ():
-        if not path and (found := access(node)) and found.name in _ERROR_FIELDS:
-            draft.hold(OLD_SDK, node, name=f"The error's {found.name}")
+    if not handler.name:
+        return
+    reads = ask.uses(handler).where(lambda use: not use.path).map(lambda use: access(use.node))
+    if found := reads.example(lambda each: each and each.name in _ERROR_FIELDS):
+        draft.hold(OLD_SDK, found.node, name=f"The error's {found.name}")
+    elif reads.gaps:
+        draft.hold(OLD_SDK, reads.gaps[0].node, name="An error that leaves view")

@@ -5,10 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from to_responses.chat.old_sdk import module_uses
 from to_responses.chat.sites import Site
 from to_responses.project.requirements.old_users import sharing_the_sdk
-from to_responses.python.flow import uses
-from to_responses.python.index.module import Module, block_of, index_in_block, module_of
+from to_responses.python.index.module import block_of, index_in_block, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import ancestors, parent, statement_of
@@ -43,16 +43,6 @@ _CONFIGURATION = re.compile(
 _IGNORED_VARIABLES = ("OPENAI_API_BASE", "OPENAI_API_TYPE")
 
 
-def _sdk_attributes(draft: Draft, module: Module) -> Iterator[ast.Attribute]:
-    """Every `openai.x` that comes of a file's imports, under any name and in any file."""
-    statements = [each for each in module.imports if isinstance(each, ast.Import)]
-    for alias in (alias for each in statements for alias in each.names if alias.name.partition(".")[0] == "openai"):
-        trail = uses.follow(alias)
-        yield from (above for node, path in trail.uses if not path and isinstance(above := parent(node), ast.Attribute))
-        for lost in (each for each in trail.escapes if each.why in ("stored", "too-far")):
-            draft.hold(OLD_SDK, lost.node, name="The openai module that leaves view")
-
-
 def upgrade_project(run: Run) -> None:
     """Everything else in the project that the new SDK would break."""
     by_folder = defaultdict(list)
@@ -74,7 +64,7 @@ def _upgrade(run: Run, program: Program, old: list[Site]) -> None:
     draft.join(site for site in run.sites if site.old and site.module.path in program.contents)
     if any(run.drafts[site].is_stuck for site in old):
         return
-    users = program.matching("openai", r"(?:import|from) [^\n]*\b@\b")
+    users = _importing(program, "openai")
     if path := program.unseen(users, "openai"):
         draft.hold(OLD_SDK, name=f"Code that cannot be parsed in {path}")
     for path in sharing_the_sdk(program.project, old[0].module.path):
@@ -84,23 +74,30 @@ def _upgrade(run: Run, program: Program, old: list[Site]) -> None:
     for path in _files_with_variables(program):
         draft.hold(OLD_SDK, name=f"OPENAI_API_BASE or OPENAI_API_TYPE in {path}")
     for module in program.modules(users):
-        for attribute in _sdk_attributes(draft, module):
+        attributes, lost = module_uses(module)
+        for gap in lost:
+            draft.hold(OLD_SDK, gap.node, name="The openai module that leaves view")
+        for attribute in attributes:
             _upgrade_attribute(draft, attribute)
         for statement in module.imports:
             if isinstance(statement, ast.ImportFrom) and (statement.module or "").partition(".")[0] == "openai":
                 _upgrade_import(draft, statement)
             elif any(alias.name.startswith("openai.") for alias in statement.names):
                 draft.hold(OLD_SDK, statement, name="An import of one of openai's modules")
-    for module in program.modules(program.matching("langchain", r"(?:from|import) @[. ]")):
-        if "OpenAI" in module.text.code:
+    for module in program.modules(_importing(program, "langchain")):
+        if any("OpenAI" in name for name in program.facts(module.path).names):
             draft.hold(OLD_SDK, module.tree, name="LangChain")
 
 
+def _importing(program: Program, package: str) -> list[str]:
+    return [path for path in program.having("names", package) if package in program.facts(path).packages]
+
+
 def _files_with_variables(program: Program) -> Iterator[str]:
-    """Where a variable that the current SDK ignores is used, set or offered. A marker may name it too."""
+    """Where a variable that the current SDK ignores is used, set or offered."""
     project = program.project
     for name in _IGNORED_VARIABLES:
-        yield from program.matching(name, r"(?m)^(?!.*TODO\(to-responses\)).*@")
+        yield from program.naming(name)
     for path in filter(_CONFIGURATION.fullmatch, project.others):
         if program.is_above(path) and any(
             name.encode() in project.read(path).replace(b"\0", b"") for name in _IGNORED_VARIABLES
@@ -148,7 +145,7 @@ def _is_loose_resource(draft: Draft, node: ast.Attribute) -> bool:
     return (
         node.attr == "ChatCompletion"
         and not any(site.resource is node for site in draft.run.sites)
-        and "test" not in module_of(node).path
+        and not draft.run.program.is_test(module_of(node).path)
     )
 
 

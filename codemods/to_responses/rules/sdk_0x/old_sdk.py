@@ -53,4 +53,4 @@ def _build_client(draft: Draft, resource: ast.Attribute, settings: dict[str, Cod
 
 
 def _is_set(program: Program, name: str) -> bool:
-    return bool(program.matching(name, r"\.@ *=[^=]"))
+    return bool(program.having("written", name, 0))

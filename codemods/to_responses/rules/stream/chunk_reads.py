@@ -94,7 +94,7 @@ def is_attempted(node: ast.AST, *errors: str) -> bool:
 
 
 def fold_presence(draft: Draft, node: ast.AST) -> None:
-    if (test := presence_test(node) or chunks.dict_test(node)) and not draft.run.results.sources(node)[1]:
+    if (test := presence_test(node) or chunks.dict_test(node)) and not draft.run.results.origins(node).others.may():
         draft.fold(*test)
 
 

@@ -1,13 +1,14 @@
 """Which events a stream loop must be given, where it does nothing with Chat's empty chunks."""
 
 import ast
-from collections.abc import Iterator
 
 from to_responses.chat import chunks
 from to_responses.chat.chunks import Pass
 from to_responses.chat.passes import Body
 from to_responses.chat.results import Read
-from to_responses.python.flow import calls, origins, uses
+from to_responses.python.flow import ask
+from to_responses.python.flow.answers import Answer, union
+from to_responses.python.flow.values import Use
 from to_responses.python.index.module import module_of, scope_of
 from to_responses.python.source.nodes import Def, parent
 from to_responses.python.source.shapes import is_argument_of, last_name, passed_to, presence_test, string
@@ -68,23 +69,22 @@ def _only_picks_or_tests(choices: ast.AST) -> bool:
 
 def _needs_empty_chunks(body: Body) -> bool:
     return body[chunks.OPENING].may_skip or any(
-        body.acts_on(each) or any(map(_is_by_position, _collected(body[each])))
-        for each in (chunks.OPENING, chunks.BLANK)
+        body.acts_on(each) or _collected(body[each]).example(_is_by_position) for each in (chunks.OPENING, chunks.BLANK)
     )
 
 
-def _collected(empty: Pass) -> Iterator[ast.AST]:
+def _collected(empty: Pass) -> Answer[ast.AST]:
     """The uses of the lists and generators to which a pass adds a piece."""
+    trails: list[Answer[Use]] = []
     for effect in empty.effects:
         match effect:
             case ast.Expr(value=ast.Call(func=ast.Attribute(attr="append", value=pieces))):
-                trails = [uses.follow(each.node) for each in origins.objects(pieces)]
-                yield from (use.node for trail in trails for use in trail.uses if not use.path)
+                trails.append(ask.objects(pieces).then(lambda each: ask.uses(each.node)))
             case ast.comprehension():
-                yield from (use.node for use in uses.follow(parent(effect)).uses if not use.path)
+                trails.append(ask.uses(parent(effect)))
             case ast.Expr(value=ast.Yield()) if isinstance(function := scope_of(effect).frame.node, Def):
-                trails = [uses.follow(each.node) for each in calls.callers(function).invocations]
-                yield from (use.node for trail in trails for use in trail.uses if not use.path)
+                trails.append(ask.callers(function).then(lambda each: ask.uses(each.node)))
+    return union(trails).where(lambda use: not use.path).map(lambda use: use.node)
 
 
 def _is_by_position(pieces: ast.AST) -> bool:
