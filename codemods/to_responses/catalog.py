@@ -40,8 +40,8 @@ _INTRODUCTION = """\
 A **reason** holds a call on Chat Completions, under a marker that names it. After the fix, rerun `migrate`. To leave a
 call on Chat for good, put `# to-responses: keep` on or above it.
 
-A **finding** is a mistake in code that already calls Responses, and fails `check`. Only sure ones are reported: test
-files, and code behind a test of a value's type or of which API is in use, are left out.
+A **finding** is a mistake in code that already calls Responses, and fails `check`. Only sure ones are reported: calls
+in test files, and code behind a test of a value's type or of which API is in use, are left out.
 
 `to-responses explain NAME` shows one entry. The examples assume `from openai import OpenAI` and `client = OpenAI()`.
 """

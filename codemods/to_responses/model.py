@@ -21,7 +21,7 @@ DECISIONS = {
     "penalties": "frequency_penalty and presence_penalty are dropped",
     "token-limit": "a token limit under 16 becomes 16",
     "search-model": "a search model becomes its ordinary model with a required web_search tool",
-    "mocked": "the code moves, and its test doubles only get markers",
+    "mocked": "the code moves, and test doubles that cannot be rewritten get markers",
 }
 ACCEPTABLE = {**DECISIONS, "all": "every decision"}
 """What `--accept` takes."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from to_responses.audit import calls, chains, reads, requests
+from to_responses.audit import calls, chains, doubles, reads, requests
 from to_responses.chat.results import Results
 from to_responses.chat.sites import Site
 from to_responses.model import Finding, Position
@@ -40,6 +40,8 @@ def findings(program: Program) -> list[Finding]:
             with _step(program, position(site.node)):
                 own = [each for each in check(site, results) if _counts(program, each.position.path)]
                 found += own if own and calls.is_openai(site) else ()
+    with _step(program, Position(".")):
+        found += doubles.findings(program)
     return found
 
 

@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Callable
 
-from to_responses import test_doubles
 from to_responses.chat.sites import Site
 from to_responses.python.index.module import position
 from to_responses.rules.base import Draft, Reason, Run
@@ -11,6 +10,7 @@ from to_responses.rules.client import azure, hosts, http_client, method
 from to_responses.rules.request import formats, keywords, messages, options, search, server_history, tools
 from to_responses.rules.result import escapes, failures, reads
 from to_responses.rules.sdk_0x import old_project, old_sdk
+from to_responses.test_doubles import settling
 
 EXCLUDED = Reason(
     "excluded",
@@ -78,7 +78,7 @@ def draft_all(run: Run) -> None:
         for rule in UNLESS_STUCK:
             if not draft.is_stuck:
                 guarded(draft, rule)
-    for whole_project in (old_project.upgrade_project, test_doubles.rewrite_all):
+    for whole_project in (old_project.upgrade_project, settling.rewrite_all):
         try:
             whole_project(run)
         except Exception as error:

@@ -51,5 +51,13 @@ def stale(module: Module, rewritten: Collection[ast.AST], staying: Collection[as
             yield Edit(Span(text.line_start(comment.start), text.next_line(comment.end)), layer=10)
 
 
+def marked(module: Module, reason: str) -> list[ast.stmt]:
+    """The statements that have a marker of one reason."""
+    text = module.text
+    comments = (each for each in text.comments(Span(0, len(text.code))) if text.starts_line(each.start))
+    below = {text.skip(each.end) for each in comments if (found := _MARKER.match(text[each])) and found[1] == reason}
+    return [each for each in ast.walk(module.tree) if isinstance(each, ast.stmt) and start_of(each) in below]
+
+
 def is_marker(comment: str) -> bool:
     return _MARKER.match(comment) is not None

@@ -74,6 +74,8 @@ class Draft(Changes):
         self.holds: dict[Hold, None] = {}
         self.causes: dict[Hold, ast.AST] = {}
         """Where to mark the holds of shared reasons."""
+        self.waived: list[tuple[Reason, ast.AST]] = []
+        """The places that would hold the call, but for a decision."""
         self.partners: dict[Site, None] = {}
         self.shares_data_with: dict[Site, None] = {}
         self.notes: list[tuple[ast.AST, Hold]] = []
@@ -88,11 +90,16 @@ class Draft(Changes):
 
     def hold(self, reason: Reason, at: ast.AST | None = None, **fields: str) -> None:
         """Hold the call, unless the user has waived the reason. `at` fills `{where}` in the marker."""
-        if reason.decision not in self.run.accept:
+        if self.waives(reason):
+            self.waived += [(reason, at)] if at else []
+        else:
             hold = self.describe(reason, at, **fields)
             self.holds[hold] = None
             if reason.shared and at:
                 self.causes.setdefault(hold, at)
+
+    def waives(self, reason: Reason) -> bool:
+        return reason.decision in self.run.accept
 
     @property
     def is_stuck(self) -> bool:

@@ -1,7 +1,7 @@
 """One attempt to rewrite some doubles, and what the migrated code will ask of them."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from keyword import iskeyword
 from typing import TypeVar
@@ -133,8 +133,10 @@ class Rewrite(Changes):
     put into a double that is being rewritten. If it goes anywhere else, other code relies on its Chat shape.
     """
 
-    def __init__(self, drafts: list[Draft]) -> None:
+    def __init__(self, drafts: list[Draft], given_up: Collection[ast.AST] = ()) -> None:
         super().__init__()
+        self.given_up = given_up
+        """The tests and helpers that are left to the user, so that what they do with a double no longer matters."""
         self.drafts = drafts
         self.moved = merged(each.moved for each in drafts)
         self.is_old = all(each.site.old for each in drafts)
@@ -172,7 +174,7 @@ class Rewrite(Changes):
         def ends(at: At) -> bool:
             hidden = [At(each, at.path) for each in records.hidden_reads(at.node)]
             starts.extend(each for each in hidden if each not in starts)
-            return at.node in self.installed or bool(stop and stop(at))
+            return at.node in self.installed or self.ignores(at.node) or bool(stop and stop(at))
 
         for first in starts:
             trail = ask.uses_until(first.node, ends, first.path)
@@ -183,7 +185,10 @@ class Rewrite(Changes):
                 self.merge_points += trail.aliases[1:]
             found.update(dict.fromkeys(uses))
         self.hidden_reads.update(each.node for each in starts[1:] if isinstance(each.node, ast.Attribute))
-        return [each for each in found if each.node not in self.installed]
+        return [each for each in found if each.node not in self.installed and not self.ignores(each.node)]
+
+    def ignores(self, node: ast.AST) -> bool:
+        return bool(self.given_up) and any(each in self.given_up for each in ancestors(node))
 
     def retire(self, mention: ast.AST) -> None:
         """A name is no longer written here, so its import may go."""

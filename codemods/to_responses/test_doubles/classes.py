@@ -92,7 +92,7 @@ def check_clients(rewrite: Rewrite) -> None:
                 raise Unsupported(origin.node, SET_UP)
     for module in dict.fromkeys(map(module_of, rewrite.classes)):
         for node in module.attributes.get("chat", ()):
-            if rewrite.understood.isdisjoint((node, parent(node))) and not called(node):
+            if rewrite.understood.isdisjoint((node, parent(node))) and not called(node) and not rewrite.ignores(node):
                 raise Unsupported(node, SET_UP)
     # On an object that is not traced, a record such as `calls` could be that of another fake.
     for read in (*rewrite.attributes_read, *rewrite.hidden_reads) if rewrite.classes else ():

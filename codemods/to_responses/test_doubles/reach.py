@@ -1,14 +1,17 @@
 """Which calls a double may intercept: those in the files that its tests can load."""
 
+import ast
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from to_responses.chat.sites import METHODS, Site, candidate_files
 from to_responses.python.index.files import folders_above, is_under
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import in_test, module_of
 from to_responses.python.index.program import Program
+from to_responses.python.source.nodes import parent
+from to_responses.python.source.shapes import last_name
 from to_responses.rules.base import Run
 from to_responses.test_doubles import finding, suspects, traffic
 from to_responses.test_doubles.finding import Double
@@ -39,7 +42,8 @@ def _is_stray(whole: Program, path: str) -> bool:
     return (
         found.isdisjoint(_with_calls(whole))
         and not suspects.calls_chat(whole, path)
-        and not has_other_callers(whole, found)
+        and not has_framework(whole, found)
+        and not any(responses_calls(whole, each) for each in found)
     )
 
 
@@ -83,19 +87,20 @@ def _has_double(whole: Program, path: str) -> bool:
     return module is None or any(each.kind != "module" for each in finding.doubles_in(module))
 
 
-def has_other_callers(whole: Program, paths: Iterable[str]) -> bool:
-    """Whether a framework may call Chat for these files, or they already call Responses."""
-    return any(_calls_otherwise(whole, path) for path in paths)
+def has_framework(whole: Program, paths: Iterable[str]) -> bool:
+    """Whether a framework may call Chat for these files."""
+    return any(each.startswith(_FRAMEWORKS) for path in paths for each in whole.facts(path).packages)
 
 
 @remembered
-def _calls_otherwise(whole: Program, path: str) -> bool:
-    facts = whole.facts(path)
-    if any(each.startswith(_FRAMEWORKS) for each in facts.packages):
-        return True
-    may_call = b"responses" in whole.files.contents[path] and "responses" in facts.attributes
-    module = whole.module(path) if may_call and not facts.attributes.isdisjoint(METHODS) else None
-    return module is not None and any(map(finding.is_call, module.attributes.get("responses", ())))
+def responses_calls(whole: Program, path: str) -> list[ast.Attribute]:
+    """The `responses` of each call in a file that already uses it."""
+    names = whole.facts(path).attributes if b"responses" in whole.files.contents[path] else frozenset()
+    module = whole.module(path) if "responses" in names and not names.isdisjoint(METHODS) else None
+    found = module.attributes.get("responses", ()) if module else ()
+    return [
+        each for each in found if finding.is_call(each) or (last_name(parent(each)) in METHODS and not in_test(each))
+    ]
 
 
 def sites_in(run: Run, paths: Iterable[str]) -> list[Site]:
@@ -109,10 +114,14 @@ def recordings(run: Run) -> Iterator[tuple[list[str], list[Site]]]:
     homes = {_home(whole, path) for path in suspects.test_code(run.program).paths}
     homes.update(folder for site in run.sites for folder in folders_above(site.module.path))
     for home in sorted(homes & _cassettes_by_home(whole).keys()):
-        players = _players(whole, home)
-        sites = sites_in(run, players) if players else [each for each in run.sites if is_under(each.module.path, home)]
+        sites = [site for site in run.sites if site.module.path in _played_to(whole, home)]
         if sites and (found := [each for each in _cassettes_by_home(whole)[home] if traffic.is_cassette(whole, each)]):
             yield found, sites
+
+
+def cassettes(whole: Program) -> list[tuple[list[str], frozenset[str]]]:
+    """The files of each sub-project that may be cassettes, with the files that they may be played to."""
+    return [(paths, _played_to(whole, home)) for home, paths in _cassettes_by_home(whole).items()]
 
 
 @remembered
@@ -124,11 +133,12 @@ def _cassettes_by_home(whole: Program) -> dict[str, list[str]]:
 
 
 @remembered
-def _players(whole: Program, home: str) -> Collection[str]:
-    """The files of a sub-project that may play a cassette."""
+def _played_to(whole: Program, home: str) -> frozenset[str]:
+    """What the players of a sub-project's cassettes can load, or all of it if none is seen."""
     paths = {path for word in ("vcr", "cassette") for path in whole.files.with_text(word, whole.files.under(home))}
     words = {path: " ".join(whole.facts(path).names | whole.facts(path).strings) for path in paths}
-    return [path for path in paths if _home(whole, path) == home and re.search("vcr|cassette", words[path])]
+    players = [path for path in paths if _home(whole, path) == home and re.search("vcr|cassette", words[path])]
+    return frozenset().union(*(files_reached(whole, path) for path in players)) or frozenset(whole.files.under(home))
 
 
 def intercepts(run: Run, double: Double, site: Site) -> bool:

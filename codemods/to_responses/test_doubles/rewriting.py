@@ -1,13 +1,14 @@
 """Rewriting a set of doubles for the calls that they intercept: everything is understood, or nothing is changed."""
 
 import ast
+from collections.abc import Collection
 
 from to_responses.chat.sites import Site, candidate_files, resources
-from to_responses.python.index.module import Module
+from to_responses.python.index.module import Module, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import ancestors, parent, qualified_name
 from to_responses.python.source.shapes import called, last_name, passed_to, same
-from to_responses.rules.base import Run
+from to_responses.rules.base import Draft, Run
 from to_responses.test_doubles import (
     classes,
     finding,
@@ -29,9 +30,10 @@ _PARTS = {"http": "HTTP traffic", "requests": "HTTP traffic", "module": "a stubb
 _OTHER_CALLERS = "other code that may call it"
 
 
-def attempt(run: Run, modules: list[Module], doubles: list[Double], sites: list[Site]) -> Rewrite:
+def attempt(doubles: list[Double], drafts: list[Draft], given_up: Collection[ast.AST]) -> Rewrite:
     """Raises Unsupported."""
-    rewrite = Rewrite([run.drafts[site] for site in sites])
+    rewrite, run, sites = Rewrite(drafts, given_up), drafts[0].run, [each.site for each in drafts]
+    modules = list(dict.fromkeys(module_of(each.node) for each in doubles))
     for module in modules:
         # It may be shipped, for others to use as it is.
         if not suspects.is_test_code(module.program, module.path) and any(each.kind != "module" for each in doubles):
@@ -55,7 +57,7 @@ def attempt(run: Run, modules: list[Module], doubles: list[Double], sites: list[
     classes.check_clients(rewrite)
     mixing.check(rewrite)
     for module in modules:
-        _check_file(module, sites)
+        _check_file(rewrite, module, sites)
         if any(each.kind != "module" for each in doubles):
             _check_callers(run, module, doubles)
     reached = {path for each in modules for path in reach.files_reached(each.whole, each.path)}
@@ -84,10 +86,11 @@ def _probes_chat(program: Program, sites: list[Site]) -> bool:
     return False
 
 
-def _check_file(module: Module, sites: list[Site]) -> None:
+def _check_file(rewrite: Rewrite, module: Module, sites: list[Site]) -> None:
     """The ways to depend on a mock's shape without going through its method."""
     for node in (*module.attributes.get("mock_calls", ()), *module.attributes.get("method_calls", ())):
-        raise Unsupported(node, ASSERTION)
+        if not rewrite.ignores(node):
+            raise Unsupported(node, ASSERTION)
     for node in module.attributes.get("reset_mock", ()):
         if getattr(called(node), "keywords", None) and any(site.may_stream for site in sites):
             raise Unsupported(node, SET_UP)
@@ -110,11 +113,16 @@ def _check_callers(run: Run, module: Module, doubles: list[Double]) -> None:
     if all(each.clients for each in doubles):
         shared = any("instructor" in program.facts(each).packages for each in reached)
     else:
-        others = program.modules(
-            [each for each in candidate_files(program) if each in reached and not program.is_test(each)]
+        paths = [each for each in candidate_files(program) if each in reached and not program.is_test(each)]
+        foreign = (each for other in program.modules(paths) for each in resources(other) if each not in moving)
+        others = [
+            *filter(finding.is_call, foreign),
+            *(call for each in reached for call in reach.responses_calls(program, each)),
+        ]
+        calls = [*others, *(site.node for site in run.sites if site.module.path in reached)]
+        shared = reach.has_framework(program, reached) or (
+            bool(others) and any(set(others).intersection(running.meeting(each.node, calls)) for each in doubles)
         )
-        foreign = (each for other in others for each in resources(other) if each not in moving)
-        shared = any(map(finding.is_call, foreign)) or reach.has_other_callers(program, reached)
     if shared:
         raise Unsupported(module.tree, _OTHER_CALLERS)
 

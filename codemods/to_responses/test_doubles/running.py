@@ -2,11 +2,12 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from to_responses.python.flow import ask, classes, fixtures
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of, scope_of
+from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Comprehension, Def, ancestors, inside, parent
 from to_responses.python.source.shapes import keyword, string
 from to_responses.rules.base import Draft
@@ -18,17 +19,49 @@ _LOOP = ast.For | ast.AsyncFor | ast.While | Comprehension
 _NO_CALLER = ("no-callers", "exported", "patched")
 
 
+@remembered
 def tests_in(module: Module) -> list[ast.AST]:
     """A file's tests. Its top level counts as one, since a script may be a test too."""
     members = [*module.tree.body, *(each for owner in module.classes for each in owner.body)]
     return [module.tree, *filter(_is_test, members)]
 
 
+@remembered
 def tests_around(node: ast.AST) -> list[ast.AST]:
     """The tests that may run a piece of test code."""
     program = module_of(node).program
     paths = [path for path in program.graph.users(module_of(node).path) if suspects.is_test_code(program, path)]
     return [test for module in program.modules(sorted(paths)) for test in tests_in(module) if runs(test, node)]
+
+
+def meeting(double: ast.AST, nodes: Sequence[ast.AST]) -> list[ast.AST]:
+    """The nodes that may run while a double is in place. If none seems to, any may."""
+    tests = tests_around(extent(double)) if nodes[1:] else []
+    return [each for each in nodes if any(may_run(test, each) for test in tests)] or list(nodes)
+
+
+def may_run(test: ast.AST, node: ast.AST) -> bool:
+    """Like `runs`, with no guess at which routes a test requests."""
+    return runs(test, node) or any(_loads(module_of(test), module_of(each).tree) for each in _routes_to(node))
+
+
+@remembered
+def _routes_to(node: ast.AST) -> list[Def]:
+    return [each for each in leading_to(node) if isinstance(each, Def) and not in_tests(each) and _route(each)]
+
+
+def extent(mock: ast.AST) -> ast.AST:
+    """A mock that is assigned to something imported stays there for the tests that follow."""
+    root = mock if isinstance(getattr(mock, "ctx", None), ast.Store) else None
+    while isinstance(root, ast.Attribute):
+        root = root.value
+    is_imported = isinstance(root, ast.Name) and any(isinstance(each, ast.alias) for each in variable(root).bindings)
+    return module_of(mock).tree if is_imported else mock
+
+
+def function_around(node: ast.AST) -> Def | None:
+    """The outermost one."""
+    return next((each for each in reversed([node, *ancestors(node)]) if isinstance(each, Def)), None)
 
 
 def run_with(fake: ast.AST, nodes: list[ast.expr]) -> list[ast.expr]:

@@ -14,7 +14,6 @@ from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer, union
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import Module, module_of
-from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, ancestors, inside, parent, statement_of
 from to_responses.python.source.shapes import keyword, last_name, passed_to, string
 from to_responses.rules.base import Draft
@@ -46,7 +45,9 @@ def bare_mocks(site: Site, doubles: list[ast.AST], outcomes: list[ast.AST], blan
         return not served or mock in blanks or _is_left_alone(mock, test, served)
 
     mocks = dict.fromkeys([*doubles, *_whole_clients(site), *blanks])
-    return [each for each in mocks if any(gets_nothing(test, each) for test in running.tests_around(_extent(each)))]
+    return [
+        each for each in mocks if any(gets_nothing(test, each) for test in running.tests_around(running.extent(each)))
+    ]
 
 
 def _is_left_alone(mock: ast.AST, test: ast.AST, served: list[ast.AST]) -> bool:
@@ -73,15 +74,6 @@ def _may_set_up(use: ast.AST) -> bool:
 
 def _word(node: ast.AST) -> str:
     return string(node) or getattr(node, "arg", None) or last_name(node)
-
-
-def _extent(mock: ast.AST) -> ast.AST:
-    """A mock that is assigned to something imported stays there for the tests that follow."""
-    root = mock if isinstance(getattr(mock, "ctx", None), ast.Store) else None
-    while isinstance(root, ast.Attribute):
-        root = root.value
-    is_imported = isinstance(root, ast.Name) and any(isinstance(each, ast.alias) for each in variable(root).bindings)
-    return module_of(mock).tree if is_imported else mock
 
 
 def _replaced(test: ast.AST) -> frozenset[str]:

@@ -43,9 +43,16 @@ def faked(site: Site, rewritten: Container[ast.AST]) -> Iterator[ast.AST]:
     """The patches under which a test runs a call, along with `choices` that no rule has rewritten."""
     for name in sorted(_passed(site) & _WRAPPERS):
         for patch in _patches(site.module.program, name):
-            tests = [each for each in running.tests_around(patch) if running.runs(each, site.node)]
-            if any(running.runs(test, each) for test in tests for each in _choices(test) if each not in rewritten):
+            if any(running.runs(each, site.node) for each in running.tests_around(patch)) and fakes_beside(
+                patch, rewritten
+            ):
                 yield patch
+
+
+def fakes_beside(patch: ast.AST, rewritten: Container[ast.AST]) -> list[ast.AST]:
+    """The `choices` that are in the same tests as a patch, and that no rule has rewritten."""
+    tests = running.tests_around(patch)
+    return [each for test in tests for each in _choices(test) if each not in rewritten and running.runs(test, each)]
 
 
 def _choices(test: ast.AST) -> Iterator[ast.AST]:

@@ -56,7 +56,7 @@ def hold_gap(draft: Draft, gap: Gap) -> None:
     elif why in ("limit", "cycle"):
         draft.hold(TOO_FAR)
     elif why == "patched" or (why == "referenced" and in_test(node)):
-        draft.hold(MIXED_WITH_FAKES, other=module_of(node).path)
+        draft.hold(MIXED_WITH_FAKES, node, other=module_of(node).path)
     elif why == "stored":
         draft.hold(ESCAPES, node, how="it is stored in an object that is not traced")
     elif why == "exported" and not isinstance(node, ast.Module | ast.ClassDef):

@@ -22,7 +22,7 @@ def check(draft: Draft, node: ast.AST, path: Path = (), *, or_container: bool = 
         if gap.why in ("limit", "cycle"):
             draft.hold(TOO_FAR)
         elif gap.why == "patched" or _is_from_a_test(draft, gap.node):
-            draft.hold(MIXED_WITH_FAKES, other=module_of(gap.node).path if in_test(gap.node) else "A test")
+            draft.hold(MIXED_WITH_FAKES, gap.node, other=module_of(gap.node).path if in_test(gap.node) else "A test")
         elif not _is_plain(draft, gap.node):
             draft.hold(MIXED_RESULTS, node, other=_describe(draft, gap))
 
@@ -30,7 +30,7 @@ def check(draft: Draft, node: ast.AST, path: Path = (), *, or_container: bool = 
         return not (_is_plain(draft, other.node) or (or_container and other.kind == "literal"))
 
     if fake := others.example(lambda each: matters(each) and _is_from_a_test(draft, each.node)):
-        draft.hold(MIXED_WITH_FAKES, other=module_of(fake.node).path)
+        draft.hold(MIXED_WITH_FAKES, fake.node, other=module_of(fake.node).path)
     if real := others.example(lambda each: matters(each) and not _is_from_a_test(draft, each.node)):
         draft.hold(MIXED_RESULTS, node, other=f"another source ({_place(draft, real.node)})")
 

@@ -1,0 +1,107 @@
+"""Doubles of Chat that the move has left behind. Their tests would reach the real service."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from to_responses.audit.mistakes import Mistake
+from to_responses.chat.sites import METHODS
+from to_responses.model import Finding, Position
+from to_responses.python.index.memo import remembered
+from to_responses.python.index.module import Module
+from to_responses.python.index.program import Program
+from to_responses.python.source.nodes import parent, statement_of
+from to_responses.python.source.shapes import last_name, string
+from to_responses.rewrite import markers
+from to_responses.test_doubles import finding, reach, running, suspects, traffic
+
+STALE_DOUBLE = Mistake(
+    "stale-double", "This imitates Chat, and the code under test calls Responses. Replace responses.create instead."
+)
+STALE_RECORDING = Mistake(
+    "stale-double", "This recorded Chat, and the code under test calls Responses. Record it again, or convert it."
+)
+MARKED_DOUBLE = Mistake("stale-double", "This was left to you by --accept mocked. Update it, and delete its marker.")
+_NAMES_CHAT = re.compile(r"\S*(?:\bcompletions\b|Completions?\b)\S*")
+
+
+def findings(whole: Program) -> Iterator[Finding]:
+    tests = whole.part(frozenset(filter(whole.project.selected, suspects.test_code(whole).paths)))
+    marked = {
+        module: list(_marked(module))
+        for module in whole.modules(filter(whole.project.selected, whole.mentioning(f"{markers.PREFIX}: mocked:")))
+    }
+    yield from (MARKED_DOUBLE.at(each) for found in marked.values() for each in found)
+    if not tests.paths or not _using_responses(whole):
+        return
+    for path in sorted({*suspects.naming_chat(tests), *traffic.suspects(tests)}):
+        if _has_moved(whole, reach.files_reached(whole, path)) and (module := whole.module(path)):
+            known = set(map(_unit, marked.get(module, ())))
+            yield from (STALE_DOUBLE.at(each) for each in _stale(module) if _unit(each) not in known)
+    for cassettes, reached in reach.cassettes(whole):
+        if _has_moved(whole, reached) and not _chat_uses(whole, reached):
+            chosen = filter(whole.project.selected, cassettes)
+            yield from (
+                Finding(Position(each), STALE_RECORDING.name, STALE_RECORDING.message)
+                for each in chosen
+                if traffic.is_cassette(whole, each)
+            )
+
+
+def _marked(module: Module) -> Iterator[ast.stmt]:
+    """The statements under a marker of this reason, other than the calls that it holds."""
+    methods = (each for name in (*METHODS, "acreate") for each in module.attributes.get(name, ()))
+    calls = {statement_of(each) for each in methods if finding.is_call(each.value) or not running.in_tests(each)}
+    return (each for each in markers.marked(module, "mocked") if each not in calls)
+
+
+def _stale(module: Module) -> Iterator[ast.AST]:
+    """The first double of each function that no Chat call can meet. One beside a double of Responses does no harm."""
+    whole, seen = module.whole, set()
+    reached = reach.files_reached(whole, module.path)
+    for double in sorted(finding.doubles_in(module), key=lambda each: getattr(each.node, "lineno", 0)):
+        if double.kind in ("module", "requests") or (unit := _unit(double.node)) in seen:
+            continue
+        words = [string(each) or getattr(each, "arg", None) or last_name(each) for each in ast.walk(unit)]
+        is_chat = any("ompletion" in each or each == "choices" for each in words)
+        if not is_chat or any(re.search(r"(?:^|[./])[rR]esponses\b", each) for each in words):
+            continue
+        # A fake's `completions` may have been put in the place of `responses`.
+        if double.kind == "chain" and "chat" not in words and "responses" in whole.facts(module.path).written:
+            continue
+        chat = _chat_uses(whole, reached)
+        moved = [call for path in reached & _using_responses(whole) for call in reach.responses_calls(whole, path)]
+        if not chat or set(chat).isdisjoint(running.meeting(double.node, [*chat, *moved])):
+            seen.add(unit)
+            yield double.node
+
+
+def _unit(node: ast.AST) -> ast.AST:
+    return running.function_around(node) or statement_of(node)
+
+
+@remembered
+def _using_responses(whole: Program) -> frozenset[str]:
+    paths = whole.mentioning("responses")
+    return frozenset(path for path in paths if not whole.is_test(path) and reach.responses_calls(whole, path))
+
+
+def _has_moved(whole: Program, reached: frozenset[str]) -> bool:
+    """Whether some files call Responses, and have no framework or broken file that may call Chat unseen."""
+    if reached.isdisjoint(_using_responses(whole)) or reach.has_framework(whole, reached):
+        return False
+    return all(map(whole.module, reached.intersection(whole.mentioning("ompletion"))))
+
+
+@remembered
+def _chat_uses(whole: Program, reached: frozenset[str]) -> list[ast.AST]:
+    """Whatever may still lead to Chat in some files, through any SDK or over HTTP."""
+    found: list[ast.AST] = []
+    for module in whole.modules(sorted(reached.intersection(whole.mentioning("ompletion")))):
+        uses = [each for name in ("completions", "ChatCompletion") for each in module.attributes.get(name, ())]
+        if module.is_test:
+            found += filter(finding.is_call, uses)
+        else:
+            texts = (each for each in module.strings if not isinstance(parent(each), ast.Expr))
+            found += [*uses, *(each for each in texts if _NAMES_CHAT.fullmatch(str(each.value)))]
+    return found

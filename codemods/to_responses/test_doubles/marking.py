@@ -1,0 +1,105 @@
+"""What is said of a double that is not rewritten: at its calls, and at the double once they move without it."""
+
+import ast
+from collections.abc import Container, Iterable
+
+from to_responses.chat.sites import Site
+from to_responses.model import Hold
+from to_responses.python.index.module import place, scope_of
+from to_responses.python.source.nodes import statement_of
+from to_responses.python.source.shapes import last_name, string
+from to_responses.rules.base import Draft, Reason
+from to_responses.rules.result.escapes import MIXED_WITH_FAKES
+from to_responses.test_doubles import running, wrappers
+from to_responses.test_doubles.finding import Double
+
+MOCKED = Reason(
+    "mocked",
+    "A test double in {path} cannot be rewritten, because of {part}. "
+    "Rerun with --accept mocked, and update it by hand.",
+    "mocked",
+)
+_GONE = "This double no longer intercepts the call."
+_ADVICE = {
+    "method": f"{_GONE} Mock responses.{{method}} instead, and return {{builder}}.",
+    "http": f"{_GONE} Answer /responses instead, with {{body}}.",
+    "module": "The code now uses Responses. Give this stub responses, and what the code imports from openai.",
+    "shared": "Some calls under this double now use Responses. Mock responses.{method} too, and return {builder}.",
+    "bare": "The code now reads a Response, and a bare mock is not one. Have responses.{method} return {builder}.",
+    "result": "The code now reads a Response. Where this stands for its result, give {builder}.",
+    "rest": "The code now uses Responses, and this was not rewritten with it. Update {part}; a result is {builder}.",
+    "read": "This now gets a Response. Read its output_text, output or usage.input_tokens.",
+}
+# A marker lasts as long as its file mentions Chat Completions, so beside any other double it must do so itself.
+_UNTIL_DELETED = " Then delete this note on leaving Chat Completions."
+
+
+def is_waived(draft: Draft) -> bool:
+    return draft.waives(MOCKED)
+
+
+def hold(drafts: Iterable[Draft], at: ast.AST, part: str) -> None:
+    for draft in drafts:
+        if not is_waived(draft):
+            draft.hold(MOCKED, at, path=place(at), part=part)
+
+
+def hold_files(drafts: Iterable[Draft], paths: list[str], part: str) -> None:
+    """Files that cannot take a marker are named in the summary."""
+    named = ", ".join(paths[:5]) + (f" and {len(paths) - 5} more" if paths[5:] else "")
+    how = " `to-responses fakes --convert FILE` converts a recording." if part == "a recording" else ""
+    for draft in drafts:
+        draft.hold(MOCKED, path=paths[0], part=part)
+        draft.notices.append(f"Update or record again before you run the tests, as these imitate Chat: {named}.{how}")
+
+
+def advice_for(double: Double) -> str:
+    return {"http": "http", "requests": "http", "module": "module"}.get(double.kind, "method")
+
+
+class Marks:
+    """The markers to leave in tests. A function gets one, at its first double, whichever of the calls move."""
+
+    def __init__(self) -> None:
+        self._found: dict[ast.AST, list[tuple[ast.AST, str, str, list[Draft]]]] = {}
+
+    def add(self, node: ast.AST, drafts: list[Draft], advice: str, part: str = "") -> None:
+        if not isinstance(node, ast.Module):
+            self._found.setdefault(running.function_around(node) or scope_of(node).node, []).append(
+                (node, advice, part, drafts)
+            )
+
+    def add_waived(self, draft: Draft, rewritten: Container[ast.AST]) -> None:
+        """The fakes and reads that the rules for results met in tests."""
+        for reason, node in draft.waived:
+            if reason is MIXED_WITH_FAKES and running.in_tests(node):
+                for each in (node, *wrappers.fakes_beside(node, rewritten)):
+                    self.add(each, [draft], "result")
+            elif reason.name == MOCKED.name and running.in_tests(node):
+                self.add(node, [draft], "read")
+
+    def write(self) -> None:
+        for every in self._found.values():
+            marks = [each for each in every if not all(draft.holds for draft in each[3])] or every
+            node, advice, part, _ = min(marks, key=lambda each: (each[1] == "rest", getattr(each[0], "lineno", 0)))
+            drafts = list(dict.fromkeys(draft for *_, each in marks for draft in each))
+            message = _message(_ADVICE[advice], part, [each.site for each in drafts])
+            note = Hold(MOCKED.name, message + _UNTIL_DELETED * (not _names_chat(node)), MOCKED.decision)
+            for draft in drafts:
+                draft.notes.append((node, note))
+
+
+def _message(template: str, part: str, sites: list[Site]) -> str:
+    builders = sorted({"stream(...)" if each.may_stream else "response(...)" for each in sites})
+    bodies = sorted({"sse(...)" if each.may_stream else "response_json(...)" for each in sites})
+    source = " from `to-responses fakes`"
+    method = " and ".join(sorted({"create" if each.old else each.name for each in sites}))
+    return template.format(
+        method=method, builder=" or ".join(builders) + source, body=" or ".join(bodies) + source, part=part
+    )
+
+
+def _names_chat(node: ast.AST) -> bool:
+    node = node if hasattr(statement := statement_of(node), "body") else statement
+    words = (string(each) or getattr(each, "arg", None) or last_name(each) for each in ast.walk(node))
+    return any("ompletion" in each or each == "choices" for each in words)
