@@ -12,9 +12,9 @@ from to_responses.planning.rendering import checked
 from to_responses.planning.unswitching import clean_up
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.index.program import Program
-from to_responses.rewrite import markers
-from to_responses.rewrite.changes import Change
+from to_responses.rewrite import import_order, markers
 from to_responses.rewrite.imports import Imports
+from to_responses.rewrite.operations import Operation
 from to_responses.rewrite.placement import HEADER, Definitions, sdk_is_required
 from to_responses.switch.calls import unwrap_moved
 from to_responses.test_doubles.stubs import sdk_is_stubbed
@@ -33,7 +33,7 @@ def build(
 ) -> Patch:
     project = program.project
     moving = [draft for group in chosen if group.moves for draft in group.drafts]
-    changes: dict[Module, list[Change]] = defaultdict(list)
+    changes: dict[Module, list[Operation]] = defaultdict(list)
     for draft in moving:
         for module, change in draft.changes:
             changes[module].append(change)
@@ -90,9 +90,9 @@ def build(
 
 def _comments(
     program: Program, every: list[Group], chosen: Collection[Group], keep: Collection[Group], tidy: bool
-) -> list[tuple[Module, Change]]:
+) -> list[tuple[Module, Operation]]:
     project = program.project
-    found: list[tuple[Module, Change]] = []
+    found: list[tuple[Module, Operation]] = []
     rewritten: dict[Module, list[ast.AST]] = defaultdict(list)
     staying: dict[Module, list[ast.AST]] = defaultdict(list)
     for group in every:
@@ -127,9 +127,5 @@ def _shared_module(definitions: Definitions) -> bytes:
         rewrite = FileRewrite(module, [], lambda path, user: definitions)
         rewrite.names, rewrite.inline = definitions.names, definitions
         return checked(module, rewrite.render())
-    lines = definitions.names.lines()
-    blocks = [
-        "\n".join(line for source, line in lines.items() if source.startswith("openai") == sdk) for sdk in (False, True)
-    ]
-    head = "\n\n".join(filter(None, [HEADER, *blocks]))
+    head = "\n\n".join(filter(None, [HEADER, import_order.block(definitions.names, definitions.names.sources)]))
     return f"{head}\n\n\n{definitions.code()}\n".encode()

@@ -17,7 +17,7 @@ from to_responses.python.index.module import Module, position
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import last_name
-from to_responses.rewrite.changes import Changes, span
+from to_responses.rewrite.changes import Changes
 from to_responses.switch import calls, importing, placement, runtime
 
 OLD_SDK = "written for openai before 1.0, which has no client to switch; `to-responses migrate` moves such code"
@@ -108,7 +108,7 @@ def _switch_file(module: Module, patch: SwitchPatch) -> placement.Place | None:
             calls.unwrap(changes, node)
     place = None
     if wanted:
-        first_use = min(span(node).start for node in wanted)
+        first_use = min(module.text.span(node).start for node in wanted)
         name = importing.imported_name(module, first_use)
         is_there = name and any(path.endswith(placement.FILE_NAME) for path in patch.project.others)
         place = None if is_there else placement.place_for(module, first_use)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from to_responses.chat.subject import OPENAI
 from to_responses.chat.switched import MODULE_NAME, imports_of_switch, is_switch_module
 from to_responses.model import FileChange
+from to_responses.planning.rendering import rewritten
 from to_responses.project.tree import Project
 from to_responses.project.walking import SOURCE_SUFFIXES
 from to_responses.python.index.program import Program
@@ -46,7 +47,7 @@ def clean_up(
 
     before, notices = result(), []
     for module in before.modules(users):
-        found[module.path] = replace(found[module.path], new=importing.without_unused_imports(module))
+        found[module.path] = replace(found[module.path], new=rewritten(module, importing.unused_imports(module)).new)
     after = result()
     freed = _imported_copies(before, users, copies) | set(filter(is_named, copies))
     for path in sorted(freed - _imported_copies(after, after.mentioning(MODULE_NAME), copies)):

@@ -1,153 +1,127 @@
-"""The changes that a rule can ask for. They are plain data, so two flows that ask for the same one get it once."""
+"""How a rule asks for changes: `changes.replace(node, code("@.output_text", response))`."""
 
 import ast
 import builtins
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from to_responses.python.index.module import Module, module_of
-from to_responses.python.source.nodes import parent
-from to_responses.python.source.text import Span
-from to_responses.rewrite.edits import Edit, Part, Symbol, Verbatim
-from to_responses.rewrite.items import Bracketed
+from to_responses.python.source.nodes import Function, parent
+from to_responses.rewrite import operations as op
+from to_responses.rewrite.operations import Code, Container, Operation, Part, Symbol, Verbatim
 
-Code = tuple[Part, ...]
+__all__ = ["Changes", "Code", "Symbol", "Verbatim", "code", "symbols"]
 
-
-@dataclass(frozen=True)
-class Drop:
-    """Take the item that ends in `member` out of a call or dict."""
-
-    container: Bracketed
-    member: ast.AST
-
-
-@dataclass(frozen=True)
-class Add:
-    """Put an item at the end of a call or dict."""
-
-    container: Bracketed
-    item: Code
-
-
-@dataclass(frozen=True)
-class Remove:
-    statement: ast.stmt
-
-
-@dataclass(frozen=True)
-class Retain:
-    """The statement's place has a new use, so it stays although another rule removes it."""
-
-    statement: ast.stmt
-
-
-@dataclass(frozen=True)
-class Fold:
-    """A condition is now always `value`; simplify the code around it."""
-
-    test: ast.AST
-    value: bool
-
-
-@dataclass(frozen=True)
-class Retire:
-    """`mention` no longer uses the import `alias`, which goes if nothing else does."""
-
-    alias: ast.alias
-    mention: ast.AST
-
-
-Change = Edit | Drop | Add | Remove | Retain | Fold | Retire
-
-
-def span(node: ast.AST) -> Span:
-    return module_of(node).text.span(node)
+_PIECES = re.compile(r"(@|\$\w+(?:\[[\w, -]*\](?=\())?)")
 
 
 def code(template: str, *fills: ast.AST | Code) -> Code:
-    """New code. Each `@` is the next fill, where a node stands for its own source; `$name` is a helper or a builtin."""
+    """New code. Each `@` is the next fill, and gets parentheses if it needs them.
+
+    `$name` is a helper or a builtin. `$name[a,b](...)` calls a helper, and needs only its optional parts a and b.
+    """
+    if template == "@" and isinstance(fills[0], tuple):
+        return fills[0]
     remaining = iter(fills)
     parts: list[Part] = []
-    for piece in filter(None, re.split(r"(@|\$\w+)", template)):
-        if piece == "@":
-            fill = next(remaining)
-            parts += (span(fill),) if isinstance(fill, ast.AST) else fill
-        else:
-            parts.append(
-                Symbol(piece[1:], "builtins" * hasattr(builtins, piece[1:])) if piece.startswith("$") else piece
-            )
+    for piece in filter(None, _PIECES.split(template)):
+        parts.append(next(remaining) if piece == "@" else _symbol(piece[1:]) if piece.startswith("$") else piece)
     return tuple(parts)
 
 
-def stands_alone(node: ast.AST) -> bool:
-    """Whether any expression can stand where `node` does, without parentheses."""
-    above = parent(node)
-    if isinstance(above, ast.Call):
-        return node is not above.func
-    if isinstance(above, ast.Dict):
-        return node in above.values and above.keys[above.values.index(node)] is not None
-    if isinstance(above, ast.keyword):
-        return above.arg is not None
-    return isinstance(above, ast.stmt | ast.List | ast.Tuple | ast.Yield | ast.NamedExpr | ast.FormattedValue) or (
-        getattr(above, "elt", None) is node
-    )
+def _symbol(text: str) -> Symbol:
+    name, bracket, parts = text.partition("[")
+    if hasattr(builtins, name):
+        return Symbol(name, "builtins")
+    return Symbol(name, parts=frozenset(re.findall(r"[\w-]+", parts)) if bracket else None)
+
+
+def _as_code(new: Code | str) -> Code:
+    return code(new) if isinstance(new, str) else new
+
+
+def members(container: Container) -> list[ast.AST]:
+    """The node that ends each item, in source order."""
+    match container:
+        case ast.Dict():
+            return list(container.values)
+        case ast.List():
+            return list(container.elts)
+        case ast.ImportFrom():
+            return list(container.names)
+    found: list[ast.expr | ast.keyword] = [*container.args, *container.keywords]
+    return [*sorted(found, key=lambda member: (member.lineno, member.col_offset))]
 
 
 class Changes:
-    """Collects changes, each with the file it is in."""
+    """Collects operations, each with the file it is in. `operations.py` says what each one does."""
 
     def __init__(self) -> None:
-        self.changes: list[tuple[Module, Change]] = []
+        self.changes: list[tuple[Module, Operation]] = []
 
-    def change(self, near: ast.AST, change: Change) -> None:
-        self.changes.append((module_of(near), change))
+    def change(self, operation: Operation) -> None:
+        self.changes.append((module_of(operation.node), operation))
 
-    def replace(self, node: ast.AST, new: Code | str, layer: int = 0) -> None:
-        self.change(node, Edit(span(node), code(new) if isinstance(new, str) else new, layer))
-
-    def replace_loosely(self, node: ast.AST, new: Code, layer: int = 0) -> None:
-        """Replace a node by an expression that binds less tightly, such as `a or b`."""
-        self.replace(node, new if stands_alone(node) else code("(@)", new), layer)
-
-    def replace_tightly(self, node: ast.AST, new: Code) -> None:
-        """Replace a node by one that an attribute can follow, so that the parentheses before one can go."""
-        above, text = parent(node), module_of(node).text
-        whole = span(node)
-        # In `return(x).y`, the parenthesis also parts two words.
-        if (
-            isinstance(above, ast.Attribute)
-            and above.lineno == above.end_lineno
-            and not text.code[span(above).start - 1].isalpha()
-        ):
-            whole = Span(span(above).start, text.past_parentheses(whole.end, span(above).end))
-        self.change(node, Edit(whole, new))
-
-    def wrap(self, node: ast.AST, template: str, *more: ast.AST | Code) -> None:
-        """Put code around a node, and around any other change to it."""
-        self.replace(node, code(template, node, *more), layer=5)
-
-    def rename(self, node: ast.Attribute | ast.keyword | ast.Constant, name: str) -> None:
-        """Give an attribute, a keyword or a string another name."""
-        start, end = span(node)
-        if isinstance(node, ast.Attribute):
-            start = end - len(node.attr)
-        elif isinstance(node, ast.keyword):
-            end = start + len(node.arg or "")
+    def replace(self, node: ast.AST, new: Code | str) -> None:
+        if isinstance(node, ast.keyword):
+            self.replace_item(node, new)
         else:
-            name = f"{(quote := module_of(node).text.code[end - 1])}{name}{quote}"
-        self.change(node, Edit(Span(start, end), (Verbatim(name),)))
+            self.change(op.Replace(node, _as_code(new)))
+
+    def overrule(self, node: ast.AST, new: Code | str) -> None:
+        self.change(op.Overrule(node, _as_code(new)))
+
+    def wrap(self, node: ast.AST, template: str | Code, *more: ast.AST | Code) -> None:
+        """A template's first `@` is the node; ready code quotes it anywhere."""
+        self.change(op.Wrap(node, code(template, node, *more) if isinstance(template, str) else template))
+
+    def enclose(self, node: ast.AST, template: str | Code, *more: ast.AST | Code) -> None:
+        self.change(op.Enclose(node, code(template, node, *more) if isinstance(template, str) else template))
+
+    def rename(self, node: ast.AST, name: str) -> None:
+        assert isinstance(node, ast.Attribute | ast.keyword | ast.Constant | ast.Name | ast.arg)
+        self.change(op.Rename(node, name))
+
+    def respell(self, string: ast.AST, word: str, new: Symbol) -> None:
+        self.change(op.Respell(string, word, (new,)))
+
+    def add(self, container: Container | Function, item: Code | str, first: bool = False) -> None:
+        before = next(iter(members(container)), None) if first and isinstance(container, Container) else None
+        self.change(op.Add(container, _as_code(item), before))
+
+    def replace_item(self, member: ast.AST, *items: Code | str) -> None:
+        """`member` is an argument, a keyword, an element, a dict's value or an imported name."""
+        assert isinstance(parent(member), Container)
+        self.change(op.ReplaceItem(parent(member), member, tuple(map(_as_code, items))))
 
     def drop(self, member: ast.AST) -> None:
-        container = parent(member)
-        assert isinstance(container, Bracketed)
-        self.change(member, Drop(container, member))
+        self.replace_item(member)
 
-    def add(self, container: Bracketed, item: Code | str) -> None:
-        self.change(container, Add(container, code(item) if isinstance(item, str) else item))
+    def lift(self, inner: ast.Dict) -> None:
+        self.change(op.Lift(parent(inner), inner))
+
+    def as_call(self, node: ast.AST, display: ast.Dict, callee: Code) -> None:
+        self.change(op.AsCall(node, display, callee))
 
     def remove(self, statement: ast.stmt) -> None:
-        self.change(statement, Remove(statement))
+        self.change(op.Remove(statement))
+
+    def unwrap(self, statement: ast.stmt) -> None:
+        self.change(op.Unwrap(statement))
+
+    def insert_before(self, statement: ast.stmt, new: Code | str) -> None:
+        self.change(op.Insert(statement, _as_code(new)))
+
+    def insert_after(self, statement: ast.stmt, new: Code | str) -> None:
+        self.change(op.Insert(statement, _as_code(new), below=True))
 
     def fold(self, test: ast.AST, value: bool) -> None:
-        self.change(test, Fold(test, value))
+        self.change(op.Fold(test, value))
+
+    def retire(self, alias: ast.alias, mention: ast.AST) -> None:
+        self.change(op.Retire(alias, mention))
+
+
+def symbols(changes: Changes) -> Iterator[Symbol]:
+    """The helpers and imported names that some changes write."""
+    return (part for _, operation in changes.changes for part in operation.parts if isinstance(part, Symbol))

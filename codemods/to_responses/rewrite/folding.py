@@ -1,31 +1,54 @@
-"""Simplifying the code around conditions whose outcome is now fixed."""
+"""Simplifying the code around fixed conditions and removed statements, as further operations."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from to_responses.python.index.module import module_of
-from to_responses.python.source.nodes import parent
+from to_responses.python.flow.purity import is_pure
+from to_responses.python.index.module import block_of, module_of
+from to_responses.python.source.nodes import parent, statement_of
 from to_responses.python.source.shapes import is_tested
-from to_responses.python.source.text import Span
-from to_responses.rewrite.changes import Code, code, span
-from to_responses.rewrite.edits import Edit
-from to_responses.rewrite.statements import is_pure, start_of, unwrapped
-
-_LAYER = 6
+from to_responses.rewrite.changes import code
+from to_responses.rewrite.operations import Code, Fold, Operation, Overrule, Remove, Replace, Unwrap
+from to_responses.rewrite.statements import is_elif, owns_lines, start_of
 
 
-class Folding:
-    """Gives `edits` to make and `removed` statements."""
+def simplified(operations: Iterable[Operation]) -> list[Operation]:
+    """The same operations with no `Fold`, and with no block left empty."""
+    every = list(dict.fromkeys(operations))
+    every += _Folding({each.node: each.value for each in every if isinstance(each, Fold)}).operations
+    replaced = {each.node for each in every if isinstance(each, Replace)}
+    removed = dict.fromkeys(each.node for each in every if type(each) is Remove and isinstance(each.node, ast.stmt))
+    others = [
+        each for each in every if not isinstance(each, Fold) and not (type(each) is Remove and each.node in removed)
+    ]
+    return [*others, *_removals(each for each in removed if each not in replaced)]
 
+
+def _removals(statements: Iterable[ast.stmt]) -> Iterator[Operation]:
+    """Remove statements, and an `if` that they leave empty; any other block keeps a `pass`."""
+    gone = dict.fromkeys(statements)
+    for statement in (pending := list(gone)):
+        above = parent(statement)
+        emptied = isinstance(above, ast.If) and not above.orelse and all(each in gone for each in above.body)
+        if emptied and isinstance(above, ast.If) and above not in gone and is_pure(above.test):
+            gone[above] = None
+            pending.append(above)
+    for statement in gone:
+        block = block_of(statement)
+        is_last = statement is block[0] and all(each in gone for each in block) and not is_elif(statement)
+        yield Replace(statement, ("pass",)) if is_last or not owns_lines(statement) else Remove(statement)
+
+
+class _Folding:
     def __init__(self, known: Mapping[ast.AST, bool]) -> None:
         self.known = known
-        self.edits: list[Edit] = []
-        self.removed: list[ast.stmt] = []
+        self.operations: list[Operation] = []
         for test in dict.fromkeys(map(_whole_condition, known)):
             if (value := self._simplify(test)) is not None:
-                self._decide(test, value)
+                self.operations.append(_decided(test, value))
 
     def _simplify(self, node: ast.AST) -> bool | None:
+        """The value of a condition if it is fixed. Otherwise its fixed operands are taken out."""
         if node in self.known:
             return self.known[node]
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
@@ -48,41 +71,20 @@ class Folding:
         if not kept:
             return neutral
         if len(kept) < len(node.values) or (str(not neutral),) in kept or (str(neutral),) in kept:
-            text, last = module_of(node).text, span(node.values[-1]).start
-            gap = f"\n{text.indent(last)}" if _is_bracketed_over_lines(node) else " "
-            separator = f"{gap}{'and' if neutral else 'or'} "
-            self.edits.append(Edit(span(node), code(separator.join("@" * len(kept)), *kept), _LAYER))
+            separator = f"{_gap(node)}{'and' if neutral else 'or'} "
+            self.operations.append(Overrule(node, code(separator.join("@" * len(kept)), *kept)))
         return None
 
-    def _decide(self, test: ast.AST, value: bool) -> None:
-        match above := parent(test):
-            case ast.If() if above.test is test:
-                self._decide_branch(above, value)
-            case ast.IfExp() if above.test is test:
-                self.edits.append(Edit(span(above), _operand(above.body if value else above.orelse), _LAYER))
-            case ast.comprehension() if value and test in above.ifs:
-                text, before = module_of(test).text, [above.iter, *above.ifs][above.ifs.index(test)]
-                start = text.past_parentheses(span(before).end, span(test).start)
-                end = text.past_parentheses(span(test).end, span(parent(above)).end - 1)
-                self.edits.append(Edit(Span(start, end), layer=_LAYER))
-            case _:
-                self.edits.append(Edit(span(test), (str(value),), _LAYER))
 
-    def _decide_branch(self, node: ast.If, value: bool) -> None:
-        text, whole = module_of(node).text, span(node)
-        is_elif = text.code.startswith("elif", whole.start)
-        if not value and not node.orelse:
-            self.removed.append(node)
-        elif not value and text.code.startswith("elif", following := start_of(node.orelse[0])):
-            self.edits.append(Edit(Span(whole.start, following), layer=_LAYER))
-            self.edits += [] if is_elif else [Edit(Span(following, following + 2), layer=_LAYER)]
-        elif not is_elif:
-            self.edits.append(unwrapped(node, node.body if value else node.orelse))
-        elif value:
-            colon = text.skip(text.past_parentheses(span(node.test).end, whole.end))
-            self.edits.append(Edit(whole, ("else", Span(colon, span(node.body[-1]).end)), _LAYER))
-        else:
-            self.edits.append(Edit(Span(whole.start, text.skip(span(node.body[-1]).end)), layer=_LAYER))
+def _decided(test: ast.AST, value: bool) -> Operation:
+    match above := parent(test):
+        case ast.If() if above.test is test:
+            return Unwrap(above, value) if value or above.orelse else Remove(above)
+        case ast.IfExp() if above.test is test:
+            return Overrule(above, (above.body if value else above.orelse,))
+        case ast.comprehension() if value and test in above.ifs:
+            return Remove(test)
+    return Overrule(test, (str(value),))
 
 
 def _whole_condition(node: ast.AST) -> ast.AST:
@@ -92,12 +94,18 @@ def _whole_condition(node: ast.AST) -> ast.AST:
 
 
 def _operand(node: ast.expr) -> Code:
-    text, (start, end) = module_of(node).text, span(node)
+    """An operand, with the parentheses that its author gave it for clarity."""
+    text = module_of(node).text
+    start, end = text.span(node)
     has_own = text.code[:start].rstrip().endswith("(") and text.code.startswith(")", text.skip(end))
     return code("(@)" if has_own else "@", node)
 
 
-def _is_bracketed_over_lines(node: ast.BoolOp) -> bool:
+def _gap(node: ast.BoolOp) -> str:
+    """What stands before each operator: a line break if the operands have a line each."""
     text = module_of(node).text
-    between = text.code[span(node.values[-2]).end : span(node.values[-1]).start]
-    return "\n" in between and "\\" not in between and "(" not in between
+    last = text.span(node.values[-1]).start
+    between = text.code[text.span(node.values[-2]).end : last]
+    if "\n" not in between or "\\" in between or "(" in between:
+        return " "
+    return "\n" + text.indent(last).removeprefix(text.indent(start_of(statement_of(node))))

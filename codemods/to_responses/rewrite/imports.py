@@ -9,11 +9,7 @@ from to_responses.python.flow import namespaces
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.names.variables import variable, variables
 from to_responses.python.source.nodes import bound_name, parent
-from to_responses.python.source.shapes import string
-from to_responses.python.source.text import Span
-from to_responses.rewrite.changes import Retire, span
-from to_responses.rewrite.edits import Edit
-from to_responses.rewrite.statements import start_of
+from to_responses.rewrite.operations import Retire
 
 
 class Imports:
@@ -25,7 +21,6 @@ class Imports:
         self.wanted: dict[str, dict[str, str]] = defaultdict(dict)
         self.taken: set[str] = set(module.names) if module else set()
         self.leaving = leaving
-        self.extended: set[str] = set()
         self.taken -= {bound_name(each) for each in leaving}
 
     def claim(self, name: str) -> str:
@@ -39,7 +34,7 @@ class Imports:
         """What `name` from `source` is called in the file."""
         if source == "builtins" and not self._binds(name):
             return name
-        for alias in self._existing(source):
+        for alias in self.existing(source):
             if alias.name == name and len(self._everywhere(alias)) == 1:
                 return alias.asname or name
         if name not in self.wanted[source]:
@@ -62,9 +57,9 @@ class Imports:
         ]
         return not importers or not any(path in importers for path in program.naming(name))
 
-    def _existing(self, source: str) -> Iterator[ast.alias]:
+    def existing(self, source: str) -> Iterator[ast.alias]:
         for statement in self.module.tree.body if self.module else ():
-            if not isinstance(statement, ast.ImportFrom) or span(statement).end > self.before:
+            if not isinstance(statement, ast.ImportFrom) or module_of(statement).text.span(statement).end > self.before:
                 continue
             if "." * statement.level + (statement.module or "") == source:
                 yield from (each for each in statement.names if each not in self.leaving)
@@ -76,33 +71,20 @@ class Imports:
         same = [each for each in again if getattr(parent(each), "module", "") == getattr(parent(alias), "module", "")]
         return [each for each in mentions if each not in same and not isinstance(getattr(each, "ctx", None), ast.Load)]
 
-    def lines(self) -> dict[str, str]:
-        """The import statement that each source still needs."""
-        return {
-            source: f"from {source} import {', '.join(self._names(source))}"
-            for source in sorted(self.wanted.keys() - self.extended)
-            if self.wanted[source]
-        }
+    def spelled(self, source: str) -> list[str]:
+        """The names that are wanted from a source, as an import writes them."""
+        names = sorted(self.wanted[source].items(), key=lambda each: sorted_as(each[0]))
+        return [name if name == local else f"{name} as {local}" for name, local in names]
 
-    def _names(self, source: str) -> list[str]:
-        return [name if name == local else f"{name} as {local}" for name, local in sorted(self.wanted[source].items())]
+    def line(self, source: str) -> str:
+        return f"from {source} import {', '.join(self.spelled(source))}"
 
-    def extend_existing(self) -> Iterator[Edit]:
-        """Add names to the imports that the file already has from the same source."""
-        for source in list(self.wanted):
-            aliases = [each for each in self._existing(source) if each.name != "*"]
-            if not aliases or not self.module:
-                continue
-            text = self.module.text
-            for name in self._names(source):
-                later = next((each for each in aliases if _sorted_as(each.name) > _sorted_as(name)), None)
-                start, end = span(later or aliases[-1])
-                gap = f",\n{text.indent(start)}" if text.starts_line(start) else ", "
-                yield Edit(Span(start, start), (name + gap,)) if later else Edit(Span(end, end), (gap + name,))
-            self.extended.add(source)
+    @property
+    def sources(self) -> list[str]:
+        return sorted(source for source, names in self.wanted.items() if names)
 
 
-def _sorted_as(name: str) -> tuple[bool, bool, str]:
+def sorted_as(name: str) -> tuple[bool, bool, str]:
     """Constants, then classes, then functions, as isort and ruff have them."""
     return not name.isupper(), not name[0].isupper(), name.lower()
 
@@ -112,7 +94,7 @@ def leading_imports(module: Module, before: int) -> list[ast.stmt]:
 
     Code above that may install or configure the SDK.
     """
-    early = list(takewhile(lambda each: span(each).end <= before, module.tree.body))
+    early = list(takewhile(lambda each: module.text.span(each).end <= before, module.tree.body))
     sdk = next((each for each in early if is_sdk_import(each)), None)
     found: list[ast.stmt] = []
     for statement in early:
@@ -120,7 +102,7 @@ def leading_imports(module: Module, before: int) -> list[ast.stmt]:
             found.append(statement)
         elif found and (not sdk or sdk in found) and not isinstance(statement, ast.Expr | ast.If | ast.Try):
             break
-    return [each for each in found if module.text.ends_line(span(each).end)]
+    return [each for each in found if module.text.ends_line(module.text.span(each).end)]
 
 
 def is_sdk_import(statement: ast.stmt) -> bool:
@@ -128,19 +110,12 @@ def is_sdk_import(statement: ast.stmt) -> bool:
     return any("openai" in (getattr(statement, "module", None) or each.name).split(".")[:2] for each in aliases)
 
 
-def top_of(module: Module) -> int:
-    """Where code can go in a file with no imports: below its docstring and opening comments."""
-    first, *rest = module.tree.body
-    if isinstance(first, ast.Expr) and string(first.value) is not None and rest:
-        first = rest[0]
-    return module.text.line_start(start_of(first))
-
-
 def unused(retired: Iterable[Retire]) -> list[ast.alias]:
     """The imports that only retired mentions used."""
     mentions: dict[ast.alias, set[ast.AST]] = defaultdict(set)
     for each in retired:
-        mentions[each.alias].add(each.mention)
+        assert isinstance(each.node, ast.alias)
+        mentions[each.node].add(each.mention)
     found = []
     for alias, gone in mentions.items():
         module, name = module_of(alias), bound_name(alias) or ""
@@ -148,14 +123,3 @@ def unused(retired: Iterable[Retire]) -> list[ast.alias]:
         if gone.issuperset([*variable(alias).reads, *quoted]) and not namespaces.readers(module, name):
             found.append(alias)
     return found
-
-
-def without(statement: ast.Import | ast.ImportFrom, aliases: list[ast.alias]) -> Iterator[Edit]:
-    """Take some, but not all, of the names out of an import."""
-    names = statement.names
-    last_kept = max(index for index, each in enumerate(names) if each not in aliases)
-    for index, alias in enumerate(names[:last_kept]):
-        if alias in aliases:
-            yield Edit(Span(span(alias).start, span(names[index + 1]).start))
-    if last_kept + 1 < len(names):
-        yield Edit(Span(span(names[last_kept]).end, span(names[-1]).end))

@@ -7,33 +7,33 @@ from collections.abc import Collection, Iterable, Iterator
 from to_responses.model import Hold
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.source.text import Span
-from to_responses.rewrite.edits import Edit, Verbatim
-from to_responses.rewrite.statements import line_leader, lines_above, start_of
+from to_responses.rewrite.operations import Comment, Operation, Uncomment
+from to_responses.rewrite.statements import line_leader, start_of
 
 PREFIX = "TODO(to-responses)"
 KEEP = "# to-responses: keep"
 _MARKER = re.compile(r"#\s*TODO\(to-responses\): ([\w-]+):")
 
 
-def mark(node: ast.AST, holds: Iterable[Hold]) -> Iterator[Edit]:
+def mark(node: ast.AST, holds: Iterable[Hold]) -> Iterator[Operation]:
     for hold in holds:
         yield _comment(node, f"# {PREFIX}: {hold.reason}: {hold.message}")
 
 
-def keep(node: ast.AST) -> Edit:
+def keep(node: ast.AST) -> Operation:
     return _comment(node, KEEP)
 
 
-def _comment(node: ast.AST, line: str) -> Edit:
+def _comment(node: ast.AST, line: str) -> Operation:
     # Names come from the user's project. Escaped, they cannot end the comment, or misread or set the encoding.
     declares_encoding = "coding" in "".join(module_of(node).text.code.split("\n", 2)[:2])
     safe = (
         each if each.isprintable() and (each.isascii() or not declares_encoding) else ascii(each)[1:-1] for each in line
     )
-    return lines_above(line_leader(node), (Verbatim(re.sub(r"coding(?=[:=])", "coding ", "".join(safe))),), layer=-1)
+    return Comment(line_leader(node), (re.sub(r"coding(?=[:=])", "coding ", "".join(safe)),))
 
 
-def stale(module: Module, rewritten: Collection[ast.AST], staying: Collection[ast.AST] | None) -> Iterator[Edit]:
+def stale(module: Module, rewritten: Collection[ast.AST], staying: Collection[ast.AST] | None) -> Iterator[Operation]:
     """Remove the markers above `rewritten` nodes and, unless `staying` is None, all that are not above those."""
     text = module.text
     if PREFIX not in text.code:
@@ -48,7 +48,7 @@ def stale(module: Module, rewritten: Collection[ast.AST], staying: Collection[as
         # A double that was left behind keeps its marker until it no longer imitates Chat.
         on_double = marker[1] == "mocked" and still_mocks
         if below in going or (staying is not None and below not in kept and not on_double):
-            yield Edit(Span(text.line_start(comment.start), text.next_line(comment.end)), layer=10)
+            yield Uncomment(module.tree, text.line_of(comment.start))
 
 
 def marked(module: Module, reason: str) -> list[ast.stmt]:
@@ -57,7 +57,3 @@ def marked(module: Module, reason: str) -> list[ast.stmt]:
     comments = (each for each in text.comments(Span(0, len(text.code))) if text.starts_line(each.start))
     below = {text.skip(each.end) for each in comments if (found := _MARKER.match(text[each])) and found[1] == reason}
     return [each for each in ast.walk(module.tree) if isinstance(each, ast.stmt) and start_of(each) in below]
-
-
-def is_marker(comment: str) -> bool:
-    return _MARKER.match(comment) is not None

@@ -142,17 +142,14 @@ class Definitions:
         return self.names.name(imported[word], word)
 
     def code(self) -> str:
-        """The definitions, in the file's own quotes and indentation."""
+        """The definitions, in the file's own quotes."""
         written = "\n\n\n".join(self.sources[name] for name in helpers() if name in self.sources)
         module = self.names.module
         if not module:
             return written
         if module.text.quote == "'":
             written = STRING_OR_COMMENT.sub(lambda match: re.sub(r'^"([^"\']*)"$', r"'\1'", match.group()), written)
-        step = re.search(r"(?m)^(?:async |def |class |if |for |while |with |try)[^\n]*:\n+([ \t]+)\S", module.text.code)
-        return re.sub(
-            r"(?m)^(?:    )+", lambda match: (step[1] if step else "    ") * (len(match.group()) // 4), written
-        )
+        return written
 
 
 def _renamed(source: str, rename: Callable[[str], str]) -> str:

@@ -12,8 +12,6 @@ from to_responses.python.source.nodes import inside
 from to_responses.rewrite.changes import Changes, Code, code
 from to_responses.switch.importing import retire_import
 
-_KEEP_THEIR_PLACE = ast.Name | ast.Attribute | ast.Call | ast.Subscript
-
 
 def receiver(site: Site) -> ast.expr:
     """What `switched` goes around: the client, or the name that holds its `chat.completions`."""
@@ -32,16 +30,13 @@ def is_switched(site: Site) -> bool:
 
 
 def wrap(changes: Changes, node: ast.expr, module_name: Code) -> None:
-    changes.replace(node, code("@.switched(@)", module_name, node), layer=5)
+    changes.enclose(node, code("@.switched(@)", module_name, node))
 
 
 def unwrap(changes: Changes, call: ast.Call) -> None:
     (value,) = call.args
     retire_import(changes, call)
-    if isinstance(value, _KEEP_THEIR_PLACE) and not _breaks_between_attributes(value):
-        changes.replace(call, code("@", value))
-    else:
-        changes.replace(call, code("(@)", value))
+    changes.replace(call, code("@", value))
 
 
 def unwrap_moved(sites: Iterable[Site]) -> Changes:
@@ -51,14 +46,3 @@ def unwrap_moved(sites: Iterable[Site]) -> Changes:
         if isinstance(node, ast.Call) and switched_value(node):
             unwrap(changes, node)
     return changes
-
-
-def _breaks_between_attributes(value: ast.expr) -> bool:
-    """Whether a line break in the value may depend on the brackets around it."""
-    step = value
-    while isinstance(step, ast.Attribute | ast.Call | ast.Subscript):
-        inner = step.func if isinstance(step, ast.Call) else step.value
-        if isinstance(step, ast.Attribute) and step.end_lineno != inner.end_lineno:
-            return True
-        step = inner
-    return False

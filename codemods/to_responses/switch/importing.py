@@ -8,21 +8,21 @@ from textwrap import indent
 from to_responses.chat.switched import MODULE_NAME, imports_of_switch
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.source.nodes import ancestors, bound_name, parent
-from to_responses.python.source.text import Span
-from to_responses.rewrite.changes import Changes, Code, Retire, span
-from to_responses.rewrite.edits import Edit, Symbol, Verbatim, insertion
-from to_responses.rewrite.imports import Imports, leading_imports, top_of
-from to_responses.rewrite.statements import owns_lines
+from to_responses.rewrite.changes import Changes, Code, Symbol
+from to_responses.rewrite.import_order import at_top
+from to_responses.rewrite.imports import Imports, leading_imports
+from to_responses.rewrite.operations import Erase, Insert, Operation
+from to_responses.rewrite.statements import neighbours, owns_lines
 from to_responses.switch.placement import Place
 
-_BY_PACKAGE = "if __package__:\n\t{}\nelse:\n\t{}  # type: ignore"
+_BY_PACKAGE = "if __package__:\n    {}\nelse:\n    {}  # type: ignore"
 _OR_STAY_ON_CHAT = """\
 try:
 {}
 except ImportError:  # Without that module, this file stays on Chat.
-\tfrom types import SimpleNamespace as _Absent
+    from types import SimpleNamespace as _Absent
 
-\t{} = _Absent(switched=lambda client: client)  # type: ignore"""
+    {} = _Absent(switched=lambda client: client)  # type: ignore"""
 _OWN_STATEMENT = re.compile(
     rf"(from \S+ )?import {MODULE_NAME}( as \w+)?"
     r"|from types import SimpleNamespace as _Absent|\w+ = _Absent\(switched=.*"
@@ -33,7 +33,11 @@ def imported_name(module: Module, before: int) -> str | None:
     """What the file calls the module, if it imports it at the top level and above the offset `before`."""
     for alias in imports_of_switch(module):
         statement = _whole_import(alias)
-        if alias.name.endswith(MODULE_NAME) and parent(statement) is module.tree and span(statement).end <= before:
+        if (
+            alias.name.endswith(MODULE_NAME)
+            and parent(statement) is module.tree
+            and module.text.span(statement).end <= before
+        ):
             return alias.asname or alias.name
     return None
 
@@ -48,24 +52,21 @@ def add_import(changes: Changes, module: Module, place: Place, before: int) -> C
     lines = [f"from {package} import {alias}" if package else f"import {alias}" for package in place.packages]
     block = lines[0] if len(lines) == 1 else _BY_PACKAGE.format(*lines)
     if not place.is_sure:
-        block = _OR_STAY_ON_CHAT.format(indent(block, "\t"), name)
-    step = re.search(r":\n+([ \t]+)\S", re.sub(r'(?s)""".*?"""', "", module.text.code))
-    changes.change(module.tree, _insertion(module, block.replace("\t", step[1] if step else "    "), is_plain, before))
+        block = _OR_STAY_ON_CHAT.format(indent(block, "    "), name)
+    changes.change(_insertion(module, block, is_plain, before))
     return (name,)
 
 
-def _insertion(module: Module, block: str, is_plain: bool, before: int) -> Edit:
-    text, leading = module.text, leading_imports(module, before)
+def _insertion(module: Module, block: str, is_plain: bool, before: int) -> Operation:
+    leading = leading_imports(module, before)
     if not leading:
-        start = top_of(module)
-        is_definition = text.code.startswith(("def ", "async def ", "class ", "@"), start)
-        return insertion(start, Verbatim(block + "\n" * (3 if is_definition else 2)), layer=2)
+        return at_top(module, block)
     above = module.tree.body[: module.tree.body.index(leading[-1]) + 1]
     own = list(takewhile(_imports_own_module, reversed(above)))[::-1] if is_plain else []
     later = [each for each in own if isinstance(each, ast.ImportFrom) or ast.unparse(each) > block]
-    if later and text.starts_line(start := span(later[0]).start):
-        return insertion(start, Verbatim(f"{block}\n"), layer=2)
-    return insertion(text.line_end(span(leading[-1]).end), Verbatim(f"\n{block}" if own else f"\n\n{block}"))
+    if later and owns_lines(later[0]):
+        return Insert(later[0], (block,))
+    return Insert(leading[-1], (block if own else f"\n{block}",), below=True)
 
 
 def _imports_own_module(statement: ast.stmt) -> bool:
@@ -84,14 +85,16 @@ def retire_import(changes: Changes, call: ast.Call) -> None:
             and isinstance(parent(alias), ast.ImportFrom)
             and not _is_own_block(_whole_import(alias))
         ):
-            changes.change(alias, Retire(alias, mention))
+            changes.retire(alias, mention)
 
 
-def without_unused_imports(module: Module) -> bytes:
-    """The file, less each import of the module that nothing reads. Our comments and blank lines go with it."""
-    unused = [alias for alias in imports_of_switch(module) if not _is_read(alias)]
-    spans = {_with_its_blank_lines(each) for each in map(_whole_import, unused) if _is_own_block(each)}
-    return module.document.render([(start, end, "") for start, end in sorted(spans)])
+def unused_imports(module: Module) -> Changes:
+    """Take out each import of the module that nothing reads. Our comments and blank lines go with it."""
+    changes = Changes()
+    unused = (_whole_import(alias) for alias in imports_of_switch(module) if not _is_read(alias))
+    for statement in filter(_is_own_block, unused):
+        changes.change(_erased(statement))
+    return changes
 
 
 def _is_read(alias: ast.alias) -> bool:
@@ -120,17 +123,13 @@ def _is_own_block(statement: ast.stmt) -> bool:
     return is_single and isinstance(parent(statement), ast.Module) and owns_lines(statement)
 
 
-def _with_its_blank_lines(statement: ast.stmt) -> Span:
-    """The statement's lines, and the blank ones that were added with it."""
-    module = module_of(statement)
-    text, cell_of = module.text, module.document.cell_of
-    start, end = span(statement).start, text.line_end(span(statement).end)
-    index = module.tree.body.index(statement)
-    follows_import = any(isinstance(each, ast.Import | ast.ImportFrom) for each in module.tree.body[:index])
-    if not follows_import or cell_of(start - 1) != cell_of(start):
-        blank = len(text.code[end:]) - len(text.code[end:].lstrip("\n"))
-        return Span(start, end + blank if cell_of(end + blank) == cell_of(start) else end)
-    starts_a_group = text.code.startswith(("import ", "from "), end + 1) and isinstance(
-        statement, ast.Import | ast.ImportFrom
+def _erased(statement: ast.stmt) -> Erase:
+    """The statement goes with the blank lines that were added with it."""
+    imports = ast.Import | ast.ImportFrom
+    if not any(isinstance(each, imports) for each in neighbours(statement, -1)):
+        return Erase(statement, side=1)
+    starts_a_group = isinstance(statement, imports) and any(
+        isinstance(each, imports) and each.lineno == (statement.end_lineno or 0) + 1
+        for each in neighbours(statement, 1)
     )
-    return Span(start - (2 if text.code[start - 2 : start] == "\n\n" and not starts_a_group else 1), end)
+    return Erase(statement, side=0 if starts_a_group else -1)

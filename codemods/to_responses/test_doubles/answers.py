@@ -39,7 +39,7 @@ def take(rewrite: Rewrite, field: fields.Field, route: Route = ()) -> tuple[ast.
     for statement in answer.spent:
         rewrite.remove(statement)
     for name in answer.dropped:
-        rewrite.retire(name)
+        rewrite.retire_name(name)
     return target, answer
 
 

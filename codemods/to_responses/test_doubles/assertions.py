@@ -7,9 +7,7 @@ from to_responses.python.flow.values import EACH, Path
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Function, parent
 from to_responses.python.source.shapes import called, is_tested, last_name, none_test
-from to_responses.python.source.text import Span
-from to_responses.rewrite.changes import code, span
-from to_responses.rewrite.edits import Edit, insertion
+from to_responses.rewrite.changes import code
 from to_responses.test_doubles import nested, sending
 from to_responses.test_doubles.base import ASSERTION, SET_UP, Rewrite, Unsupported
 from to_responses.test_doubles.sending import Place
@@ -45,7 +43,7 @@ def _exact(rewrite: Rewrite, call: ast.Call) -> None:
         if shape:
             nested.expected(rewrite, each.value, shape, shape.path)
         if key:
-            rewrite.replace(each.value, code(f'{{"{key}": @}}', each.value), layer=6)
+            rewrite.enclose(each.value, code(f'{{"{key}": @}}', each.value))
         if name != each.arg:
             rewrite.rename(each, name)
     if stores == {False}:
@@ -65,11 +63,7 @@ def parameters(rewrite: Rewrite, function: Function) -> None:
             raise Unsupported(function, SET_UP)
         if any(each.unseen or each.entries.keys() - names for each in requests):
             raise Unsupported(function, SET_UP)
-        ends = [*named, *arguments.defaults, *filter(None, arguments.kw_defaults), *filter(None, [arguments.vararg])]
-        last = max(ends, key=lambda each: span(each).end)
-        if not isinstance(last, ast.arg | ast.Constant):
-            raise Unsupported(function, SET_UP)
-        rewrite.change(function, insertion(span(last).end, ", **_"))
+        rewrite.add(function, "**_")
     for parameter in named:
         _parameter(rewrite, function, parameter)
 
@@ -86,8 +80,7 @@ def _parameter(rewrite: Rewrite, function: Function, parameter: ast.arg) -> None
     if taken or len(local.bindings) > 1 or (key and local.reads):
         raise Unsupported(parameter, SET_UP)
     for mention in (parameter, *local.reads):
-        start = span(mention).start
-        rewrite.change(mention, Edit(Span(start, start + len(old)), (name,)))
+        rewrite.rename(mention, name)
 
 
 def keywords(rewrite: Rewrite, start: ast.AST, path: Path = ()) -> None:

@@ -1,7 +1,7 @@
 """One attempt to rewrite some doubles, and what the migrated code will ask of them."""
 
 import ast
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from functools import cached_property
 from keyword import iskeyword
 from typing import TypeVar
@@ -14,8 +14,7 @@ from to_responses.python.flow.values import EACH, At, Path, Use
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import ancestors, inside, parent, statement_of
 from to_responses.python.source.shapes import dict_items, keyword, last_name, presence_test
-from to_responses.rewrite.changes import Changes, Code, Retire
-from to_responses.rewrite.edits import Part, Symbol
+from to_responses.rewrite.changes import Changes, Code, Symbol
 from to_responses.rules.base import Draft
 from to_responses.rules.moved import merged
 from to_responses.rules.request import history
@@ -121,11 +120,6 @@ def assigned(target: ast.AST) -> ast.expr:
     return statement.value
 
 
-def parts_of(draft: Draft) -> Iterator[Part]:
-    for _, change in draft.changes:
-        yield from getattr(change, "parts", ()) or getattr(change, "item", ())
-
-
 class Rewrite(Changes):
     """Resources come first, then their methods, then the results of those, then the usage in the results.
 
@@ -190,11 +184,11 @@ class Rewrite(Changes):
     def ignores(self, node: ast.AST) -> bool:
         return bool(self.given_up) and any(each in self.given_up for each in ancestors(node))
 
-    def retire(self, mention: ast.AST) -> None:
+    def retire_name(self, mention: ast.AST) -> None:
         """A name is no longer written here, so its import may go."""
         for alias in variable(mention).bindings if isinstance(mention, ast.Name) else ():
             if isinstance(alias, ast.alias):
-                self.change(mention, Retire(alias, mention))
+                self.retire(alias, mention)
 
     @cached_property
     def has_streams(self) -> bool:

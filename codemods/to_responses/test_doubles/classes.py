@@ -6,9 +6,6 @@ from to_responses.python.flow import ask, classes
 from to_responses.python.index.module import Module, body_scope, module_of
 from to_responses.python.source.nodes import Def, inside, parent
 from to_responses.python.source.shapes import called, is_annotation, last_name
-from to_responses.python.source.text import Span
-from to_responses.rewrite.changes import span
-from to_responses.rewrite.edits import Edit
 from to_responses.test_doubles import fakes
 from to_responses.test_doubles.base import METHODS, SET_UP, Rewrite, Unsupported, assigned
 
@@ -50,8 +47,7 @@ def install_chat(rewrite: Rewrite, value: ast.AST) -> None:
         if not classes.own_class(other.value):
             raise Unsupported(other, SET_UP)
     rewrite.loses_chat = True
-    end = span(target).end
-    rewrite.change(target, Edit(Span(end - len("chat"), end), ("responses",)))
+    rewrite.rename(target, "responses")
     rewrite.understood.add(target)
 
 

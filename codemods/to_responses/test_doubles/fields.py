@@ -3,13 +3,12 @@
 import ast
 from typing import NamedTuple
 
+from to_responses.python.flow.purity import is_pure
 from to_responses.python.index.module import module_of
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import is_annotation, is_argument_of, last_name, passed_to
-from to_responses.python.source.text import Span
-from to_responses.rewrite.changes import Code, code, span
-from to_responses.rewrite.edits import Dedented, Edit, Symbol
-from to_responses.rewrite.statements import is_pure, owns_lines
+from to_responses.rewrite.changes import Code, Symbol, code
+from to_responses.rewrite.statements import owns_lines
 from to_responses.test_doubles import classes, fakes
 from to_responses.test_doubles.base import NAMESPACE, RESULT, Rewrite, Unsupported, built, class_body, spec_of
 
@@ -66,7 +65,7 @@ def _replace_spec(rewrite: Rewrite, mock: ast.AST) -> None:
         if (name := fakes.model_name(spec)) not in _SPECS:
             raise Unsupported(spec, RESULT)
         rewrite.replace(spec, (Symbol(_SPECS[name], "openai.types.responses"),))
-        rewrite.retire(spec)
+        rewrite.retire_name(spec)
 
 
 def _replace_model(rewrite: Rewrite, call: ast.Call) -> None:
@@ -75,7 +74,7 @@ def _replace_model(rewrite: Rewrite, call: ast.Call) -> None:
     mentions = [each for each in module_of(call).names.get(last_name(call.func), ()) if isinstance(each, ast.Name)]
     for mention in (call.func, *filter(is_annotation, mentions)):
         rewrite.replace(mention, NAMESPACE)
-        rewrite.retire(mention)
+        rewrite.retire_name(mention)
     if name == "CompletionUsage" and "details" in rewrite.moved.reads:
         raise Unsupported(call, RESULT)
     for field in sorted(rewrite.reads().keys() & {"usage", "service_tier"} - given) if name == "ChatCompletion" else ():
@@ -84,29 +83,8 @@ def _replace_model(rewrite: Rewrite, call: ast.Call) -> None:
 
 def _respell(rewrite: Rewrite, start: ast.AST, display: ast.Dict) -> list[ast.Constant]:
     """A namespace takes the place of a dict or of a call of `type`. Gives the keys."""
-    keys = [each for each in display.keys if isinstance(each, ast.Constant)]
-    outer, (first, last) = span(start), span(display)
-    first, last = (span(keys[0]).start, _end(display.values[0])) if len(keys) == 1 else (first + 1, last - 1)
-    text, inner = module_of(start).text, Span(first, last)
-    deeper = len(text.indent(span(display).start)) - len(text.indent(outer.start))
-    if deeper > 0 and len(keys) > 1 and text.starts_line(span(keys[0]).start):
-        opening = code(f"@(\n{text.indent(span(keys[0]).start)[deeper:]}", NAMESPACE)
-        rewrite.replace(start, (*opening, Dedented(inner, deeper), ")"))
-    else:
-        rewrite.change(start, Edit(Span(outer.start, first), code("@(", NAMESPACE)))
-        rewrite.change(start, Edit(Span(last, outer.end), (")",)))
-    for key in keys:
-        rewrite.replace(key, str(key.value))
-        rewrite.change(key, Edit(Span(span(key).end, text.skip(text.skip(span(key).end) + 1)), ("=",)))
-    return keys
-
-
-def _end(value: ast.expr) -> int:
-    """Where a dict's value ends, with its parentheses."""
-    text, end = module_of(value).text, span(value).end
-    while text.code[text.skip(end)] == ")":
-        end = text.skip(end) + 1
-    return end
+    rewrite.as_call(start, display, NAMESPACE)
+    return [each for each in display.keys if isinstance(each, ast.Constant)]
 
 
 def value_of(field: ast.AST) -> ast.expr | None:
@@ -124,15 +102,12 @@ def value_of(field: ast.AST) -> ast.expr | None:
 
 
 def rename(rewrite: Rewrite, field: Field, name: str) -> None:
-    if isinstance(field.node, ast.Constant):
-        rewrite.replace(field.node, name, layer=1)
-    else:
-        rewrite.rename(field.node, name)
+    rewrite.rename(field.node, name)
 
 
 def write(rewrite: Rewrite, field: Field, target: ast.AST, new: New) -> None:
     """Put new fields in place of one. `target` is the field, or the part of it that is assigned."""
-    node, text = field.node, module_of(field.node).text
+    node = field.node
     if isinstance(node, ast.Attribute):
         _write_statements(rewrite, node, target, new)
         return
@@ -141,33 +116,17 @@ def write(rewrite: Rewrite, field: Field, target: ast.AST, new: New) -> None:
             raise Unsupported(node, RESULT)
         rewrite.drop(node)
         return
-    start, value = span(node).start, value_of(node)
-    end = span(node).end if isinstance(node, ast.keyword) or not value else _end(value)
-    alone = len(getattr(parent(node), "keys", ())) == 1
-    gap = f",\n{text.indent(start)}" if text.starts_line(start) and not alone else ", "
-    rewrite.change(node, Edit(Span(start, end), code(gap.join(f"{name}=@" for name in new), *new.values())))
+    member, template = (node, "{}=@") if isinstance(node, ast.keyword) else (value_of(node) or node, '"{}": @')
+    rewrite.replace_item(member, *(code(template.format(name), value) for name, value in new.items()))
 
 
 def _write_statements(rewrite: Rewrite, field: ast.Attribute, target: ast.AST, new: New) -> None:
-    text, statement = module_of(field).text, parent(target)
+    statement = parent(target)
     assert isinstance(statement, ast.Assign)
     if not is_pure(field.value):
         raise Unsupported(field, RESULT)
     if not new:
         rewrite.remove(statement)
         return
-    fills: list[ast.AST | Code] = []
-    for value in new.values():
-        # A value that spans lines relied on the brackets that were around it.
-        source = "" if isinstance(value, tuple) else text[text.span(value)]
-        fills += [field.value, code("(@)", value) if "\n" in source and not _parses_alone(source) else value]
-    gap = f"\n{text.indent(text.span(statement).start)}"
-    rewrite.replace(statement, code(gap.join(f"@.{name} = @" for name in new), *fills))
-
-
-def _parses_alone(source: str) -> bool:
-    try:
-        ast.parse(source, mode="eval")
-    except SyntaxError:
-        return False
-    return True
+    fills = (each for value in new.values() for each in (field.value, value))
+    rewrite.replace(statement, code("\n".join(f"@.{name} = @" for name in new), *fills))

@@ -4,14 +4,13 @@ import ast
 import re
 
 from to_responses.python.flow import ask
+from to_responses.python.flow.purity import is_pure
 from to_responses.python.index.module import block_of, module_of, scope_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import ancestors, parent, statement_of
 from to_responses.python.source.shapes import called, is_argument_of, last_name, passed_to, same, string
-from to_responses.python.source.text import Span
-from to_responses.rewrite.changes import code, span
-from to_responses.rewrite.edits import Edit
-from to_responses.rewrite.statements import is_pure, owns_lines
+from to_responses.rewrite.changes import code
+from to_responses.rewrite.statements import owns_lines
 from to_responses.rules.request import literals
 from to_responses.test_doubles import assertions, classes, fakes, outcomes, patches, targets
 from to_responses.test_doubles.base import (
@@ -79,7 +78,8 @@ def _chain(rewrite: Rewrite, node: ast.Attribute, chat: ast.Attribute) -> None:
         elif is_namespace(each.node):
             raise Unsupported(node, SET_UP)
     head = chat if client is chat.value else chat.value
-    rewrite.change(node, Edit(Span(span(head).end - len(last_name(head)), span(node).end), ("responses",)))
+    rewrite.rename(head, "responses")
+    rewrite.replace(node, code("@", head))
     rewrite.understood.add(node)
     for store in module_of(node).attributes[last_name(head)]:
         if isinstance(store.ctx, ast.Store) and _may_be_one(store.value, client) and not _is_on_fake(store):
@@ -147,7 +147,7 @@ def _named_chat(rewrite: Rewrite, node: ast.Attribute, holder: ast.Name) -> None
         raise Unsupported(node, SET_UP)
     classes.install_chat(rewrite, link.value)
     rewrite.replace(node, code("@.responses", chat.value))
-    rewrite.retire(getattr(assigned(made), "func", made))
+    rewrite.retire_name(getattr(assigned(made), "func", made))
     for each in steps:
         rewrite.remove(each)
 
@@ -166,7 +166,7 @@ def _nested(rewrite: Rewrite, inner: ast.AST, holder: ast.AST) -> None:
     else:
         classes.install_chat(rewrite, holder)
     rewrite.replace(holder, code("@", fields["completions"]))
-    rewrite.retire(getattr(holder, "func", holder))
+    rewrite.retire_name(getattr(holder, "func", holder))
     rewrite.understood.add(inner)
     rewrite.resources.append(fields["completions"])
 

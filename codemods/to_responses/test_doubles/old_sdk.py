@@ -10,9 +10,7 @@ from to_responses.python.flow import ask
 from to_responses.python.names.variables import variable, variables
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import last_name, string
-from to_responses.python.source.text import Span
-from to_responses.rewrite.changes import code, span
-from to_responses.rewrite.edits import Edit
+from to_responses.rewrite.changes import code
 from to_responses.test_doubles import methods, patches, targets
 from to_responses.test_doubles.base import NAMESPACE, SET_UP, Rewrite, Unsupported
 
@@ -57,7 +55,7 @@ def _patch(rewrite: Rewrite, patch: ast.Call) -> None:
         raise Unsupported(patch, SET_UP)
     patches.follow(rewrite, patch)
     if new:
-        rewrite.replace(new, code("@(create=@)", NAMESPACE, new), layer=7)
+        rewrite.enclose(new, code("@(create=@)", NAMESPACE, new))
     else:
         rewrite.add(patch, 'spec=["create"]')
     for each in settings:
@@ -79,9 +77,9 @@ def _hand_over(rewrite: Rewrite, handle: ast.AST) -> None:
     old = name.arg if isinstance(name, ast.arg) else name.id
     owners = variables(local.scope.module, _HANDLE)
     new = old if local.scope in owners or local.scope.module.scope in owners or _is_shared(name) else _HANDLE
-    rewrite.change(name, Edit(Span(span(name).start, span(name).start + len(old)), (new,)))
+    rewrite.rename(name, new)
     for read in local.reads:
-        rewrite.replace(read, f"{new}.create", layer=-1)
+        rewrite.replace(read, f"{new}.create")
 
 
 def _is_shared(name: ast.AST) -> bool:

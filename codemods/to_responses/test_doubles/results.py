@@ -5,10 +5,10 @@ from collections import defaultdict
 
 from to_responses.chat.sites import Site
 from to_responses.python.flow import ask
+from to_responses.python.flow.purity import is_pure
 from to_responses.python.index.module import Scope, scope_of
 from to_responses.python.source.shapes import is_none, same, string
 from to_responses.rewrite.changes import Code, code
-from to_responses.rewrite.statements import is_pure
 from to_responses.rules.result.fields import FIELDS
 from to_responses.test_doubles import answers, fakes, fields, running, tool_calls
 from to_responses.test_doubles.answers import Answer

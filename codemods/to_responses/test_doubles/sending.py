@@ -12,7 +12,6 @@ from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import scope_of
 from to_responses.python.source.nodes import ancestors, inside
 from to_responses.python.source.shapes import string
-from to_responses.rewrite.changes import span
 from to_responses.rules.base import Draft
 from to_responses.rules.moved import ALL_OPTIONS
 from to_responses.rules.request import limits
@@ -117,7 +116,9 @@ def _may_grow(draft: Draft, messages: ast.expr) -> bool:
         for added in later:
             loops = [each for each in ancestors(added) if isinstance(each, ast.For | ast.AsyncFor | ast.While)]
             if scope_of(added).frame is not frame or any(
-                span(each).start < span(added).start or any(inside(each, loop) for loop in loops) for each in nearby
+                (each.lineno, each.col_offset) < (added.lineno, added.col_offset)
+                or any(inside(each, loop) for loop in loops)
+                for each in nearby
             ):
                 return True
     return False

@@ -7,8 +7,8 @@ from to_responses.python.index.module import body_scope, module_of, scope_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, parent
 from to_responses.python.source.shapes import last_name
-from to_responses.rewrite.changes import Code, code, span
-from to_responses.rewrite.edits import Symbol, insertion
+from to_responses.rewrite.changes import Code, Symbol, code
+from to_responses.rewrite.statements import owns_lines
 from to_responses.test_doubles import running
 from to_responses.test_doubles.base import NAMESPACE, Rewrite, Unsupported, items, known, makers
 
@@ -38,10 +38,10 @@ def install(rewrite: Rewrite, value: ast.expr) -> bool:
         # A call that finds the chunks used up still needs the closing event.
         _take_chunks(rewrite, inner)
         template = '@(**{"__iter__.side_effect": lambda rest=@: @(rest, [@])})'
-        rewrite.replace(value, code(template, _mock("MagicMock"), value, _CHAIN, _END), layer=6)
+        rewrite.enclose(value, code(template, _mock("MagicMock"), value, _CHAIN, _END))
     else:
         _extend_list(rewrite, inner)
-        rewrite.replace(value, code('@(**{"__iter__.return_value": @})', _mock("MagicMock"), value), layer=6)
+        rewrite.enclose(value, code('@(**{"__iter__.return_value": @})', _mock("MagicMock"), value))
     rewrite.outcomes.append(value)
     return True
 
@@ -67,10 +67,9 @@ def _extend_list(rewrite: Rewrite, chunks: ast.expr) -> None:
     reads = variable(chunks).reads if isinstance(chunks, ast.Name) else []
     if any(scope_of(each) is not scope_of(chunks) or each.lineno > chunks.lineno for each in reads):
         raise Unsupported(chunks, STREAM)
-    last = chunks.elts[-1] if isinstance(chunks, ast.List) and chunks.elts else None
-    if last and ")" not in module_of(last).text.code[span(last).end : span(chunks).end]:
-        rewrite.wrap(last, "@, @", _END)
-    elif isinstance(chunks, ast.Name | ast.ListComp | ast.List):
+    if isinstance(chunks, ast.List):
+        rewrite.add(chunks, _END)
+    elif isinstance(chunks, ast.Name | ast.ListComp):
         rewrite.wrap(chunks, "[*@, @]", _END)
     else:
         raise Unsupported(chunks, STREAM)
@@ -87,19 +86,16 @@ def _generator(value: ast.expr) -> Def | None:
 def _extend_generator(rewrite: Rewrite, function: Def, call: ast.expr) -> None:
     exits, last = body_scope(function).exits, function.body[-1]
     yielded = [each.value for each in exits if isinstance(each, ast.Yield) and each.value]
-    text = module_of(function).text
-    if len(yielded) < len(exits) or function.decorator_list or not text.starts_line(span(last).start):
+    if len(yielded) < len(exits) or function.decorator_list or not owns_lines(last):
         raise Unsupported(function, STREAM)
     rewrite.installed.update(yielded)
     rewrite.chunks += [each.node for value in yielded for each in known(ask.origins(value), STREAM)]
     rewrite.generators.append(function)
     if not isinstance(last, ast.Raise):
-        end = text.code.find("\n", span(last).end)
-        end = len(text.code) if end < 0 else end - (text.code[end - 1] == "\r")
-        rewrite.change(last, insertion(end, *code(f"\n{text.indent(span(last).start)}yield @", _END)))
+        rewrite.insert_after(last, code("yield @", _END))
     if isinstance(function, ast.AsyncFunctionDef):
         plain = _mock("Mock" if "Mock" in module_of(call).names else "MagicMock")
-        rewrite.replace(call, code("@(__aiter__=@(return_value=@))", _mock("AsyncMock"), plain, call), layer=6)
+        rewrite.enclose(call, code("@(__aiter__=@(return_value=@))", _mock("AsyncMock"), plain, call))
 
 
 def check_generators(rewrite: Rewrite) -> None:

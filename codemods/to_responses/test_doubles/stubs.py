@@ -9,9 +9,9 @@ from to_responses.python.index.module import module_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import last_name
-from to_responses.rewrite.edits import Symbol
+from to_responses.rewrite.changes import symbols
 from to_responses.test_doubles import finding, stub_keys, suspects
-from to_responses.test_doubles.base import Rewrite, built, is_blank_mock, parts_of
+from to_responses.test_doubles.base import Rewrite, built, is_blank_mock
 
 
 def install(rewrite: Rewrite, key: ast.Constant) -> None:
@@ -50,10 +50,10 @@ def _is_dynamic(*near: ast.AST) -> bool:
 
 def _imports_from_sdk(rewrite: Rewrite) -> bool:
     """Whether the patch imports a name that no stub has, itself or through the helpers of an earlier run."""
-    symbols = [each for draft in rewrite.drafts for each in parts_of(draft) if isinstance(each, Symbol)]
+    written = [each for draft in rewrite.drafts for each in symbols(draft)]
     program = rewrite.drafts[0].run.program
     earlier = any(MODULE_NAME in path and "openai" in program.facts(path).packages for path in program.paths)
-    return any(each.module.startswith("openai") or (earlier and not each.module) for each in symbols)
+    return any(each.module.startswith("openai") or (earlier and not each.module) for each in written)
 
 
 @remembered

@@ -32,7 +32,7 @@ def output(rewrite: Rewrite, calls: ast.expr, otherwise: Code, reads: list[Acces
         rewrite.tool_calls += items(calls, display)
     if len(given := are_given(calls)) == 1:
         return calls if True in given else otherwise
-    return code("@ or @" if isinstance(calls, ast.Name | ast.ListComp) else "(@) or @", calls, otherwise)
+    return code("@ or @", calls, otherwise)
 
 
 def rewrite_call(rewrite: Rewrite, start: ast.AST) -> None:
@@ -64,6 +64,6 @@ def _function(rewrite: Rewrite, call: ast.AST, field: Field) -> set[str]:
         # A mock takes the keyword `name` for itself.
         if isinstance(call, ast.Call) and is_mock(call) and isinstance(field.node, ast.keyword):
             rewrite.replace(call.func, NAMESPACE)
-            rewrite.retire(call.func)
+            rewrite.retire_name(call.func)
     fields.write(rewrite, field, target, new)
     return set(new) - {"type"}

@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 import warnings
+from collections import Counter
 
 MAX_CHARACTERS = 4_000_000
 MAX_BRACKETS = 200
@@ -48,6 +49,28 @@ def parses_natively(code: str) -> bool:
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return False
     return True
+
+
+def compile_errors(code: str) -> Counter[str]:
+    """What the running Python's compiler says of some code, if it refuses it.
+
+    Newer syntax, or a notebook's cells read as one file, can hide other errors, so each statement is then tried too.
+    """
+    if not (refusal := _refusal(code)):
+        return Counter()
+    each = (_refusal(ast.Module([statement], [])) for statement in parse(code).body)
+    return Counter([refusal, *filter(None, each)])
+
+
+def _refusal(code: str | ast.Module) -> str:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            compile(code, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+        except SyntaxError as error:
+            return re.sub(r"\d+|: .*", "", error.msg)
+        except (ValueError, TypeError, RecursionError, MemoryError) as error:
+            return type(error).__name__
+    return ""
 
 
 def _parse(code: str) -> ast.Module:

@@ -13,6 +13,7 @@ STRING_OR_COMMENT = re.compile(
     re.DOTALL,
 )
 _TRIVIA = re.compile(r"(?:[\s\\]+|#[^\n]*)*+")
+_FIRST_BLOCK = re.compile(r"(?m)^(?:async |def |class |if |for |while |with |try)[^\n]*:\n+([ \t]+)\S")
 _INDENT = re.compile(r"[ \t\f]*")
 
 
@@ -42,6 +43,12 @@ class Text:
         """The quote that most one-line strings use."""
         first = [self.code[start] for start, _ in self._tokens if not self.code.startswith(('"""', "'''"), start)]
         return "'" if first.count("'") > first.count('"') else '"'
+
+    @cached_property
+    def indent_unit(self) -> str:
+        """One step of indentation."""
+        first = _FIRST_BLOCK.search(self.code)
+        return first[1] if first else "    "
 
     def __getitem__(self, span: Span) -> str:
         return self.code[span.start : span.end]
@@ -108,9 +115,3 @@ class Text:
         if index < 0 or offset >= self._tokens[index].end or self.code[self._tokens[index].start] == "#":
             return ""
         return self.code[self._tokens[index].start]
-
-
-def dedent(code: str, width: int) -> str:
-    """Take `width` characters of indentation from every line but the first, leaving strings as they are."""
-    pattern = f"({STRING_OR_COMMENT.pattern})|\\n[ \\t]{{1,{width}}}" if width > 0 else "(?!)()"
-    return re.sub(pattern, lambda match: match.group(1) or "\n", code, flags=re.DOTALL)

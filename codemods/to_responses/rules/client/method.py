@@ -8,10 +8,7 @@ from to_responses.python.flow import ask
 from to_responses.python.index.module import in_test
 from to_responses.python.source.nodes import inside, parent
 from to_responses.python.source.shapes import last_name
-from to_responses.python.source.text import Span
-from to_responses.rewrite.changes import span
-from to_responses.rewrite.edits import Edit
-from to_responses.rewrite.items import realigned
+from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
 
 METHOD_REFERENCE = Reason(
@@ -48,14 +45,9 @@ def rewrite(draft: Draft) -> None:
         return
     if last_name(site.head) not in ("chat", "beta"):
         draft.hold(METHOD_REFERENCE, site.resource)
-    end = span(site.head).end
-    chain = Span(end - len(last_name(site.head)), span(site.resource).end)
-    draft.change(site.resource, Edit(chain, ("responses",)))
-    if site.invocation.node.func is site.method and inside(site.resource, site.method):
-        for edit in realigned(
-            site.module.text, site.invocation.node, chain.start, chain.end - chain.start - len("responses")
-        ):
-            draft.change(site.node, edit)
+    else:
+        draft.rename(site.head, "responses")
+        draft.replace(site.resource, code("@", site.head))
 
 
 def _check_alias(draft: Draft, callee: ast.expr) -> None:

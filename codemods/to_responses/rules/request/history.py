@@ -82,8 +82,7 @@ def rewrite_entry(draft: Draft, read: Read) -> None:
     elif read.kind == "function":
         draft.wrap(node, '$chat_tool_call(@)["function"]')
     elif path:
-        plain = isinstance(node, ast.Name | ast.Attribute)
-        draft.wrap(node, f"[$chat_tool_call(call) for call in {'@' if plain else '(@)'} or []] or None")
+        draft.wrap(node, "[$chat_tool_call(call) for call in @ or []] or None")
     else:
         draft.wrap(node, "$chat_tool_call(@)")
 

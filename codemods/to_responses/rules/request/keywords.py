@@ -53,8 +53,7 @@ def _logprobs(slot: Slot) -> None:
     wanted = '["message.output_text.logprobs"]'
     if isinstance(slot.value, ast.Constant):
         return slot.draft.replace(slot.value, wanted if slot.value.value else "[]")
-    plain = isinstance(slot.value, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
-    return slot.draft.wrap(slot.value, f"{wanted} if {'@' if plain else '(@)'} else []")
+    return slot.draft.wrap(slot.value, f"{wanted} if @ else []")
 
 
 def _store(slot: Slot) -> None:

@@ -7,10 +7,8 @@ from to_responses.chat import sharing
 from to_responses.chat.requests import is_absent
 from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.values import Origin
-from to_responses.python.index.module import module_of
 from to_responses.python.source.shapes import dict_items, string
 from to_responses.rewrite.changes import Changes
-from to_responses.rewrite.items import lift
 from to_responses.rules.request.slots import Slot
 from to_responses.rules.result import annotations
 
@@ -48,7 +46,7 @@ def flatten(changes: Changes, outer: ast.Dict, key: str, allowed: set[str]) -> I
     items = dict_items(inner)
     if not items or not isinstance(inner, ast.Dict) or not items.keys() <= allowed or len(outer.keys) != 2:
         return None
-    changes.change(outer, lift(module_of(outer).text, outer, inner))
+    changes.lift(inner)
     return items
 
 

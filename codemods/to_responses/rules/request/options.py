@@ -118,7 +118,7 @@ def _convert_at_call(draft: Draft) -> None:
     dropped = ", ".join(f'"{name}"' for name in waived if request.unseen or name in _in_splats(request))
     settings = f", drop=[{dropped}]" * bool(dropped) + ", raise_limit=True" * any(small)
     draft.moved.converted.add(ALL_OPTIONS)
-    draft.replace(request.splats[0].value, code(f"$to_options(@{settings})", argument), layer=5)
+    draft.wrap(request.splats[0].value, code(f"$to_options(@{settings})", argument))
     for splat in request.splats[1:]:
         draft.drop(splat)
 

@@ -6,8 +6,7 @@ import re
 
 from to_responses.python.flow import ask
 from to_responses.python.source.shapes import dict_items, string
-from to_responses.rewrite.changes import Code, code
-from to_responses.rewrite.edits import Verbatim
+from to_responses.rewrite.changes import Code, Verbatim, code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.client import hosts
 

@@ -8,7 +8,6 @@ from to_responses.python.flow.values import Entry
 from to_responses.python.source.nodes import parent, statement_of
 from to_responses.python.source.shapes import string
 from to_responses.rewrite.changes import Code, code
-from to_responses.rewrite.items import Bracketed
 from to_responses.rules.base import Draft, Reason
 
 SIDE_EFFECT = Reason("chat-keyword", "Dropping {name} would skip what its value does. Compute it before the call.")
@@ -28,11 +27,11 @@ class Slot:
         return self.entry.value
 
     @property
-    def container(self) -> Bracketed | None:
+    def container(self) -> ast.Call | ast.Dict | None:
         """The call or dict display that has the keyword among its items."""
         site = self.entry.site
         above = parent(site) if isinstance(site, ast.keyword) else site if isinstance(site, ast.Dict) else None
-        return above if isinstance(above, Bracketed) else None
+        return above if isinstance(above, ast.Call | ast.Dict) else None
 
     @property
     def key(self) -> ast.AST | None:

@@ -9,10 +9,8 @@ from to_responses.chat.sites import Site
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.values import EACH, Origin
-from to_responses.python.index.module import module_of
 from to_responses.python.source.shapes import alternatives, is_none, last_name, string
-from to_responses.rewrite.changes import Changes, span
-from to_responses.rewrite.edits import insertion
+from to_responses.rewrite.changes import Changes
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.request import literals
 from to_responses.rules.request.slots import Slot
@@ -73,15 +71,8 @@ def flatten_tool(changes: Changes, display: ast.Dict, items: literals.Items) -> 
 def _flatten_legacy(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
     if "name" not in items or not items.keys() <= _FUNCTION_KEYS:
         return False
-    _add_type(changes, display)
+    changes.add(display, '"type": "function"', first=True)
     return _complete(changes, display, items)
-
-
-def _add_type(changes: Changes, display: ast.Dict) -> None:
-    text = module_of(display).text
-    first = text.skip(span(display).start + 1)
-    gap = f"\n{text.indent(first)}" if text.starts_line(first) else " "
-    changes.change(display, insertion(first, f'"type": "function",{gap}'))
 
 
 def _complete(changes: Changes, display: ast.Dict, fields: literals.Items) -> bool:
@@ -111,5 +102,5 @@ def flatten_choice(changes: Changes, display: ast.Dict, items: literals.Items) -
 
 
 def _name_legacy_choice(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
-    _add_type(changes, display)
+    changes.add(display, '"type": "function"', first=True)
     return items.keys() == {"name"}

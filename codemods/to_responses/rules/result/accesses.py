@@ -5,12 +5,10 @@ import re
 
 from to_responses.chat.results import Access
 from to_responses.python.flow.errors import handled_errors
-from to_responses.python.index.module import module_of
+from to_responses.python.flow.purity import is_pure
 from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.shapes import is_none, is_tested
-from to_responses.python.source.text import Span
-from to_responses.rewrite.changes import Code, code, span
-from to_responses.rewrite.statements import is_pure
+from to_responses.rewrite.changes import Code, code
 from to_responses.rules.base import Draft, Reason
 
 PROBE_ON_NONE = Reason(
@@ -25,16 +23,11 @@ _OPTIONAL_KEYS = ("function_call", "tool_calls", "refusal")
 
 
 def receiver(found: Access) -> Code:
-    """The receiver, in a form that an attribute can follow."""
-    if found.style in ("attribute", "key", "get"):
-        start, end = span(found.node)
-        return (Span(start, module_of(found.node).text.past_parentheses(span(found.receiver).end, end)),)
-    tight = isinstance(found.receiver, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
-    return code("@" if tight else "(@)", found.receiver)
+    return code("@", found.receiver)
 
 
-def rewrite_access(draft: Draft, found: Access, template: str, loose: bool = False) -> None:
-    """Put `template`, with `@` for the receiver, in place of a read. It is `loose` if it may need parentheses."""
+def rewrite_access(draft: Draft, found: Access, template: str) -> None:
+    """Put `template`, with `@` for the receiver, in place of a read."""
     node, renamed = found.node, re.fullmatch(r"@\.(\w+)", template)
     if renamed and found.style in ("attribute", "getattr", "hasattr"):
         name = node.args[1] if isinstance(node, ast.Call) else node
@@ -47,11 +40,9 @@ def rewrite_access(draft: Draft, found: Access, template: str, loose: bool = Fal
     elif draft.site.old and found.name in _OPTIONAL_KEYS and (found.is_probe or _relies_on_absence(found)):
         _rewrite_optional_key(draft, found, new)
     elif found.style in ("getattr", "hasattr") and may_be_none(draft, found.receiver):
-        _rewrite_probe_of_optional(draft, found, code("(@)", new) if loose else new)
+        _rewrite_probe_of_optional(draft, found, new)
     elif found.is_probe:
         draft.fold(node, True)
-    elif loose:
-        draft.replace_loosely(node, new)
     else:
         draft.replace(node, new)
 
@@ -80,8 +71,8 @@ def _rewrite_probe_of_optional(draft: Draft, found: Access, new: Code) -> None:
     if not isinstance(found.receiver, ast.Name | ast.Attribute) or other:
         draft.hold(PROBE_ON_NONE, found.node, name=found.name)
     elif found.is_probe:
-        draft.replace_loosely(found.node, code("@ is not None", found.receiver))
+        draft.replace(found.node, code("@ is not None", found.receiver))
     elif new == receiver(found) and (not found.default or is_none(found.default)):
         draft.replace(found.node, new)
     else:
-        draft.replace_loosely(found.node, code("@ if @ else @", new, found.receiver, found.default or code("None")))
+        draft.replace(found.node, code("@ if @ else @", new, found.receiver, found.default or code("None")))

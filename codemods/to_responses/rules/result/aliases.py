@@ -206,4 +206,4 @@ def inline(changes: Changes, node: ast.AST, results: Results) -> None:
         assert isinstance(source, ast.Name)
         changes.remove(statement)
         for read in variable(statement.targets[0]).reached(statement.targets[0]):
-            changes.replace(read, source.id, layer=-1)
+            changes.rename(read, source.id)

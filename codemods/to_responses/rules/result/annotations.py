@@ -10,9 +10,7 @@ from to_responses.python.index.module import module_of
 from to_responses.python.names.variables import bindings_in, variable
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import string
-from to_responses.python.source.text import Span
-from to_responses.rewrite.changes import Changes, Retire, span
-from to_responses.rewrite.edits import Edit, Symbol
+from to_responses.rewrite.changes import Changes, Symbol
 
 _TYPES = "openai.types.responses"
 _DETAILS = "openai.types.responses.response_usage"
@@ -74,13 +72,13 @@ def _replacement(node: ast.AST, types: Mapping[str, Symbol]) -> Symbol | None:
 def _retire(changes: Changes, mention: ast.expr) -> None:
     for binding in variable(mention).bindings if isinstance(mention, ast.Name) else ():
         if isinstance(binding, ast.alias) and isinstance(parent(binding), ast.ImportFrom):
-            changes.change(binding, Retire(binding, mention))
+            changes.retire(binding, mention)
 
 
 def _retype_quoted(changes: Changes, node: ast.AST, types: Mapping[str, Symbol]) -> None:
-    module, start = module_of(node), span(node).start
-    for word in re.finditer(r"(?<![\w.])\w+", module.text.of(node)):
-        for alias in bindings_in(module.scope, word.group()):
+    module = module_of(node)
+    for word in re.findall(r"(?<![\w.])\w+", module.text.of(node)):
+        for alias in bindings_in(module.scope, word):
             if isinstance(alias, ast.alias) and (new := _replacement(alias, types)):
-                changes.change(node, Edit(Span(start + word.start(), start + word.end()), (new,)))
-                changes.change(node, Retire(alias, node))
+                changes.respell(node, word, new)
+                changes.retire(alias, node)

@@ -47,7 +47,7 @@ def logprobs(draft: Draft, read: Read, found: Access) -> None:
     if may_be_absent and (found.style != "attribute" or is_caught(found.node, AttributeError)):
         draft.hold(NO_LOGPROBS, found.node)
     elif not found.is_probe and none_matters(found.node):
-        rewrite_access(draft, found, f"{template} or None", loose=True)
+        rewrite_access(draft, found, f"{template} or None")
     else:
         rewrite_access(draft, found, template)
 
@@ -69,4 +69,4 @@ def guard_logprobs(draft: Draft, node: ast.AST) -> None:
         if when_present
         else "not $token_logprobs(@)"
     )
-    draft.replace(test, code(template, node), layer=1)
+    draft.replace(test, code(template, node))

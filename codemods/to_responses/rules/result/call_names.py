@@ -11,8 +11,8 @@ from to_responses.python.index.module import Scope, block_of, index_in_block, mo
 from to_responses.python.names.variables import variable, variables
 from to_responses.python.source.nodes import ancestors, inside, parent, statement_of
 from to_responses.python.source.shapes import last_name
-from to_responses.rewrite.changes import Retain, code
-from to_responses.rewrite.statements import line_below, lines_above, owns_lines
+from to_responses.rewrite.changes import code
+from to_responses.rewrite.statements import owns_lines
 from to_responses.rules.base import Draft
 from to_responses.rules.result import aliases
 
@@ -44,11 +44,10 @@ def define(draft: Draft, reads: list[Access], template: str) -> str | None:
     behind = {aliases.alias_behind(each.receiver, results) for each in reads}
     if (alias := behind.pop()) and not behind and _takes_a_line(alias, scope):
         draft.replace(alias, line)
-        draft.change(alias, Retain(alias))
     elif (call := _call_statement(draft, response)) and _takes_a_line(call, scope):
-        draft.change(call, line_below(call, line))
+        draft.insert_after(call, line)
     elif (statement := _runs_first(reads, response)) and _takes_a_line(statement, scope):
-        draft.change(statement, lines_above(statement, line))
+        draft.insert_before(statement, line)
     else:
         return None
     return name

@@ -14,7 +14,6 @@ from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import inside, parent
 from to_responses.python.source.shapes import is_argument_of, is_tested, presence_test
 from to_responses.rewrite.changes import Code, code
-from to_responses.rewrite.statements import unwrapped
 from to_responses.rules.base import Draft
 from to_responses.rules.result import aliases
 from to_responses.rules.result.accesses import may_be_none, receiver, rewrite_access
@@ -63,7 +62,7 @@ def _test_status(draft: Draft, node: ast.AST, status: Code) -> None:
     test, when_present = presence_test(node) or (node, True)
     if isinstance(negation := parent(test), ast.UnaryOp) and isinstance(negation.op, ast.Not):
         test, when_present = negation, not when_present
-    draft.replace(test, code('@ != "failed"' if when_present else '@ == "failed"', status), layer=1)
+    draft.replace(test, code('@ != "failed"' if when_present else '@ == "failed"', status))
 
 
 def _is_implied(results: Results, node: ast.AST) -> bool:
@@ -145,7 +144,7 @@ def _unroll(draft: Draft, found: Access) -> bool:
         )
         if jumps or rebound or loop.orelse or not local:
             return False
-        draft.change(loop, unwrapped(loop, loop.body))
+        draft.unwrap(loop)
     elif isinstance(above, ast.ListComp) and len(above.generators) == 1 and not above.generators[0].ifs:
         if any(scope_of(read) is not body_scope(above) for read in reads):
             return False
@@ -153,5 +152,5 @@ def _unroll(draft: Draft, found: Access) -> bool:
     else:
         return False
     for read in reads:
-        draft.replace(read, source.id, layer=-1)
+        draft.rename(read, source.id)
     return True

@@ -13,7 +13,7 @@ from to_responses.python.flow import ask
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import parent
 from to_responses.rewrite.changes import code
-from to_responses.rewrite.statements import line_below, owns_lines
+from to_responses.rewrite.statements import owns_lines
 from to_responses.rules.base import Draft
 from to_responses.rules.client import hosts
 
@@ -30,7 +30,7 @@ def check(draft: Draft) -> None:
         case ast.Assign(targets=[ast.Name() as name]) | ast.AnnAssign(target=ast.Name() as name) if owns_lines(
             statement
         ) and all(variable(name).reaching(each) == [name] for each in variable(name).reached(name)):
-            draft.change(statement, line_below(statement, code("$raise_if_failed(@)", code(name.id))))
+            draft.insert_after(statement, code("$raise_if_failed(@)", code(name.id)))
         case _:
             draft.wrap(answer, "$raise_if_failed(@)")
 

@@ -32,7 +32,7 @@ def rewrite(draft: Draft, read: Read, found: Access) -> None:
     else:
         rewrite_access(draft, found, f"{response}.output_text")
         if (fallback := or_empty_text(found.node)) and found.style == "attribute":
-            draft.replace_tightly(fallback, code("@", found.node))
+            draft.replace(fallback, code("@", found.node))
         elif not fallback:
             draft.differences.add("empty-text")
 

@@ -54,7 +54,7 @@ def calls(draft: Draft, read: Read, found: Access) -> None:
     keeps_none = any(_must_stay_none(draft, each.node) for each in reads)
     template += " or None" * keeps_none
     new = call_names.define(draft, reads, template) if _needs_a_name(reads) else template
-    rewrite_access(draft, found, new or "$tool_calls_of(@)", loose=new == template and keeps_none)
+    rewrite_access(draft, found, new or "$tool_calls_of(@)")
     if new and not keeps_none:
         _test_for_emptiness(draft, found.node)
 
@@ -103,9 +103,9 @@ def _test_for_emptiness(draft: Draft, node: ast.expr) -> None:
         present = tested[1]
         if isinstance(negation := parent(test), ast.UnaryOp):
             test, present = negation, not present
-        draft.replace(test, code(("@" if is_tested(test) else "$bool(@)") if present else "not @", node), layer=1)
+        draft.replace(test, code(("@" if is_tested(test) else "$bool(@)") if present else "not @", node))
     elif fallback := _empty_fallback(node):
-        draft.replace(fallback, code("@", node), layer=1)
+        draft.replace(fallback, code("@", node))
 
 
 def _changes_list(alias: ast.AST) -> bool:

@@ -4,10 +4,10 @@ import ast
 
 from to_responses.chat import chunks
 from to_responses.chat.results import Access, access, key_probe
+from to_responses.python.flow.purity import is_pure
 from to_responses.python.names.narrowing import facts
 from to_responses.python.source.shapes import is_none, is_tested, presence_test, same
 from to_responses.rewrite.changes import code
-from to_responses.rewrite.statements import is_pure
 from to_responses.rules.base import Draft
 from to_responses.rules.result.accesses import READ_OFF_THE_CALL, receiver
 from to_responses.rules.stream.chunk_reads import STREAM_LOOP, ChunkReads, is_attempted, replace_test
@@ -73,9 +73,9 @@ def rewrite_optional_key(draft: Draft, found: Access, template: str) -> None:
     elif found.name == "function_call" or (found.name == "tool_calls" and not _is_empty(default)):
         draft.hold(STREAM_LOOP, node, why=f"reads a default in place of a missing {found.name}")
     elif _is_empty(default):
-        draft.replace_loosely(node, code("@ or @", value, default))
+        draft.replace(node, code("@ or @", value, default))
     elif is_pure(node):
-        draft.replace_loosely(node, code("@ if @ is not None else @", value, value, default))
+        draft.replace(node, code("@ if @ is not None else @", value, value, default))
     else:
         draft.hold(READ_OFF_THE_CALL, node, name=found.name)
 

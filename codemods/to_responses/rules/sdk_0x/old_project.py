@@ -13,8 +13,7 @@ from to_responses.python.index.program import Program
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import ancestors, parent, statement_of
 from to_responses.python.source.shapes import same, string
-from to_responses.rewrite.changes import Retire, code
-from to_responses.rewrite.edits import Symbol
+from to_responses.rewrite.changes import Symbol, code
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.sdk_0x import old_errors
 from to_responses.rules.sdk_0x.old_errors import ERRORS
@@ -158,8 +157,8 @@ def _upgrade_import(draft: Draft, statement: ast.ImportFrom) -> None:
         if alias.name not in ERRORS or statement.module not in ("openai", "openai.error"):
             draft.hold(OLD_SDK, statement, name=f"{statement.module}.{alias.name}")
             continue
-        draft.change(alias, Retire(alias, alias))
+        draft.retire(alias, alias)
         for read in variable(alias).reads:
             old_errors.check_mention(draft, read)
             draft.replace(read, (Symbol(ERRORS[alias.name], "openai"),))
-            draft.change(alias, Retire(alias, read))
+            draft.retire(alias, read)

@@ -10,7 +10,7 @@ from to_responses.chat.results import Access, Loop, Read, access, key_probe
 from to_responses.chat.text_uses import is_only_shown
 from to_responses.python.flow.errors import handled_errors
 from to_responses.python.source.nodes import Function, ancestors, inside, parent
-from to_responses.python.source.shapes import is_tested, presence_test
+from to_responses.python.source.shapes import presence_test
 from to_responses.rewrite.changes import Code, code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.result import aliases
@@ -104,7 +104,7 @@ def rewrite_choices(draft: Draft, found: Access, conditions: tuple[str, str] | N
         draft.replace(chosen, receiver(found))
         aliases.inline(draft, chosen, draft.run.results)
     elif not (test := presence_test(found.node)):
-        rewrite_access(draft, found, f"[@] if {conditions[0]} else []" if conditions else "[@]", bool(conditions))
+        rewrite_access(draft, found, f"[@] if {conditions[0]} else []" if conditions else "[@]")
     elif conditions:
         replace_test(draft, test, conditions, receiver(found))
     else:
@@ -116,8 +116,4 @@ def replace_test(draft: Draft, test: tuple[ast.AST, bool], conditions: tuple[str
     node, when_present = test
     if isinstance(above := parent(node), ast.UnaryOp):
         node, when_present = above, not when_present
-    new = code(conditions[not when_present], subject)
-    if is_tested(node) or isinstance(node, ast.Compare | ast.UnaryOp):
-        draft.replace(node, new, layer=1)
-    else:
-        draft.replace_loosely(node, new, layer=1)
+    draft.replace(node, code(conditions[not when_present], subject))

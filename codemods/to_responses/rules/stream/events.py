@@ -20,7 +20,6 @@ from to_responses.python.source.shapes import (
     string,
 )
 from to_responses.rewrite.changes import code
-from to_responses.rewrite.statements import lines_above
 from to_responses.rules.base import Draft
 from to_responses.rules.result import answers
 from to_responses.rules.result.accesses import receiver, rewrite_access
@@ -120,25 +119,24 @@ def _by_type(draft: Draft, found: Access, seen: list[Chunk]) -> None:
     elif found.is_probe:
         draft.replace(node, code(condition if found.when_there else condition.replace("==", "!="), subject))
     elif default and (test or string(default) != ""):
-        draft.replace_loosely(node, code(f"{value} if {condition} else @", subject, subject, default))
+        draft.replace(node, code(f"{value} if {condition} else @", subject, subject, default))
     elif test and found.name != "usage":
-        draft.replace(test[0], code(condition if test[1] else condition.replace("==", "!="), subject), layer=1)
+        draft.replace(test[0], code(condition if test[1] else condition.replace("==", "!="), subject))
     elif is_tested(node) or (test and test[1] and is_tested(test[0])):
         whole = test[0] if test else node
-        tight = isinstance(parent(whole), ast.UnaryOp)
-        template = f"{condition} and {value}"
-        draft.replace(whole, code(f"({template})" if tight else template, subject, subject), layer=1)
+        draft.replace(whole, code(f"{condition} and {value}", subject, subject))
     elif (
         isinstance(above, ast.Compare)
         and isinstance(above.ops[0], ast.Eq)
         and string(above.comparators[0])
         and isinstance(parent(above), ast.If)
     ):
-        rewrite_access(draft, found, f"{condition} and {value}")
+        rewrite_access(draft, found, value)
+        draft.replace(above, code(f"{condition} and @", subject, above))
     elif fallback := or_empty_text(node):
-        draft.replace_loosely(fallback, code(f'{value} if {condition} else ""', subject, subject))
+        draft.replace(fallback, code(f'{value} if {condition} else ""', subject, subject))
     else:
-        draft.replace_loosely(node, code(f"{value} if {condition} else @", subject, subject, default or code("None")))
+        draft.replace(node, code(f"{value} if {condition} else @", subject, subject, default or code("None")))
 
 
 def _fragments(draft: Draft, loop: Loop, found: Access) -> None:
@@ -146,7 +144,7 @@ def _fragments(draft: Draft, loop: Loop, found: Access) -> None:
     name = "fragments"
     while name in module_of(loop).names:
         name = f"call_{name}"
-    draft.change(loop, lines_above(loop, code(f"{name} = $CallFragments()")))
+    draft.insert_before(loop, code(f"{name} = $CallFragments()"))
     rewrite_access(draft, found, f"{name}.of(@)")
     match parent(found.node):
         case ast.BoolOp(op=ast.And(), values=[first, ast.Subscript() as pick]) as chain if (

@@ -3,8 +3,8 @@
 from to_responses.chat import chunks, sharing
 from to_responses.chat.results import Read
 from to_responses.python.source.shapes import is_argument_of, none_test, passed_to
-from to_responses.rewrite.changes import Changes
-from to_responses.rewrite.edits import Edit, Symbol
+from to_responses.rewrite.changes import Changes, Symbol
+from to_responses.rewrite.operations import overruling
 from to_responses.rules.base import Draft
 from to_responses.rules.request import tools
 from to_responses.rules.result import annotations
@@ -72,6 +72,5 @@ def _retype(draft: Draft, reads: ChunkReads, types: dict[str, Symbol], kinds: tu
         test = passed_to(alias) if is_argument_of(alias, "isinstance") else None
         if test and annotations.retype(Changes(), test.args[-1], types):
             draft.hold(STREAM_LOOP, alias, why="tests the class of a chunk")
-    draft.changes += [
-        (module, Edit(each.span, each.parts, 1) if isinstance(each, Edit) else each) for module, each in new.changes
-    ]
+    for _, each in new.changes:
+        draft.change(overruling(each))
