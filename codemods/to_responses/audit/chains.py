@@ -11,7 +11,7 @@ from to_responses.chat.results import Results
 from to_responses.chat.sites import Site
 from to_responses.chat.turns import conversation
 from to_responses.model import Finding
-from to_responses.python.flow import containers, origins
+from to_responses.python.flow import ask
 from to_responses.python.flow.values import Entry
 from to_responses.python.index.module import scope_of
 from to_responses.python.source.nodes import Def, ancestors, inside, parent
@@ -25,7 +25,7 @@ def _link(site: Site) -> Entry | None:
 def _predecessors(link: Entry, results: Results) -> list[Site]:
     """The calls whose id the link can be."""
     ids = reads.readers(results, "completion", "id")
-    found = origins.trace(link.value, (), ids)
+    found = ask.origins_until(link.value, ids).in_view
     return list(dict.fromkeys(site for each in found if each.kind == "stop" for site in ids[each.node]))
 
 
@@ -81,8 +81,7 @@ def _was_sent(made: ast.List, earlier: Site, site: Site) -> bool:
     value = _input(earlier)
     if not value or made not in map(_the_list, _parts(value)):
         return False
-    found = containers.contents(made)
-    grows = len(found.entries) + len(found.merged) > len(made.elts)
+    grows = sent.is_added_to(made)
     local = scope_of(made).frame is scope_of(site.node).frame is scope_of(earlier.node).frame
     if earlier is not site:
         return (local or _lasts(made)) and (grows or _the_list(value) is made)
@@ -119,7 +118,7 @@ def _instructs_in_input(site: Site, results: Results) -> bool:
 def _always_instructs(site: Site) -> bool:
     entries = sent.keyword(site, "instructions")
     unconditional = any(not guards.between(site.node, each.site) for each in entries)
-    return unconditional and not any(is_absent(origin) for each in entries for origin in origins.origins(each.value))
+    return unconditional and not any(ask.origins(each.value).example(is_absent) for each in entries)
 
 
 def _is_instead_of(instructions: Entry, link: Entry) -> bool:

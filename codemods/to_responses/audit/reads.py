@@ -8,7 +8,7 @@ from to_responses.audit.mistakes import CHAT_FIELD, FIRST_OUTPUT
 from to_responses.chat.results import Access, Gives, Read, Results, access
 from to_responses.chat.sites import Site
 from to_responses.model import Finding
-from to_responses.python.flow import origins, uses
+from to_responses.python.flow import ask
 from to_responses.python.flow.values import At
 from to_responses.python.index.module import in_test, module_of, scope_of
 from to_responses.python.source.nodes import inside, parent
@@ -61,8 +61,10 @@ def readers(results: Results, kind: str, name: str) -> dict[ast.AST, list[Site]]
 
 
 def only_responses(node: ast.AST, results: Results) -> bool:
-    others = results.sources(node)[1]
-    return all(isinstance(each.node, ast.Constant) or in_test(each.node) for each in others)
+    """What tests put in a result's place does not count: the program fails all the same when it really runs."""
+    others = results.origins(node).others
+    is_in_view = all(gap.why == "patched" or in_test(gap.node) for gap in others.gaps)
+    return is_in_view and all(isinstance(each.node, ast.Constant) or in_test(each.node) for each in others.in_view)
 
 
 def chat_fields(site: Site, results: Results) -> Iterator[Finding]:
@@ -105,7 +107,7 @@ def _may_part_ways(site: Site, at: At) -> bool:
         or guards.expects_wrong_shape(node)
         or isinstance(parent(node), ast.Return | ast.Yield | ast.Lambda)
         or (isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
-        or (call and len(origins.origins(call.func)) > 1)
+        or (call and ask.origins(call.func).only() is None)
     )
 
 
@@ -114,11 +116,11 @@ def first_output(site: Site, results: Results) -> Iterator[Finding]:
         above
         for read, found in fields(site, results)
         if (read.kind, found.name) == ("completion", "output") and only_responses(read.node, results)
-        for use in uses.follow(found.node).uses
+        for use in ask.uses(found.node).in_view
         if not use.path and isinstance(above := parent(use.node), ast.Subscript) and above.value is use.node
-        if len(origins.trace(use.node, (), {found.node})) == 1
+        if ask.origins_until(use.node, {found.node}).only()
     ]
-    firsts = {each: uses.follow(each).uses for each in picks if integer(each.slice) == 0}
+    firsts = {each: ask.uses(each).in_view for each in picks if integer(each.slice) == 0}
     if any(_tests_type(use.node) for found in firsts.values() for use in found):
         return
     for first, found_uses in firsts.items():

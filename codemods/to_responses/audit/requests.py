@@ -1,7 +1,7 @@
 """Mistakes in what one Responses call sends."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from to_responses.audit import mistakes, reads, sent
 from to_responses.chat.results import Results
@@ -9,7 +9,7 @@ from to_responses.chat.sites import Site
 from to_responses.chat.turns import conversation
 from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS, NESTED_OPTIONS, RENAMED_OPTIONS
 from to_responses.model import Finding
-from to_responses.python.flow import origins
+from to_responses.python.flow import ask
 from to_responses.python.source.shapes import is_none, string
 
 CHAT_KEYWORDS = {
@@ -59,7 +59,7 @@ def nested_tools(site: Site, results: Results) -> Iterator[Finding]:
     def is_nested(node: ast.AST) -> bool:
         if isinstance(node, ast.Call):
             # `parse` and `stream` flatten such a tool themselves.
-            return site.name == "create" and origins.external_name(node.func) == "openai.pydantic_function_tool"
+            return site.name == "create" and ask.external_name(node.func) == "openai.pydantic_function_tool"
         keys = sent.items(node)
         return _text(node, "type") in {"function", "custom"} & keys.keys() and "name" not in keys
 
@@ -82,6 +82,11 @@ def tool_roles(site: Site, results: Results) -> Iterator[Finding]:
             yield mistake.at(site.node, each, role=_text(each, "role"))
 
 
+def _is_always_one_of(value: ast.expr, reads: Container[ast.AST]) -> bool:
+    found = ask.origins_until(value, reads).where(lambda each: not each.is_none)
+    return bool(found.in_view) and found.must(lambda each: each.kind == "stop")
+
+
 def item_ids(site: Site, results: Results) -> Iterator[Finding]:
     given = [
         (_text(turn.node, "type"), value)
@@ -92,11 +97,7 @@ def item_ids(site: Site, results: Results) -> Iterator[Finding]:
     if not given:
         return
     ids = reads.readers(results, "item", "id") | reads.readers(results, "chunk", "item_id")
-    wrong = [
-        (kind, value)
-        for kind, value in given
-        if {each.kind for each in origins.trace(value, (), ids) if not each.is_none} == {"stop"}
-    ]
+    wrong = [(kind, value) for kind, value in given if _is_always_one_of(value, ids)]
     # A program that writes the call itself may pair it with its output by any id.
     if not any(kind in _CALLS for kind, _ in wrong):
         yield from (mistakes.ITEM_ID.at(value) for kind, value in wrong if kind.endswith("_call_output"))

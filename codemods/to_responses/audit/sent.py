@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from to_responses.audit import guards
 from to_responses.chat.requests import given
 from to_responses.chat.sites import Site
-from to_responses.python.flow import containers, origins, uses
+from to_responses.python.flow import ask, containers
 from to_responses.python.flow.values import Entry
 from to_responses.python.index.module import scope_of
 from to_responses.python.names.variables import variable
@@ -40,13 +40,13 @@ def _binds(source: ast.AST, name: str) -> bool:
 
 
 def _goes_elsewhere(site: Site, source: ast.AST) -> bool:
-    return any(passed_to(use.node) not in (None, site.node) for use in uses.follow(source).uses)
+    return any(passed_to(use.node) not in (None, site.node) for use in ask.uses(source).in_view)
 
 
 def is_pruned(container: ast.AST) -> bool:
     """Whether items may be taken out of a container, or put in the place of others."""
     is_list = not isinstance(container, ast.Dict | ast.arg | ast.Call)
-    for node in (use.node for use in uses.follow(container).uses if not use.path):
+    for node in (use.node for use in ask.uses(container).in_view if not use.path):
         above, method = parent(node), method_call(node)
         changed = isinstance(above, ast.Subscript) and isinstance(
             above.ctx, ast.Del | ast.Store if is_list else ast.Del
@@ -61,8 +61,11 @@ def items(node: ast.AST) -> dict[str, ast.expr]:
     written = dict_items(node)
     if not written or is_pruned(node):
         return {}
-    found = containers.contents(node)
-    return written if len(found.entries) == len(written) and not found.merged else {}
+    return {} if is_added_to(node) else written
+
+
+def is_added_to(container: ast.AST) -> bool:
+    return containers.fillings(container).example(lambda edge: edge.mutates) is not None
 
 
 def always(value: ast.AST, is_wrong: Test) -> list[ast.AST]:
@@ -83,11 +86,11 @@ def elements(site: Site, value: ast.AST, is_wrong: Test, is_right: Test) -> list
 
 
 def _wrong_in(site: Site, made: ast.AST, is_wrong: Test, is_right: Test) -> Iterator[ast.AST]:
-    lists, found = containers.flattened(made.value if isinstance(made, ast.AugAssign) else made)
-    if any(isinstance(each, ast.Subscript) or is_pruned(each) for each in lists):
+    found = ask.contents(made.value if isinstance(made, ast.AugAssign) else made)
+    if any(isinstance(each, ast.Subscript) or is_pruned(each) for each in found.containers):
         return
-    has_right = any(is_right(each.node) for entry in found.entries for each in origins.origins(entry.value))
-    for entry in found.entries:
+    has_right = any(is_right(each.node) for entry in found.in_view for each in ask.origins(entry.value).in_view)
+    for entry in found.in_view:
         chosen = has_right and guards.between(site.node, entry.site)
         if not (chosen or _is_loop_variable(entry.value) or guards.may_be_for_chat(site.node, entry.site)):
             yield from always(entry.value, is_wrong)

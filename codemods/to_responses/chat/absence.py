@@ -130,7 +130,7 @@ def _is_validated_under_a_handler(alias: ast.AST) -> bool:
     """A Pydantic model may refuse None for a field."""
     call = passed_to(alias) if isinstance(parent(alias), ast.keyword) else None
     model = call and ask.near(call.func).example(
-        lambda each: isinstance(each.node, ast.ClassDef) and "BaseModel" in classes.foreign_bases(each.node)
+        lambda each: isinstance(each.node, ast.ClassDef) and "pydantic.BaseModel" in classes.foreign_bases(each.node)
     )
     return bool(model) and is_caught(alias, _ValidationError)
 

@@ -4,14 +4,15 @@ import ast
 import re
 from typing import Literal, NamedTuple
 
-from to_responses.python.flow import ask, attributes, classes, reflection
+from to_responses.assumptions import Assumption
+from to_responses.python.flow import ask, attributes, classes, members, receivers
 from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.facts import Facts
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, in_test, module_of
 from to_responses.python.index.program import Program
-from to_responses.python.libraries import library
+from to_responses.python.libraries import definitions, functions
 from to_responses.python.source.nodes import Def
 from to_responses.python.source.shapes import alternatives, called, last_name
 
@@ -57,7 +58,7 @@ class Client(NamedTuple):
 
 def clients_of(receiver: ast.expr) -> list[Client]:
     """What a receiver can be, leaving out test doubles."""
-    found = ask.origins(receiver)
+    found = ask.origins(receiver).assuming(Assumption.UNTRACED_CLIENT, _is_public_field)
     # One name often holds any vendor's client, and a call on one that lacks the method fails before and after.
     able = [each for each in found.in_view if not _lacks_the_method(each)]
     gaps = [gap for gap in found.gaps if gap.why in ("limit", "cycle") or not in_test(gap.node) or gap.node is receiver]
@@ -72,6 +73,11 @@ def clients_of(receiver: ast.expr) -> list[Client]:
     stand_ins = _stand_ins(receiver, gaps) if all(gap.why not in ("limit", "cycle") for gap in gaps) else []
     fresh = [each._replace(assumed=True) for each in stand_ins if each not in traced]
     return traced + (fresh if stand_ins else [Client("unknown", gaps[0].node if gaps else receiver)])
+
+
+def _is_public_field(gap: Gap) -> bool:
+    """Whether a package's users could put a client of their own in the place of the one that it builds."""
+    return gap.why == "exported" and isinstance(gap.node, ast.Attribute | ast.Name | ast.Call)
 
 
 def _stand_ins(receiver: ast.expr, gaps: list[Gap]) -> list[Client]:
@@ -105,12 +111,11 @@ def _lacks_the_method(origin: Origin) -> bool:
             and origin.name.count("()") == 1
             and origin.name.endswith("()")
         )
-    chats = attributes.members(cls, origin.name, "chat")
+    chats = attributes.bindings(cls, origin.name, "chat")
     return (
-        all(isinstance(each, Def) and not each.decorator_list for each in chats)
-        and classes.foreign_bases(cls) <= library.INERT_BASES - {"Protocol"}
-        and not any(attributes.own_members(cls, origin.name, each) for each in ("__getattr__", "__getattribute__"))
-        and not reflection.is_set_unseen(cls, "chat")
+        chats.must(lambda each: isinstance(each, Def) and not each.decorator_list)
+        and classes.foreign_bases(cls) <= definitions.INERT_BASES - definitions.PROTOCOLS
+        and not receivers.is_proxy(origin)
     )
 
 
@@ -149,16 +154,16 @@ def _is_another_librarys_own(origin: Origin) -> bool:
     call = origin.node
     given = [*call.args, *(each.value for each in call.keywords)] if isinstance(call, ast.Call) else []
     wraps = any(ask.near(each).example(lambda it: it.kind == "function" or _SDK.match(it.name)) for each in given)
-    return not wraps and not library.may_hold_anything(origin.name)
+    return not wraps and not functions.may_make_anything(origin.name)
 
 
 def _forwards_to_sdk(instance: Origin) -> bool:
     """Whether a class of the project's own is a proxy for a real client."""
     if in_test(instance.node):
         return False
-    chats = attributes.own_members(instance.node, instance.name, "chat")
+    chats = members.own(instance.node, instance.name, "chat")
     if not chats:
-        return bool(attributes.own_members(instance.node, instance.name, "__getattr__"))
+        return bool(members.own(instance.node, instance.name, "__getattr__"))
     return any(
         last_name(each.node) == "chat" and each.kind != "instance" for chat in chats for each in ask.near(chat).in_view
     )

@@ -27,7 +27,11 @@ _PLAIN_PARTS = {
     *(f"{package}.{name}()" for package in _HTTP for name in ("BasicAuth", "DigestAuth", "NetRCAuth")),
     *(f"httpx_socks.{name}ProxyTransport{made}" for name in ("Sync", "Async") for made in ("()", ".from_url()")),
 }
-_BASES = {"HTTPTransport", "AsyncHTTPTransport", "BaseTransport", "AsyncBaseTransport", "Auth"}
+_BASES = {
+    f"{package}.{name}"
+    for package in ("httpx", "httpx2")
+    for name in ("HTTPTransport", "AsyncHTTPTransport", "BaseTransport", "AsyncBaseTransport", "Auth")
+}
 _SENDERS = ("handle_request", "handle_async_request")
 _HANDLERS = (*_SENDERS, "auth_flow", "sync_auth_flow", "async_auth_flow", "__call__")
 _SAME_IN_BOTH = {

@@ -259,11 +259,6 @@ class Results:
         others = [found.where(lambda each: each.kind != "stop"), *(_default_of(each, self) for each in makers)]
         return Sources([site for each in makers for site in self.makers[each]], union(others))
 
-    def sources(self, node: ast.AST, path: Path = ()) -> tuple[list[Site], list[Origin]]:
-        """The calls whose results can be at a node, and everything else that can."""
-        sites, others = self.origins(node, path)
-        return sites, [*others.in_view, *(Origin("unknown", gap.node, gap.why) for gap in others.gaps)]
-
 
 @query(lambda maker, cut: Answer())
 def _default_of(maker: ast.AST, results: Results) -> Answer[Origin]:

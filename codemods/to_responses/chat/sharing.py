@@ -4,10 +4,10 @@ import ast
 from collections.abc import Collection, Mapping
 
 from to_responses.chat.sites import Site
-from to_responses.python.flow import ask
+from to_responses.python.flow import ask, library_calls
 from to_responses.python.flow.values import EACH, Use
 from to_responses.python.index.module import scope_of
-from to_responses.python.libraries import library
+from to_responses.python.libraries.containers import TAKES_ONE
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Function, parent
 from to_responses.python.source.shapes import last_name, method_call, passed_to, presence_test
@@ -104,7 +104,7 @@ def _dict_copies(node: ast.AST, keys: Collection[str]) -> list[ast.AST] | None:
         return [method[1]]
     if not call:
         return None
-    if library.is_dict_constructor(ask.external_name(call.func)):
+    if library_calls.makes_dict(call):
         return [call]
     if isinstance(call.func, ast.Attribute) and call.func.attr == "update" and (made := _made_in_view(call.func.value)):
         return made
@@ -152,7 +152,7 @@ def _leaves_keys_alone(node: ast.AST, keys: Collection[str]) -> bool:
         key = above.left
     elif call and (name == "update" or (name == "setdefault" and isinstance(parent(call), ast.Expr))):
         return True
-    elif call and name in library.TAKES_ONE and call.args:
+    elif call and name in TAKES_ONE and call.args:
         key = call.args[0]
     names = ask.strings(key) if key else None
     return presence_test(node) is not None or (names is not None and not any(each in keys for each in names))

@@ -8,14 +8,15 @@ from functools import cached_property
 
 from to_responses.chat.requests import Request, request_of
 from to_responses.chat.switched import switched_value
-from to_responses.python.flow import calls, origins, uses
-from to_responses.python.flow.values import Escape, Invocation
+from to_responses.python.flow import ask
+from to_responses.python.flow.answers import Gap
+from to_responses.python.flow.values import Invocation
+from to_responses.python.index.facts import Facts
 from to_responses.python.index.module import Module, in_test, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, is_annotation, last_name
 
-CANDIDATE = r"\.[\s\\]*c@s\b|\bChatC@\b[\s\\]*\.[\s\\]*a?create|\bChatC@ +as |openai\.ChatC@\b"
 METHODS = ("create", "parse", "stream")
 WRAPPERS = ("with_raw_response", "with_streaming_response")
 STORED_COMPLETIONS = ("retrieve", "list", "update", "delete", "messages")
@@ -34,7 +35,7 @@ class Site:
     method: ast.expr
     invocation: Invocation | None
     wrapper: str = ""
-    gaps: tuple[Escape, ...] = ()
+    gaps: tuple[Gap, ...] = ()
 
     @property
     def node(self) -> ast.expr:
@@ -96,7 +97,17 @@ def is_kept(node: ast.AST) -> bool:
 
 
 def candidate_files(program: Program) -> list[str]:
-    return program.matching("ompletion", CANDIDATE)
+    """The files that may have a call. Most files have no word of it, and are not even split into tokens."""
+    return [path for path in program.mentioning("ompletion") if _may_have_call(program.facts(path))]
+
+
+def _may_have_call(facts: Facts) -> bool:
+    is_old = "ChatCompletion" in facts.names and (
+        "ChatCompletion" in facts.attributes
+        or bool(facts.renames.get("ChatCompletion"))
+        or not facts.attributes.isdisjoint(("create", "acreate"))
+    )
+    return is_old or "completions" in facts.attributes
 
 
 def resources(module: Module) -> Iterator[ast.expr]:
@@ -108,7 +119,7 @@ def resources(module: Module) -> Iterator[ast.expr]:
     names = [each for name in {"ChatCompletion", *filter(None, aliases)} for each in module.names.get(name, ())]
     for old in (*module.attributes.get("ChatCompletion", ()), *names):
         if isinstance(old, ast.Name | ast.Attribute) and (
-            last_name(parent(old)) in ("create", "acreate") or origins.external_name(old) == "openai.ChatCompletion"
+            last_name(parent(old)) in ("create", "acreate") or ask.external_name(old) == "openai.ChatCompletion"
         ):
             yield old
 
@@ -118,7 +129,7 @@ def _is_chat_alias(node: ast.expr) -> bool:
     node = switched_value(node) or node
     if not isinstance(node, ast.Name) and last_name(getattr(node, "value", None)) != "self":
         return False
-    return any(each.node is not node and last_name(each.node) == "chat" for each in origins.near(node))
+    return bool(ask.near(node).example(lambda each: each.node is not node and last_name(each.node) == "chat"))
 
 
 def find_sites(module: Module) -> list[Site]:
@@ -130,25 +141,25 @@ def _sites_through(resource: ast.expr) -> list[Site]:
     if isinstance(getattr(resource, "ctx", None), ast.Store):
         return []
     found: list[Site] = []
-    gaps: list[Escape] = []
+    gaps: list[Gap] = []
     work = [(resource, "")]
     for holder, wrapper in work:
-        trail = uses.follow(holder)
-        gaps += trail.escapes
-        for node, path in trail.uses:
+        trail = ask.uses(holder)
+        gaps += trail.gaps
+        for node, path in trail.in_view:
             above, name = parent(node), last_name(parent(node))
             if path or not isinstance(above, ast.Attribute):
-                gaps.append(Escape("referenced", node))
+                gaps.append(Gap("referenced", node))
             elif name in WRAPPERS:
                 work.append((above, name))
             elif (name in METHODS or name == "acreate") and isinstance(above.ctx, ast.Load):
-                invocations, more = calls.invocations_on(uses.follow(above))
-                gaps += more
-                found += [Site(resource, above, each, wrapper) for each in invocations]
-                if not invocations and not _is_scaffolding(above):
+                calls = ask.invocations(above)
+                gaps += calls.gaps
+                found += [Site(resource, above, each, wrapper) for each in calls.in_view]
+                if not calls.in_view and not _is_scaffolding(above):
                     found.append(Site(resource, above, None, wrapper))
             else:
-                gaps.append(Escape("referenced", above))
+                gaps.append(Gap("referenced", above))
     if not found and gaps and not _is_scaffolding(resource) and not isinstance(parent(resource), ast.Attribute):
         found.append(Site(resource, resource, None))
     for site in found:

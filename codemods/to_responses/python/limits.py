@@ -2,6 +2,8 @@
 
 NESTED_QUESTIONS = 40
 """Questions that wait for one another."""
+CYCLE_ROUNDS = 4
+"""Tries at settling a question that leads back to itself."""
 PATH_LENGTH = 7
 """Containers around a value."""
 PATHS_PER_NODE = 12
@@ -26,6 +28,8 @@ READER_FILES = 16
 """Files that use an attribute's name."""
 WRITER_FILES = 12
 """Files that assign an attribute of that name from outside its class."""
+GUESSED_FILES = 4
+"""Files with a member that an attribute of an unknown object is guessed to be."""
 IMPORTER_FILES = 200
 """Files that import a global."""
 CLASS_IMPORTER_FILES = 15

@@ -120,6 +120,6 @@ def unused(retired: Iterable[Retire]) -> list[ast.alias]:
     for alias, gone in mentions.items():
         module, name = module_of(alias), bound_name(alias) or ""
         quoted = [each for each in module.strings if name in str(each.value) and not isinstance(parent(each), ast.Expr)]
-        if gone.issuperset([*variable(alias).reads, *quoted]) and not namespaces.readers(module, name):
+        if gone.issuperset([*variable(alias).reads, *quoted]) and not namespaces.readers(module, name).may():
             found.append(alias)
     return found

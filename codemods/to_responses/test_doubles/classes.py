@@ -2,7 +2,7 @@
 
 import ast
 
-from to_responses.python.flow import ask, classes
+from to_responses.python.flow import ask, classes, receivers
 from to_responses.python.index.module import Module, body_scope, module_of
 from to_responses.python.source.nodes import Def, inside, parent
 from to_responses.python.source.shapes import called, is_annotation, last_name
@@ -92,7 +92,9 @@ def check_clients(rewrite: Rewrite) -> None:
                 raise Unsupported(node, SET_UP)
     # On an object that is not traced, a record such as `calls` could be that of another fake.
     for read in (*rewrite.attributes_read, *rewrite.hidden_reads) if rewrite.classes else ():
-        is_guessed = read in rewrite.hidden_reads or ask.near(read.value).may(classes.is_untyped)
+        is_guessed = read in rewrite.hidden_reads or ask.near(read.value).may(
+            lambda each: receivers.may_stand_for(each, [])
+        )
         if is_guessed and parent(read) not in rewrite.understood:
             others = [each for each in module_of(read).classes if each not in rewrite.classes]
             if any(fakes.has_member(each, read.attr) and not inside(read, each) for each in others):

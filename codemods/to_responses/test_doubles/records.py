@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from to_responses.python.flow import ask, attributes, classes
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import module_of, scope_of
+from to_responses.python.libraries.definitions import TEST_CASES
 
+_CLOSED_BASES = {"abc.ABC", "openai.OpenAI", "openai.AsyncOpenAI", "openai.AzureOpenAI"}
 _IN_SDK = ("chat", "completions", "create", "parse")
 
 
@@ -16,7 +18,7 @@ def hidden_reads(store: ast.AST) -> Iterator[ast.Attribute]:
         return
     name, home = store.attr if isinstance(store, ast.Attribute) else store.id, module_of(store)
     owner = classes.own_class(store.value) if isinstance(store, ast.Attribute) else scope_of(store).node
-    if not isinstance(owner, ast.ClassDef) or name in _IN_SDK or "TestCase" in classes.foreign_bases(owner):
+    if not isinstance(owner, ast.ClassDef) or name in _IN_SDK or TEST_CASES & classes.foreign_bases(owner):
         return
     program, users = home.program, home.whole.graph.users(home.path)
     for module in program.modules([path for path in program.having("attributes", name) if path in users]):
@@ -27,6 +29,6 @@ def hidden_reads(store: ast.AST) -> Iterator[ast.Attribute]:
 
 def _lacks(origin: Origin, name: str) -> bool:
     if origin.kind == "instance" and isinstance(origin.node, ast.ClassDef):
-        is_open = classes.foreign_bases(origin.node) - {"ABC", "OpenAI", "AsyncOpenAI", "AzureOpenAI"}
-        return not is_open and not attributes.members(origin.node, origin.name, name)
+        is_open = classes.foreign_bases(origin.node) - _CLOSED_BASES
+        return not is_open and not attributes.bindings(origin.node, origin.name, name).may()
     return origin.is_none or (origin.kind == "external" and "openai" in origin.name)

@@ -9,12 +9,13 @@ from to_responses.python.flow import ask
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import module_of
 from to_responses.python.index.program import Program
-from to_responses.python.libraries import library
+from to_responses.python.libraries import containers, functions
 from to_responses.python.source.shapes import last_name
 from to_responses.test_doubles import running, suspects, targets, traffic
 
 _WRAPPERS = {
-    *library.RUNNERS, *(each.rpartition(".")[2] for each in (*library.PASS_THROUGH, *library.GATHERS)),
+    *functions.RUNNERS.keys() - functions.MAPPERS,
+    *(each.rpartition(".")[2] for each in (*functions.PASS_THROUGH, *containers.GATHERS)),
     "asyncio", "get_event_loop", "get_running_loop", "new_event_loop", "ThreadPoolExecutor",
 }  # fmt: skip
 

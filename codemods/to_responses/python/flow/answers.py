@@ -60,6 +60,9 @@ class Answer(Generic[T]):
     def __bool__(self) -> bool:
         raise TypeError("an answer is neither true nor false; ask must() or may()")
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Answer) and {*self.in_view, *self.gaps} == {*other.in_view, *other.gaps}
+
     def __repr__(self) -> str:
         return f"Answer({self.in_view!r}, {self.gaps!r})"
 

@@ -1,135 +1,149 @@
-"""Attributes: what `x.name` can be, and who reads one that is stored."""
+"""Attributes: what `x.name` can be, and who reads one that is defined or stored."""
 
 import ast
+from collections.abc import Iterator
 
-from to_responses.python.flow import classes, origins, reflection
-from to_responses.python.flow.values import At, Escape
-from to_responses.python.index.memo import query, remembered
-from to_responses.python.index.module import body_scope, module_of
-from to_responses.python.index.program import Program
-from to_responses.python.libraries import library
-from to_responses.python.names.variables import bindings_in
+from to_responses.python import limits
+from to_responses.python.flow import ask, classes, members, receivers, records, reflection
+from to_responses.python.flow.answers import Answer, Gap, split
+from to_responses.python.flow.values import Origin, Reach
+from to_responses.python.index.memo import query
+from to_responses.python.index.module import module_of
+from to_responses.python.libraries import definitions
 from to_responses.python.source.nodes import Def, parent
-
-AS_MEMBER = r"\.[\s\\]*@\b"
-_OUTSIDE = r"\.(?<!\bself\.)[\s\\]*@\b"
-ASSIGNED = r"[ \t]*(?:[-+|]?=(?!=)|[:,][^\n=(]*=(?!=))"
-# A name that more files than this have is too common to look for. What depends on it counts as out of view.
-_MAX_GUESSED_FILES = 4
-_MAX_WRITER_FILES = 12
-_MAX_READER_FILES = 16
-_MAX_CALLER_FILES = 40
+from to_responses.python.source.shapes import last_name
 
 
-@query(lambda cls, cut: [])
-def members(cls: ast.AST, which: str, name: str) -> list[ast.AST]:
-    """The bindings that `x.name` can read. `which` is the `name` of x's Origin."""
+@query(lambda cls, cut: Answer(gaps=[Gap(cut, cls)]))
+def bindings(cls: ast.AST, which: str, name: str) -> Answer[ast.AST]:
+    """The bindings that `x.name` can read, inside the class or out. `which` is the `name` of x's Origin."""
     assert isinstance(cls, ast.ClassDef)
-    return [
-        *own_members(cls, which, name),
-        *(each for each in outside_stores(cls, name) if classes.may_be(each.value, cls, which)),
-    ]
+    own, outside = members.own(cls, which, name), members.outside_writes(module_of(cls), name)
+    found = [each for each in outside.in_view if receivers.may_be(ask.near(each.value), cls, which)]
+    if any(isinstance(each, Def) for each in own):
+        return Answer([*own, *found])
+    return Answer([*own, *found], [*outside.gaps, *reflection.unseen_writes(cls, name)])
 
 
-@query(lambda cls, cut: [])
-def own_members(cls: ast.AST, which: str, name: str) -> list[ast.AST]:
-    """Those that the class's family makes itself."""
+def of_object(owner: Origin, name: str, read: ast.AST, reach: Reach) -> Iterator[ast.AST | Gap]:
+    """The bindings behind a member of one of the project's classes or instances."""
+    cls = owner.node
     assert isinstance(cls, ast.ClassDef)
-    concrete = [cls] if which == "exact" else classes.descendants(cls)
-    lines = [classes.lineage(each) for each in concrete]
-    if which == "super":
-        lines = [line[line.index(cls) + 1 :] for line in lines if cls in line]
-    found: list[ast.AST] = []
-    for line in lines:
-        found += next(filter(None, (bindings_in(body_scope(each), name) for each in line)), [])
-    family = dict.fromkeys(each for line in lines for each in line)
-    for module in dict.fromkeys(map(module_of, family)):
-        found += [each for each in _stores(module.tree, name) if classes.own_class(each.value) in family]
-    return list(dict.fromkeys(found))
+    found = Answer(members.own(cls, owner.name, name)) if reach is Reach.NEAR else bindings(cls, owner.name, name)
+    yield from found.in_view
+    yield from (Gap(gap.why, read, gap.detail) for gap in found.gaps)
+    if not found.in_view or (reach is Reach.NEAR and _is_set_outside(owner, name, found)):
+        yield Gap("unknown", read)
+    elif reach is Reach.ALL and _outsiders_may_set(owner, name, found):
+        yield Gap("exported", read, cls.name)
 
 
-def _stores(tree: ast.AST, name: str) -> list[ast.Attribute]:
-    return [each for each in module_of(tree).attributes.get(name, ()) if isinstance(each.ctx, ast.Store)]
+def _is_set_outside(owner: Origin, name: str, own: Answer[ast.AST]) -> bool:
+    """Whether code outside the class may assign a member, judged without asking any callers."""
+    if own.example(lambda each: isinstance(each, Def)):
+        return False
+    assert isinstance(owner.node, ast.ClassDef)
+    written = members.outside_writes(module_of(owner.node), name)
+    return written.may(lambda each: receivers.may_be(ask.near(each.value), owner.node, owner.name))  # type: ignore[arg-type]
 
 
-def outside_stores(anywhere: ast.AST, name: str) -> list[ast.Attribute]:
-    return _outside_stores(module_of(anywhere).program, name)
-
-
-@remembered
-def _outside_stores(program: Program, name: str) -> list[ast.Attribute]:
-    """Every `x.name = ...` in the project in which `x` is not a method's own `self`."""
-    modules = program.modules([] if is_set_everywhere(program, name) else program.using(name, _OUTSIDE + ASSIGNED))
-    return [each for module in modules for each in _stores(module.tree, name) if not classes.own_class(each.value)]
-
-
-def is_set_everywhere(program: Program, name: str) -> bool:
-    paths = program.using(name, _OUTSIDE + ASSIGNED)
-    return name != "base_url" and sum(not program.is_test(path) for path in paths) > _MAX_WRITER_FILES
-
-
-def by_name(anywhere: ast.AST, name: str) -> list[ast.AST]:
-    """What `x.name` may be when nothing is known of `x`: any member of that name, unless the name is common."""
-    program = module_of(anywhere).program
-    if name in library.BUILTIN_METHODS:
-        return []
-    paths = program.using(name, rf"def +@\b|[. \t]@{ASSIGNED}|\n[ \t]+@: [^\n]*[^\s,]\r?\n", 4 * _MAX_GUESSED_FILES)
-    own = [path for path in paths if not program.is_test(path)]
-    is_common = len(own) > _MAX_GUESSED_FILES or len(paths) > 4 * _MAX_GUESSED_FILES
-    modules = [module_of(anywhere)] if is_common else program.modules(own)
-    found: list[ast.AST] = []
-    for module in modules:
-        found += _stores(module.tree, name)
-        found += [each for cls in module.classes for each in bindings_in(body_scope(cls), name)]
-    return found
-
-
-@query(lambda binding, cut: [Escape("too-far", binding)])
-def loads(binding: ast.AST, name: str) -> list[At | Escape]:
-    """Every `x.name` that may read a class's member or an attribute that was stored."""
-    program = module_of(binding).program
-    owners = owners_of(binding)
-    family = {each for owner in owners for concrete in classes.descendants(owner) for each in classes.lineage(concrete)}
-    limit = _MAX_CALLER_FILES if isinstance(binding, Def) else _MAX_READER_FILES
-    paths = [] if name == "__init__" else program.using(name, _OUTSIDE if owners else AS_MEMBER, limit)
-    found: list[At | Escape] = []
-    if len(paths) > limit:
-        paths, found = [], [Escape("too-far", binding, name)]
-    elif name != "__init__":
-        found += reflection.dynamic_lookups(binding, name)
-    paths = sorted({*paths, *(module_of(each).path for each in family)})
-    patterns = [path for each in owners for path in program.using(each.name, r"case [^\n]*@\(\s*[^)\s]")]
-    found += [Escape("referenced", binding, name)] if patterns else []
-    if path := program.unseen(paths, name):
-        found.append(Escape("unparsable", binding, path))
-    if not name.startswith("_") or name == "__init__":
-        found += [
-            Escape("exported", each, each.name) for each in sorted(family, key=_by_name) if classes.is_exported(each)
-        ]
-    for module in program.modules(paths):
-        for load in module.attributes.get(name, ()):
-            if not isinstance(load.ctx, ast.Store) or isinstance(parent(load), ast.AugAssign):
-                found += [At(load)] if _may_read(load, binding, name) else []
-    return found
-
-
-def _by_name(cls: ast.ClassDef) -> str:
-    return cls.name
+def _outsiders_may_set(owner: Origin, name: str, found: Answer[ast.AST]) -> bool:
+    """A package's users may assign a public field. Their subclasses may also replace a public method."""
+    assert isinstance(owner.node, ast.ClassDef)
+    if name.startswith("_") or classes.is_enum(owner.node):
+        return False
+    if found.must(lambda each: isinstance(each, Def | ast.ClassDef)):
+        return not owner.name and classes.is_exported(owner.node)
+    return any(map(classes.is_exported, classes.descendants(owner.node)))
 
 
 def owners_of(binding: ast.AST) -> list[ast.ClassDef]:
     """The classes whose member a binding sets; none if some are not known."""
     if not isinstance(binding, ast.Attribute):
         return list(filter(None, [classes.class_around(binding)]))
-    nodes = [origin.node for origin in origins.objects(binding.value) if not origin.is_none]
-    owners = [node for node in nodes if isinstance(node, ast.ClassDef)]
-    return owners if len(owners) == len(nodes) else []
+    found = ask.objects(binding.value).where(lambda each: not each.is_none)
+    owners = [each.node for each in found.in_view if isinstance(each.node, ast.ClassDef)]
+    return owners if found.must(lambda each: isinstance(each.node, ast.ClassDef)) else []
 
 
-def _may_read(load: ast.Attribute, binding: ast.AST, name: str) -> bool:
-    return any(
-        binding in members(origin.node, origin.name, name)
-        if origin.kind in ("instance", "class")
-        else classes.is_untyped(origin) and name != "__init__"
-        for origin in origins.near(load.value)
-    )
+@query(lambda binding, cut: Answer(gaps=[Gap(cut, binding)]))
+def reads(binding: ast.AST, name: str) -> Answer[ast.AST]:
+    """Every `x.name` that may read a class's member or an attribute that was stored."""
+    home, owners = module_of(binding), owners_of(binding)
+    family = sorted({each for owner in owners for each in classes.family(owner)}, key=lambda each: each.name)
+    programs = dict.fromkeys(module_of(each).program for each in (binding, *owners))
+    limit = limits.CALLER_FILES if isinstance(binding, Def) else limits.READER_FILES
+    column = "outside_attributes" if owners else "attributes"
+    paths = {path for each in programs for path in each.having(column, name, limit)}  # type: ignore[arg-type]
+    found: list[ast.AST | Gap] = []
+    if name == "__init__":
+        paths = set()
+    elif len(paths) > limit:
+        paths, found = set(), [Gap("limit", binding, name)]
+    else:
+        found += reflection.lookups(home, owners, name)
+        found += _class_patterns(binding, owners, name)
+    paths.update(module_of(each).path for each in family)
+    if path := home.program.unseen(sorted(paths), name):
+        found.append(Gap("unparsable", binding, path))
+    for module in home.program.modules(sorted(paths)):
+        for read in module.attributes.get(name, ()):
+            is_read = not isinstance(read.ctx, ast.Store) or isinstance(parent(read), ast.AugAssign)
+            found += [read] if is_read and _may_read(read, binding, owners) else []
+    if not name.startswith("_") or name == "__init__":
+        is_for_outsiders = not isinstance(binding, Def) and not any(isinstance(each, ast.AST) for each in found)
+        exported = (each for each in family if _offers_field(each, binding, is_for_outsiders))
+        found += [Gap("exported", each, each.name) for each in exported]
+    return split(found)
+
+
+def _offers_field(cls: ast.ClassDef, binding: ast.AST, unread: bool) -> bool:
+    """Outsiders also get at a shipped class that is not exported: a record, or a field that only they can want."""
+    if classes.is_exported(cls):
+        return True
+    return not isinstance(binding, Def) and (unread or records.is_record(cls)) and classes.is_shipped(cls)
+
+
+def _class_patterns(binding: ast.AST, owners: list[ast.ClassDef], name: str) -> Iterator[Gap]:
+    """`case Owner(name=...)` and `case Owner(first)` read attributes too."""
+    program = module_of(binding).program
+    for owner in () if isinstance(binding, Def) else owners:
+        paths = [path for path in program.having("names", owner.name) if "case" in program.facts(path).names]
+        for module in program.modules(paths):
+            for mention in (*module.names.get(owner.name, ()), *module.attributes.get(owner.name, ())):
+                pattern = parent(mention)
+                if isinstance(pattern, ast.MatchClass) and (pattern.patterns or name in pattern.kwd_attrs):
+                    yield Gap("referenced", binding, name)
+
+
+def _may_read(read: ast.Attribute, binding: ast.AST, owners: list[ast.ClassDef]) -> bool:
+    name = read.attr
+
+    def may_have_it(origin: Origin) -> bool:
+        if not isinstance(origin.node, ast.ClassDef):
+            return name != "__init__" and receivers.may_stand_for(origin, owners)
+        own = members.own(origin.node, origin.name, name)
+        if binding in own:
+            return True
+        if isinstance(binding, ast.Attribute) and not classes.own_class(binding.value):
+            return receivers.may_be(ask.near(binding.value), origin.node, origin.name)
+        forwards = receivers.is_proxy(origin) or _has_unknown_base(origin.node)
+        return not own and name != "__init__" and origin.kind == "instance" and origin.name != "super" and forwards
+
+    found = ask.near(read.value)
+    return found.example(may_have_it) is not None if name == "__init__" else found.may(may_have_it)
+
+
+def _has_unknown_base(cls: ast.ClassDef) -> bool:
+    return any(each.startswith(("?", "wrapt.", "werkzeug.local.")) for each in classes.foreign_bases(cls))
+
+
+def is_exposed(cls: ast.ClassDef) -> bool:
+    """Whether code out of view may read all of an instance's attributes, as a serialiser does."""
+    if classes.foreign_bases(cls) - definitions.INERT_BASES or reflection.is_read_wholesale(cls):
+        return True
+    uses = receivers.instance_uses(cls)
+    if records.is_record(cls) and any(gap.why in ("decorated", "no-callers", "stored") for gap in uses.gaps):
+        return True
+    is_dumped = any(last_name(getattr(parent(each.node), "func", None)) == "vars" for each in uses.in_view)
+    return is_dumped or receivers.examined_by_library(cls, inside=True) is not None

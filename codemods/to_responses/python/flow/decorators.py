@@ -1,72 +1,148 @@
 """Which decorators hand a function's arguments and result through untouched, as retry and timing wrappers do."""
 
 import ast
+from collections.abc import Iterator
 
-from to_responses.python.flow import origins
+from to_responses.python.flow import ask, classes
+from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import query
-from to_responses.python.index.module import body_scope
-from to_responses.python.libraries import library
+from to_responses.python.index.module import body_scope, scope_of
+from to_responses.python.libraries import definitions
 from to_responses.python.names.variables import variable
-from to_responses.python.source.nodes import Def, parent
-from to_responses.python.source.shapes import called, is_argument_of, last_name, method_call, string
+from to_responses.python.source.nodes import Def, Function, parent
+from to_responses.python.source.shapes import called, last_name, method_call, passed_to, string
 
-_ONLY_INSPECT = ("wraps", "iscoroutinefunction", "update_wrapper", "signature")
+_ONLY_INSPECT = ("functools.wraps", "functools.update_wrapper", "inspect.", "asyncio.iscoroutinefunction")
 
 
-def name_of(decorator: ast.expr) -> str:
-    return last_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
+def gaps(function: Function, caches: bool = True) -> list[Gap]:
+    """One for each decorator, of a function or of its class, that may change or see what goes in or out."""
+    own = function.decorator_list if isinstance(function, Def) else []
+    opaque = [each for each in own if not is_transparent(each)]
+    opaque = [each for each in opaque if caches or classes.decorator_name(each) not in definitions.CACHES]
+    owner = parent(function)
+    for each in owner.decorator_list if isinstance(owner, ast.ClassDef) else ():
+        name = classes.decorator_name(each)
+        is_plain = name in definitions.PLAIN_CLASS_DECORATORS or name.startswith(definitions.TEST_DECORATORS)
+        opaque += [] if is_plain or _leaves_class_alone(each) else [each]
+    return [Gap("decorated", function, last_name(getattr(each, "func", each))) for each in opaque]
+
+
+def _leaves_class_alone(decorator: ast.expr) -> bool:
+    """Whether a class decorator of the project's own, such as a registry's, replaces none of the class's members."""
+
+    def is_plain(origin: Origin) -> bool:
+        inner = ast.walk(origin.node) if isinstance(origin.node, Def) else None
+        return inner is not None and not any(last_name(each) in ("setattr", "__dict__", "vars") for each in inner)
+
+    return ask.near(getattr(decorator, "func", decorator)).must(is_plain)
 
 
 @query(lambda decorator, cut: False)
 def is_transparent(decorator: ast.expr) -> bool:
-    factory = isinstance(decorator, ast.Call)
-    found = origins.near(decorator.func if isinstance(decorator, ast.Call) else decorator)
-    own = [origin.node for origin in found if origin.kind == "function"]
-    if not own:
-        from_pytest = any(origin.name.startswith(("pytest.mark.", "unittest.mock.patch")) for origin in found)
-        third_party = all(origin.kind != "class" for origin in found)
-        return from_pytest or (third_party and name_of(decorator) in library.PLAIN_DECORATORS)
-    if factory:
-        own = [inner.node for each in own for inner in _returns(each)]
-    return bool(own) and all(isinstance(each, Def) and _only_forwards(each) for each in own)
+    found = ask.near(decorator)
+    return bool(found.in_view) and found.must(_is_transparent)
 
 
-def _returns(function: ast.AST) -> list[Origin]:
-    return [origin for each in body_scope(function).exits if each.value for origin in origins.near(each.value)]
+def _is_transparent(decorator: Origin) -> bool:
+    if decorator.kind == "function":
+        return isinstance(decorator.node, Def) and _only_forwards(decorator.node)
+    if decorator.kind != "external":
+        return False
+    if decorator.name.startswith(definitions.TEST_DECORATORS):
+        return True
+    name = decorator.name.removesuffix("()")
+    takes_code = name.partition(".")[0] not in ("functools", "pytest", "pytest_asyncio")
+    return name in definitions.PLAIN_DECORATORS and not (takes_code and _is_given_code(decorator.node))
+
+
+@query(lambda call, cut: True)
+def _is_given_code(call: ast.AST) -> bool:
+    """Whether the call of a library's decorator has, at any depth, a function of ours that may get the result."""
+    if isinstance(call, ast.BinOp):
+        return any(ask.near(each).may(_is_code) for each in (call.left, call.right))
+    if not isinstance(call, ast.Call) or ask.external_name(call.func) in definitions.ERROR_PREDICATES:
+        return False
+    if "result" in ask.external_name(call.func):
+        return True
+    values = [*call.args, *(each.value for each in call.keywords if each.arg not in definitions.ERROR_CALLBACKS)]
+    unseen = [each for each in call.keywords if not each.arg or "result" in each.arg or "callback" in each.arg]
+    return bool(unseen) or any(ask.near(each).example(_is_code) for each in values)
+
+
+def _is_code(origin: Origin) -> bool:
+    return origin.kind in ("function", "instance") or _is_given_code(origin.node)
+
+
+def fallbacks(function: Function) -> Iterator[ast.expr]:
+    """What the transparent decorators of a function may return in place of its result."""
+    for decorator in function.decorator_list if isinstance(function, Def) else ():
+        for origin in ask.near(decorator).in_view if is_transparent(decorator) else ():
+            if isinstance(origin.node, Def):
+                wrapped = origin.node.args.args[0]
+                exits = (each.value for wrapper in _wrappers(origin.node).in_view for each in _exits(wrapper.node))
+                yield from (each for each in exits if each and not _is_result_of(each, wrapped))
+
+
+def _exits(function: ast.AST) -> list[ast.Return | ast.Yield | ast.YieldFrom]:
+    return body_scope(function).exits if isinstance(function, Def) else []
+
+
+def _wrappers(decorator: Def) -> Answer[Origin]:
+    """What a decorator returns, other than the function that it was given."""
+    found = union(ask.near(each.value) for each in _exits(decorator) if each.value)
+    return Answer(found.in_view, (gap for gap in found.gaps if gap.node is not decorator.args.args[0]))
+
+
+def _is_result_of(value: ast.expr, wrapped: ast.arg) -> bool:
+    calls = [called(read) for read in variable(wrapped).reads]
+    values = [value]
+    if isinstance(value, ast.Name):
+        values = [getattr(parent(each), "value", None) or value for each in variable(value).reaching(value)]
+    return all(any(inner in calls for inner in ast.walk(each)) for each in values)
 
 
 def _only_forwards(decorator: Def) -> bool:
-    if not decorator.args.args:
+    if not decorator.args.args or not _wrappers(decorator).must(lambda each: isinstance(each.node, Def)):
         return False
-    wrapped = decorator.args.args[0]
-    for read in variable(wrapped).reads:
+    for read in variable(decorator.args.args[0]).reads:
         if call := called(read):
             if not (_forwards_arguments(call) and _only_returned(call)):
                 return False
-        elif not (isinstance(parent(read), ast.Attribute | ast.Return) or is_argument_of(read, *_ONLY_INSPECT)):
+        elif not (isinstance(parent(read), ast.Attribute | ast.Return) or _is_given_to(read, *_ONLY_INSPECT)):
             return False
     return True
 
 
+def _is_given_to(node: ast.AST, *functions: str) -> bool:
+    call = passed_to(node)
+    return call is not None and ask.external_name(call.func).startswith(functions)
+
+
 def _forwards_arguments(call: ast.Call) -> bool:
-    """Whether a call passes on its function's own parameters, which nothing else changes."""
+    """Whether a call passes on its function's own parameters, in their order, and nothing else changes them."""
+    wrapper = scope_of(call).frame.node
+    if not isinstance(wrapper, Def) or any(each.arg for each in call.keywords):
+        return False
+    own = [*wrapper.args.posonlyargs, *wrapper.args.args, *filter(None, [wrapper.args.vararg, wrapper.args.kwarg])]
     values = [each.value if isinstance(each, ast.Starred | ast.keyword) else each for each in call.args + call.keywords]
-    return all(each.arg is None for each in call.keywords) and all(
+    return [last_name(each) for each in values] == [each.arg for each in own] and all(
         isinstance(value, ast.Name)
-        and all(isinstance(binding, ast.arg) for binding in variable(value).bindings)
+        and len(variable(value).bindings) == 1
         and not any(_looks_inside(read) for read in variable(value).reads)
         for value in values
     )
 
 
 def _looks_inside(read: ast.Name) -> bool:
-    """Whether a use of the arguments changes them, or reads one that the migration may rename or reshape."""
+    """Whether a use of the arguments changes them, or reads one that a rewrite may rename or reshape."""
     above, method = parent(read), method_call(read)
+    stable = scope_of(read).module.whole.subject.stable_keywords
     if isinstance(above, ast.Subscript):
-        return not isinstance(above.ctx, ast.Load) or string(above.slice) != "model"
+        return not isinstance(above.ctx, ast.Load) or string(above.slice) not in stable
     if method and method[0] == "get":
-        return [string(each) for each in method[1].args[:1]] != ["model"]
+        return not any(string(each) in stable for each in method[1].args[:1])
     return last_name(above) in ("update", "setdefault", "pop") or isinstance(above, ast.Compare)
 
 
@@ -76,4 +152,4 @@ def _only_returned(node: ast.AST) -> bool:
             return _only_returned(above)
         case ast.Assign(targets=[ast.Name() as target]):
             return all(isinstance(parent(read), ast.Return) for read in variable(target).reads)
-    return isinstance(above, ast.Return) or (is_argument_of(node, "wait_for") and _only_returned(above))
+    return isinstance(above, ast.Return) or (_is_given_to(node, "asyncio.wait_for") and _only_returned(above))

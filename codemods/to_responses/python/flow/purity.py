@@ -5,6 +5,7 @@ import ast
 from to_responses.python.flow import ask
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import module_of
+from to_responses.python.libraries.containers import QUEUES
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Comprehension, Def
 from to_responses.python.source.shapes import string
@@ -47,7 +48,8 @@ def _is_plain_data(origin: Origin) -> bool:
     """A built-in value, a setting, or what the subject library gave."""
     if origin.kind == "external":
         return origin.name.partition(".")[0] == module_of(origin.node).whole.subject.package
-    return origin.kind in ("literal", "builtin", "env")
+    is_queue = isinstance(origin.node, ast.Call) and ask.external_name(origin.node.func) in QUEUES
+    return origin.kind in ("literal", "builtin", "env") and not is_queue
 
 
 def _is_declared_text(node: ast.expr) -> bool:

@@ -1,144 +1,198 @@
-"""Code that reaches members by strings or wholesale: `getattr`, `patch`, `__dict__`, serialisers."""
+"""Code that reaches members by strings or wholesale: `getattr`, `setattr`, `patch`, `__dict__`, serialisers."""
 
 import ast
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from to_responses.python.flow import attributes, classes, importing, origins, records
-from to_responses.python.flow.values import Escape
+from to_responses.python import limits
+from to_responses.python.flow import ask, classes, importing, receivers
+from to_responses.python.flow.answers import Answer, Gap
+from to_responses.python.index.facts import Facts
 from to_responses.python.index.imports import module_key
-from to_responses.python.index.memo import query, remembered
+from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
-from to_responses.python.libraries import library
-from to_responses.python.source.nodes import Def, parent
-from to_responses.python.source.shapes import called, is_argument_of, keyword, last_name, passed_to, string
+from to_responses.python.libraries import functions
+from to_responses.python.source.nodes import parent
+from to_responses.python.source.shapes import called, keyword, last_name, passed_to, string
 
-_MAX_NEAR_FILES = 15
+_GETTERS = ("getattr", "methodcaller", "attrgetter", "getattr_static")
+_PATCHERS = ("setattr", "patch", "object", "spy")
+_TAKE_NAMES = {*_GETTERS, *_PATCHERS, "format", "format_map", "globals", "eval"}
 
 
-def dynamic_lookups(owner: ast.AST, name: str) -> Iterator[Escape]:
-    """Where a member of a class or module may be fetched or patched through a string."""
-    program, home = module_of(owner).program, module_of(owner)
-    call = r"(?:getattr|setattr|patch|patch\.object|methodcaller|attrgetter|spy)\("
-    for module in program.modules(program.using(name, rf"""{call}(?:[^()]|\([^()]*\))*["'.]@["'.]""")):
-        for text in module.strings:
-            steps = (string(text) or "").split(".")
-            if name not in (steps if is_argument_of(text, "attrgetter") else steps[-1:]) or not (
-                lookup := passed_to(text)
-            ):
-                continue
-            subject = lookup.args[0] if lookup.args and lookup.args[0] is not text else None
-            if subject and not _may_own(subject, owner):
-                continue
-            if not subject and re.search(r"(ompletions|ChatCompletion)\.\w+$", string(text) or ""):
-                continue
-            if is_argument_of(text, "getattr", "methodcaller", "attrgetter"):
-                yield Escape("referenced", text, name)
-            elif is_argument_of(text, "setattr", "patch", "object", "spy"):
-                yield Escape("patched", text, name)
-    for module in program.modules(program.using(name, r"""(?<!f)["'][^\n"']*\{[\w.]*\.@\.""")):
-        yield from (
-            Escape("referenced", text, name)
-            for text in module.strings
-            if re.search(rf"\{{[\w.]*\.{name}\.", str(text.value))
-        )
-    if len(computing := _computed_lookups(home, owner is home.tree)) > _MAX_NEAR_FILES:
-        yield Escape("too-far", owner, name)
+class Access(NamedTuple):
+    """Code that gets or sets attributes of `subject` whose names it works out. `names` are those, if they are known."""
+
+    subject: ast.expr
+    node: ast.AST
+    sets: bool
+    names: list[str] | None = None
+    wholesale: bool = True
+
+
+def lookups(home: Module, owners: list[ast.ClassDef] | None, name: str) -> Iterator[Gap]:
+    """Where a member may be fetched or patched through a string. It is a module's own if `owners` is None."""
+    program = home.program
+
+    def may_own(subject: ast.expr) -> bool:
+        found = ask.near(subject)
+        if owners is None:
+            return found.example(lambda each: each.kind == "module" and each.name == module_key(home.path)) is not None
+        return not owners or any(receivers.may_be(found, each) for each in owners)
+
+    paths = [path for path in program.having("strings", name) if not _TAKE_NAMES.isdisjoint(program.facts(path).names)]
+    for module in program.modules(paths):
+        for text in (each for each in module.strings if name in str(each.value)):
+            yield from _by_string(text, name, may_own)
+    if owners is None:
+        yield from _computed_on_module(home, name)
+    for owner in owners or ():
+        found = computed_accesses(owner)
+        yield from found.gaps
+        yield from (Gap("referenced", each.node, name) for each in found.in_view if _may_get(each, name))
+
+
+def _may_get(access: Access, name: str) -> bool:
+    return not access.sets and not access.wholesale and (access.names is None or name in access.names)
+
+
+def _by_string(text: ast.Constant, name: str, may_own: Callable[[ast.expr], bool]) -> Iterator[Gap]:
+    value, call = str(text.value), passed_to(text)
+    if re.search(rf"\{{[\w.\[\]]*\.{re.escape(name)}[.\[]", value):
+        yield Gap("referenced", text, name)
+    function, steps = last_name(call.func) if call else "", value.split(".")
+    if not call or name not in (steps if function == "attrgetter" else steps[-1:]):
         return
-    for module in program.modules(computing):
-        for read in module.names.get("getattr", ()):
-            lookup = called(read)
-            if lookup and len(lookup.args) > 1 and not string(lookup.args[1]):
-                names = origins.strings(lookup.args[1])
-                if (names is None or name in names) and _may_own(lookup.args[0], owner, surely=True):
-                    yield Escape("referenced", lookup, name)
-    if owner is home.tree:
-        for read in (*home.names.get("globals", ()), *home.names.get("eval", ())):
-            if any(string(text) == name for text in home.strings):
-                yield Escape("referenced", read, name)
+    subject = call.args[0] if call.args and call.args[0] is not text else None
+    if may_own(subject) if subject else not module_of(text).whole.subject.names_own_member(value):
+        if function in _GETTERS:
+            yield Gap("referenced", text, name)
+        elif function in _PATCHERS:
+            yield Gap("patched", text, name)
 
 
 @remembered
-def _computed_lookups(home: Module, on_module: bool) -> list[str]:
-    """The files near a module that may call `getattr` with a name that is computed."""
-    program = home.program
-    names = importing.spellings(home, posixpath.basename(module_key(home.path))) if on_module else []
-    subject = "|".join(map(re.escape, names)) or r"[^,\n]+"
-    paths = program.using("getattr", rf"""@\(\s*(?:\w+\.)*(?:{subject}),\s*(?:[^\s"']|["'][^"']*["'] *[+%])""")
-    importers = [path for path in importing.possible_importers(home) if path in paths]
-    return [*(path for path in paths if path == home.path), *importers]
+def _accesses_of_module(home: Module) -> list[Access]:
+    program, key = home.program, module_key(home.path)
+    spellings = {*importing.spellings(home, posixpath.basename(key))}
 
+    def may_be_aimed(path: str) -> bool:
+        facts = program.facts(path)
+        calls = [*_computed(facts, "getattr"), *facts.first_arguments("setattr"), *facts.first_arguments("vars")]
+        return any(each.partition(",")[0].rpartition(".")[2] in spellings for each in calls)
 
-def _may_own(subject: ast.expr, owner: ast.AST, surely: bool = False) -> bool:
-    found = origins.near(subject)
-    if isinstance(owner, ast.Module):
-        return any(each.kind == "module" and each.name == module_key(module_of(owner).path) for each in found)
-    owners = attributes.owners_of(owner)
-    if not owners or (surely and any(map(classes.is_untyped, found))):
-        return not surely
-    return any(classes.may_be(subject, each, "") for each in owners)
-
-
-def is_set_unseen(cls: ast.AST, name: str) -> bool:
-    """Whether `setattr(self, ...)` or `self.__dict__` in the class may set an attribute."""
-    if not isinstance(cls, ast.ClassDef) or any(
-        isinstance(each, Def) for each in attributes.own_members(cls, "exact", name)
-    ):
-        return False
-    return attributes.is_set_everywhere(module_of(cls).program, name) or any(
-        _is_reflective(each, True) for each in classes.lineage(cls)
-    )
-
-
-@query(lambda cls, cut: False)
-def _is_reflective(cls: ast.ClassDef, only_setting: bool = False) -> bool:
-    """Whether code in or near a class gets or sets its attributes wholesale."""
-    home = module_of(cls)
-    program = home.program
-    suspects = {
-        path for word in ("__dict__", "setattr", "vars", "namespace") for path in program.using(word, r"\.@|@[(=]|=@")
-    }
-    near = [
-        path
-        for path in (home.path, *importing.possible_importers(home))
-        if path in suspects and not program.is_test(path)
+    words = {path for word in ("getattr", "setattr", "vars") for path in program.with_word(word)}
+    paths = [path for path in program.graph.importers(home.path) if path in words and may_be_aimed(path)]
+    return [
+        access
+        for module in program.modules(paths)
+        for access in _accesses_in(module)
+        if ask.near(access.subject).example(lambda each: each.kind == "module" and each.name == key)
     ]
-    if len(near) > _MAX_NEAR_FILES:
-        return True
-    for module in program.modules(near):
-        subjects = [
-            each.value for each in module.attributes.get("__dict__", ()) if not (only_setting and _is_only_read(each))
-        ]
-        for mention in (*module.names.get("setattr", ()), *module.names.get("vars", ())):
-            call = called(mention)
-            if only_setting and last_name(mention) == "vars" and (not call or _is_only_read(call)):
-                continue
-            if not call and getattr(parent(mention), "arg", "") == "default":
-                return True
-            subjects += call.args[:1] if call and not any(map(string, call.args[1:2])) else []
-        parses = filter(None, map(called, module.attributes.get("parse_args", ())))
-        subjects += filter(None, (keyword(each, "namespace") for each in parses))
-        if any(classes.may_be(subject, cls, "") for subject in subjects):
-            return True
-    return False
+
+
+def writes_to_module(home: Module, name: str) -> list[Gap]:
+    return [Gap("unknown", each.node, name) for each in _accesses_of_module(home) if _may_set(each, name)]
+
+
+def _may_set(access: Access, name: str) -> bool:
+    return access.sets and (access.names is None or name in access.names)
+
+
+def _computed_on_module(home: Module, name: str) -> Iterator[Gap]:
+    found = _accesses_of_module(home)
+    yield from (Gap("referenced", each.node, name) for each in found if _may_get(each, name) or each.wholesale)
+    is_named = any(string(text) == name for text in home.strings)
+    for read in (*home.names.get("globals", ()), *home.names.get("eval", ())) if is_named else ():
+        yield Gap("referenced", read, name)
+
+
+def _computed(facts: Facts, function: str) -> list[str]:
+    """The calls of `getattr` or `setattr` in a file whose second argument is not a plain string."""
+    return [each for each in facts.first_arguments(function) if not each.endswith(',""')]
+
+
+@remembered
+def _accesses_in(module: Module) -> list[Access]:
+    found = [Access(each.value, each, not _is_only_read(each)) for each in module.attributes.get("__dict__", ())]
+    for word in ("getattr", "setattr", "vars"):
+        for call in filter(None, map(called, module.names.get(word, ()))):
+            if word == "vars" and call.args:
+                found.append(Access(call.args[0], call, not _is_only_read(call)))
+            elif len(call.args) > 1 and (word == "setattr" or not string(call.args[1])):
+                found.append(Access(call.args[0], call, word == "setattr", ask.strings(call.args[1]), False))
+    for call in filter(None, map(called, module.attributes.get("__setattr__", ()))):
+        subject = call.args[0] if len(call.args) == 3 else getattr(call.func, "value", call)
+        found += [Access(subject, call, True, ask.strings(call.args[-2]), False)] if len(call.args) > 1 else []
+    for name in ("parse_args", "parse_known_args"):
+        for call in filter(None, map(called, module.attributes.get(name, ()))):
+            found += [Access(each, call, True) for each in filter(None, [keyword(call, "namespace"), *call.args[1:]])]
+    return found
 
 
 def _is_only_read(namespace: ast.AST) -> bool:
     """Whether an object's dict of attributes is looked at or copied here, and so not changed."""
-    above = parent(namespace)
+    above, call = parent(namespace), passed_to(namespace)
     if isinstance(above, ast.Subscript):
         return isinstance(above.ctx, ast.Load)
+    is_splat = isinstance(above, ast.Dict) or (isinstance(above, ast.keyword) and not above.arg)
     return (
         last_name(above) in ("items", "keys", "values", "get", "copy")
-        or is_argument_of(namespace, "print", "pprint", "str", "repr", "dict", "list", "sorted", "len", "dump", "dumps")
+        or (call is not None and functions.changes_no_argument(ask.external_name(call.func)))
         or isinstance(above, ast.FormattedValue | ast.Compare | ast.For | ast.comprehension)
+        or is_splat
     )
 
 
-def exposes_attributes(cls: ast.ClassDef) -> bool:
-    """Whether code out of view may read all of an instance's attributes, as a serialiser does."""
-    if classes.foreign_bases(cls) - library.INERT_BASES or any(map(_is_reflective, classes.lineage(cls))):
+def _may_reflect_on_others(facts: Facts) -> bool:
+    """Whether a file may reach attributes by computed names on anything but `self`."""
+    calls = [*_computed(facts, "getattr"), *facts.first_arguments("setattr"), *facts.first_arguments("vars")]
+    return any(each.partition(",")[0] != "self" for each in calls) or not facts.outside_attributes.isdisjoint(
+        ("__dict__", "__setattr__", *["parse_args", "parse_known_args"] * ("namespace" in facts.keywords))
+    )
+
+
+@remembered
+def _reflecting(module: Module) -> list[str]:
+    """The files with such code that can be handed a module's objects at first or second hand."""
+    program, graph = module.program, module.program.graph
+    words = ("getattr", "setattr", "vars", "__dict__", "__setattr__", "namespace")
+    users = [path for path in (module.path, *graph.importers(module.path)) if not program.is_test(path)]
+    near = set(users).union(*map(graph.imported, users))
+    paths = {path for word in words for path in program.having("names", word) if path in near}
+    return sorted(path for path in paths if _may_reflect_on_others(program.facts(path)))
+
+
+@remembered
+def computed_accesses(cls: ast.ClassDef) -> Answer[Access]:
+    """The code that reaches attributes of a class's instances by names that it works out."""
+    own = {module_of(each) for each in classes.lineage(cls)}
+    home = module_of(cls)
+    paths = _reflecting(home)
+    if len(paths) > limits.REFLECTING_FILES:
+        return Answer(gaps=[Gap("limit", cls, cls.name)])
+    modules = sorted({*own, *home.program.modules(paths)}, key=lambda each: each.path)
+    importers = {*own, *home.program.modules(set(paths) & set(home.program.graph.importers(home.path)))}
+    return Answer(
+        each for module in modules for each in _accesses_in(module) if _is_aimed_at(each, cls, module in importers)
+    )
+
+
+def _is_aimed_at(access: Access, cls: ast.ClassDef, knows_class: bool) -> bool:
+    """An object that cannot be traced counts in the files that know the class, unless it is only read by a name."""
+    found = ask.objects(access.subject)
+    if found.example(lambda each: receivers.is_related(each, cls)):
         return True
-    program = module_of(cls).program
-    return records.is_record(cls) and bool(program.mentioning("asdict(") or program.mentioning("response_model"))
+    return knows_class and (access.sets or access.wholesale) and receivers.may_be(found, cls)
+
+
+def unseen_writes(cls: ast.ClassDef, name: str) -> list[Gap]:
+    """Where `setattr` or `__dict__` may set an attribute of a class's instances."""
+    found = computed_accesses(cls)
+    return [*found.gaps, *(Gap("unknown", each.node, name) for each in found.in_view if _may_set(each, name))]
+
+
+def is_read_wholesale(cls: ast.ClassDef) -> bool:
+    return computed_accesses(cls).may(lambda each: each.wholesale)

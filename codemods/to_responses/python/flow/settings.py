@@ -5,19 +5,14 @@ from collections.abc import Iterator
 
 from to_responses.python.flow.values import At, Origin
 from to_responses.python.index.module import module_of
+from to_responses.python.libraries.functions import ENV_READERS, FIELDS
 from to_responses.python.source.shapes import called, keyword, string
-
-_ENV_READERS = {"os.getenv", "os.environ.get", "decouple.config", "environ.Env()", "environs.Env().str"}
-FIELDS = {
-    "pydantic.Field", "pydantic.v1.Field", "pydantic.PrivateAttr", "dataclasses.field", "attr.ib", "attrs.field",
-    "typer.Option",
-}  # fmt: skip
 
 
 def setting_values(function: str, call: ast.Call) -> list[At | Origin]:
     """What a call gives, if it reads a setting or declares a field's default."""
     default = keyword(call, "default")
-    if function in _ENV_READERS and call.args:
+    if function in ENV_READERS and call.args:
         default = call.args[1] if len(call.args) > 1 else default
         return [Origin("env", call, string(call.args[0]) or ""), *([At(default)] if default else [])]
     if function in FIELDS and (default := call.args[0] if call.args else default):
@@ -25,7 +20,7 @@ def setting_values(function: str, call: ast.Call) -> list[At | Origin]:
     return []
 
 
-def option_default(namespace: Origin, name: str, read: ast.AST) -> Iterator[At]:
+def option_default(namespace: Origin, name: str) -> Iterator[At]:
     """The default of `args.name`, where `args` came from argparse."""
     if not namespace.name.endswith(".parse_args()"):
         return

@@ -1,10 +1,12 @@
-"""The vocabulary of the value analysis."""
+"""The vocabulary of the flow analysis."""
 
 from __future__ import annotations
 
 import ast
 from enum import Enum
 from typing import Literal, NamedTuple
+
+from to_responses.python.flow.answers import Gap
 
 
 class Wild(Enum):
@@ -17,10 +19,6 @@ EACH, KEY, SOME = Wild.EACH, Wild.KEY, Wild.SOME
 Selector = Wild | int | str
 Path = tuple[Selector, ...]
 """The way from a container to a value inside it: `(EACH, "content")` is the content of any message in a list."""
-
-MAX_PATH = 7
-MAX_SHAPES = 12
-"""A container that holds itself has no end of paths, so only this many are followed through one node."""
 
 
 def overlaps(one: Selector, other: Selector) -> bool:
@@ -43,14 +41,13 @@ class Origin(NamedTuple):
     | function, class | the definition | |
     | instance | the class | `exact`, `super`, or empty if it may be a subclass |
     | module | an import | the module's key |
-    | external | the last step of a third-party chain, whose earlier steps are `base` | `openai.OpenAI().chat` |
+    | external | the last step of a third-party chain, whose earlier steps are `base` | `pathlib.Path().parent` |
     | env | the read | the environment variable |
     | builtin | an expression that gives some value of a built-in type, such as `text.split()` | |
     | stop | a node at which the caller asked to stop | |
-    | unknown | where the trail ends | why, as in `Escape` |
     """
 
-    kind: Literal["literal", "function", "class", "instance", "module", "external", "env", "builtin", "stop", "unknown"]
+    kind: Literal["literal", "function", "class", "instance", "module", "external", "env", "builtin", "stop"]
     node: ast.AST
     name: str = ""
     base: Origin | None = None
@@ -62,10 +59,6 @@ class Origin(NamedTuple):
     @property
     def is_mock(self) -> bool:
         return self.kind == "external" and self.name.startswith(("unittest.mock.", "mock.", "asynctest."))
-
-
-def unknown(node: ast.AST, why: str = "") -> Origin:
-    return Origin("unknown", node, why)
 
 
 class At(NamedTuple):
@@ -82,33 +75,30 @@ class Use(NamedTuple):
     path: Path = ()
 
 
-Why = Literal[
-    "stored", "no-callers", "exported", "referenced", "decorated", "patched", "loaded", "unparsable", "too-far"
-]
-
-
-class Escape(NamedTuple):
-    """A place where a value leaves our view. `detail` is a path or a name."""
-
-    why: Why
-    node: ast.AST
-    detail: str = ""
-
-
-Onward = At | Use | Escape
+Earlier = At | Origin | Gap
+"""One step back: the value was somewhere else, is made here, or comes from out of view."""
+Onward = At | Use | Gap
 """One step forward: the value goes on, is used, or leaves our view."""
 
 
-class Trail(NamedTuple):
-    """Everywhere a value goes. `aliases` has each node that it, or a container of it, passes through."""
+class Reach(Enum):
+    """How hard to look back. Most questions only sort out receivers, and full answers would visit the whole project."""
 
-    uses: tuple[Use, ...] = ()
-    escapes: tuple[Escape, ...] = ()
-    aliases: tuple[ast.AST, ...] = ()
+    NEAR = "through names, imports, annotations, returns and a class's own attributes"
+    OBJECTS = "also through callers and containers, for a bounded number of steps"
+    ALL = "also what outsiders may set, and guessing by name what an attribute of an unknown object may be"
+
+
+class Entry(NamedTuple):
+    """A value in a container. `site` is what puts it there: a display, a keyword, a subscript or a method call."""
+
+    key: Selector
+    value: ast.expr
+    site: ast.AST
 
 
 class Invocation(NamedTuple):
-    """A call of `callee`, direct or through a runner such as `asyncio.to_thread`.
+    """A call of `callee`: direct, through a runner such as `asyncio.to_thread`, or through a `functools.partial`.
 
     If `mapped`, it is called once for each element of the arguments, and `node` gives the results as a sequence.
     """
@@ -118,11 +108,3 @@ class Invocation(NamedTuple):
     args: tuple[ast.expr, ...]
     keywords: tuple[ast.keyword, ...]
     mapped: bool = False
-
-
-class Entry(NamedTuple):
-    """A value in a container. `site` is what puts it there: a display, a keyword, a subscript or a method call."""
-
-    key: Selector
-    value: ast.expr
-    site: ast.AST

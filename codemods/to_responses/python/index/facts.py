@@ -59,6 +59,16 @@ class Facts:
         return frozenset(dotted.partition(".")[0] for dotted in absolute)
 
     @cached_property
+    def imported_words(self) -> frozenset[str]:
+        """Every part of the names that are imported, and `*`."""
+        names = (name for each in self.imports for name in (each.source or "", *(old for old, _ in each.names)))
+        return frozenset(".".join(names).split("."))
+
+    @cached_property
+    def bound_by_import(self) -> frozenset[str]:
+        return frozenset(part for each in self.imports for _, local in each.names for part in local.split("."))
+
+    @cached_property
     def _lexed(self) -> tuple[str, list[str]]:
         """The code, in which each string is empty but for the fields of an f-string, and those strings."""
         parts = _TOKENS.split(self._source)
@@ -164,8 +174,16 @@ class Facts:
             found[name].append(local)
         return found
 
+    def uses_as_value(self, name: str) -> bool:
+        """Whether a name stands outside the imports with no attribute after it."""
+        bare = re.compile(rf"\b{name}\b(?! *\.)")
+        lines = (each for each in (self._statements or self._lexed[0]).split("\n") if name in each)
+        return any(bare.search(each) and not each.lstrip().startswith(("import ", "from ")) for each in lines)
+
     def first_arguments(self, function: str) -> list[str]:
         """The start of each call of a function, to its second comma. Any string shows as `""`."""
+        if function not in self.names:
+            return []
         calls = re.findall(rf"{function} *\(((?:[^(),]|\([^()]*\))*(?:,[^,)]*)?)", self._statements or self._lexed[0])
         return [each.replace(" ", "") for each in calls]
 

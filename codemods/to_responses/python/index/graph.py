@@ -184,6 +184,13 @@ class Graph:
         """The files that import a file directly."""
         return sorted(each for each in self._candidates(path) if path in self.imported(each))
 
+    def naming(self, path: str) -> list[str]:
+        """The files that name a file in a string, or run it with a magic."""
+        return sorted(each for each in self._candidates(path) if path in self.named(each))
+
+    def loads_by_name(self, path: str) -> bool:
+        return bool(self._loaders_in(path) or self._run_by_magic(path))
+
     def _find_loaded_by(self, node: str) -> frozenset[str]:
         if node.endswith("/"):
             return frozenset(self._computing.get(node[:-1], ()))

@@ -104,13 +104,14 @@ class Program:
         """The files with a word in one column of their facts. The search stops once it has more than `enough`."""
         found = (
             path
-            for path in self._with_word(word)
+            for path in self.with_word(word)
             if not word.isascii() or word in getattr(self.files.facts[path], column)
         )
         return list(islice(found, None if enough is None else enough + 1))
 
     @remembered
-    def _with_word(self, word: str) -> list[str]:
+    def with_word(self, word: str) -> list[str]:
+        """The files that may have a word, if only in a comment."""
         return self.files.with_word(word, self.paths)
 
     @remembered
@@ -133,8 +134,8 @@ class Program:
     @remembered
     def using(self, name: str, pattern: str, enough: int | None = None) -> list[str]:
         if not name.isascii() or not name.isidentifier():
-            return self._with_word(name)
+            return self.with_word(name)
         search = re.compile(pattern.replace("@", rf"(?<!\w){name}(?!\w)")).search
-        lines = ((path, [each for each in self.facts(path).lines if name in each]) for path in self._with_word(name))
+        lines = ((path, [each for each in self.facts(path).lines if name in each]) for path in self.with_word(name))
         found = (path for path, found in lines if search("\n{}\n".format("\n".join(found))))
         return list(islice(found, enough and enough + 1))

@@ -32,7 +32,7 @@ def rewrite(draft: Draft) -> None:
         return
     if any(not isinstance(each, ast.Starred) for each in site.invocation.args):
         draft.hold(POSITIONAL)
-    if site.invocation.callee is not site.method or not inside(site.resource, site.method):
+    if not inside(site.method, site.node) or not inside(site.resource, site.method):
         _check_alias(draft, site.invocation.callee)
     if site.wrapper == "with_streaming_response" and site.name == "parse":
         draft.hold(NO_SUCH_METHOD, what="with_streaming_response.parse", advice="Use with_raw_response.parse.")

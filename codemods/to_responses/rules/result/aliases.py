@@ -117,7 +117,7 @@ def _can_name(statement: ast.Assign, response: ast.AST, results: Results) -> boo
         return False
     if any(_is_hidden(read, source) for read in reads) or _is_shared_alias(source, results):
         return False
-    if alias.scope is module_of(target).scope and namespaces.readers(module_of(target), target.id):
+    if alias.scope is module_of(target).scope and namespaces.readers(module_of(target), target.id).may():
         return False
     if isinstance(alias.scope.node, ast.ClassDef) or any(
         isinstance(parent(each), ast.Delete)

@@ -1,0 +1,87 @@
+"""Who calls a function or a class, and the reasons to think that there are more."""
+
+import ast
+from collections.abc import Iterator
+
+from to_responses.python.flow import ask, classes, decorators, invocations, members, receivers, signatures
+from to_responses.python.flow.answers import Answer, Gap, union
+from to_responses.python.flow.values import Invocation, Origin
+from to_responses.python.index.memo import query
+from to_responses.python.libraries import definitions
+from to_responses.python.source.nodes import Def, Function, parent
+from to_responses.python.source.shapes import passed_to
+
+_TAKE_TYPES = ("builtins.isinstance", "builtins.issubclass", "builtins.super", "typing.", "unittest.mock.", "mock.")
+
+
+@ask.callers.answered_by
+@query(lambda function, cut: Answer(gaps=[Gap(cut, function)]))
+def callers(function: Function) -> Answer[Invocation]:
+    found = ask.invocations(function)
+    name, owner = getattr(function, "name", "lambda"), parent(function)
+    opaque = decorators.gaps(function)
+    if isinstance(owner, ast.ClassDef) and isinstance(function, Def):
+        keeps_signature = all(each.startswith("builtins.") for each in classes.decorator_names(function))
+        found = found.where(lambda call: not keeps_signature or signatures.can_take(function, call))
+        found = union([found, _implicit_calls(function, owner)])
+    found = union([found, Answer(gaps=opaque)])
+    return found if found.may() else Answer(gaps=[Gap("no-callers", function, name)])
+
+
+def _implicit_calls(method: Def, owner: ast.ClassDef) -> Answer[Invocation]:
+    """The calls that do not name a method: by Python itself, by a base class, or by a library that has the object."""
+    name = method.name
+    if name == "__init__":
+        return ask.constructions(owner).where(lambda call: method in ask.targets(call).in_view)
+    if name == "__call__":
+        return ask.constructions(owner).then(lambda made: ask.invocations(made.node))
+    bases = {each for cls in classes.descendants(owner) for each in classes.foreign_bases(cls)}
+    bases -= definitions.INERT_BASES | definitions.MODEL_BASES
+    if name.startswith("__"):
+        is_called = name.endswith("__")
+    elif name.startswith("_"):
+        is_called = not all(each.startswith(definitions.WITH_PUBLIC_HOOKS) for each in bases)
+    else:
+        is_called = bool(bases)
+    by = method if is_called else None if name.startswith("_") else receivers.examined_by_library(owner)
+    return Answer(gaps=[Gap("referenced", by, name)] if by else [])
+
+
+@ask.constructions.answered_by
+@query(lambda cls, cut: Answer(gaps=[Gap(cut, cls)]))
+def constructions(cls: ast.ClassDef) -> Answer[Invocation]:
+    found = union(each for concrete in classes.descendants(cls) for each in _constructions(concrete))
+    return found if found.may() else Answer(gaps=[Gap("no-callers", cls, cls.name)])
+
+
+def _constructions(cls: ast.ClassDef) -> Iterator[Answer[Invocation]]:
+    yield invocations.among(ask.uses(cls).where(lambda use: not _names_type(use.node)))
+    for method in (each for base in classes.lineage(cls) for each in base.body if isinstance(each, Def)):
+        if classes.is_classmethod(method) and method.args.args:
+            yield Answer(ask.invocations(method.args.args[0]).in_view)
+
+
+def _names_type(node: ast.AST) -> bool:
+    """Whether a class is mentioned as a base, a type or a namespace."""
+    while isinstance(parent(node), ast.Subscript | ast.Tuple | ast.BinOp):
+        node = parent(node)
+    above, call = parent(node), passed_to(node)
+    return (
+        isinstance(above, ast.ClassDef | ast.Attribute | ast.arg | ast.MatchClass | ast.ExceptHandler | Def)
+        or (isinstance(above, ast.AnnAssign) and above.annotation is node)
+        or (call is not None and ask.external_name(call.func).startswith(_TAKE_TYPES))
+    )
+
+
+@ask.targets.answered_by
+def targets(call: Invocation) -> Answer[ast.AST]:
+    return ask.objects(call.callee).where(lambda each: not each.is_none).then(_run_by)
+
+
+def _run_by(callee: Origin) -> Answer[ast.AST]:
+    if callee.kind == "function":
+        return Answer([callee.node])
+    if callee.kind not in ("class", "instance"):
+        return Answer(gaps=[Gap("third-party", callee.node, callee.name)])
+    method = "__init__" if callee.kind == "class" else "__call__"
+    return Answer(members.own(callee.node, callee.name or "exact", method) or [callee.node])
