@@ -61,7 +61,7 @@ for _ in range(2):
     print(message.content or "")
 """
 SYNC_STREAM = STREAMED.replace("async ", "").replace("await ", "").replace("Async", "").replace("asyncio.run", "")
-AZURE = "azure_endpoint='https://a.openai.azure.com', api_key='k', api_version='2025-04-01-preview'"
+AZURE = "azure_endpoint='https://a.openai.azure.com', api_key='k', api_version='2024-06-01', azure_deployment=str(1)"
 CHAINED = {
     "chat": (CHAT, [2, 1, 1]),
     "async stream": (STREAMED, [2, 2, 1, 1]),
@@ -90,13 +90,13 @@ def migrated(folder, files, **options):
 @pytest.mark.parametrize(("source", "sizes"), CHAINED.values(), ids=CHAINED)
 def test_only_new_items_are_sent(source, sizes, each_runner, tmp_path):
     before, after = write_project(tmp_path / "before", {"main.py": source}), tmp_path / "after"
-    assert [call.history for call in migrated(after, {"program.py": source}).calls] == ["server"]
+    assert [call.history for call in migrated(after, {"program.py": source}, accept=["azure"]).calls] == ["server"]
     rerun = make_plan([after], history="server")
     assert (rerun.patch().changes, rerun.findings()) == ((), [])
     write_project(after, {"main.py": SPY})
     for scenario in ("expired-id", "reasoning", "plain"):
         run = each_runner.run(after, scenario)
-        assert_same_behaviour(each_runner.run(before, scenario), run, ["store"])
+        assert_same_behaviour(each_runner.run(before, scenario), run, ["store", "query"])
     assert [int(line[5:]) for line in run.stderr.splitlines()] == sizes
 
 

@@ -1,11 +1,14 @@
 """What `switch` writes, where its module goes, and how `--remove`, `migrate` and `check` treat the result."""
 
+import ast
 import json
 import subprocess
 import sys
 
 import pytest
 from support.projects import migrate, read_project, switch, write_project
+
+from to_responses.switch.runtime import module_source
 
 ASK = 'client.chat.completions.create(model="gpt-4o", messages=[{"role": "user", "content": "Hi"}]%s)'
 HEAD = "from openai import OpenAI\n\nclient = OpenAI()\n"
@@ -107,6 +110,24 @@ def test_a_file_that_ships_alone_still_runs(files, tmp_path, runner):
     (tmp_path / "responses_switch.py").unlink()
     run = runner.run(tmp_path, **ON)
     assert (run.ending, run.apis) == ("finished", ["chat"])
+
+
+def test_a_file_that_a_test_loads_by_its_path_still_loads(tmp_path, runner):
+    files = {
+        "app.py": "from tools.llm import ask\n",
+        "tools/llm.py": LIBRARY,
+        "main.py": "import runpy\nrunpy.run_path('tools/llm.py')['ask']()\n",
+    }
+    switch(write_project(tmp_path, files))
+    assert runner.run(tmp_path).ending == "finished"
+
+
+def test_the_module_stands_alone(tmp_path):
+    source = module_source()
+    imports = [each for each in ast.parse(source, feature_version=(3, 9)).body if isinstance(each, ast.ImportFrom)]
+    assert {each.module.partition(".")[0] for each in imports} <= sys.stdlib_module_names
+    lint = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F,I", "-"]
+    assert subprocess.run(lint, input=source, text=True, cwd=tmp_path).returncode == 0
 
 
 def test_old_kept_and_foreign_calls_are_left(tmp_path):

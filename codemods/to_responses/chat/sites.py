@@ -110,6 +110,11 @@ def _may_have_call(facts: Facts) -> bool:
     return is_old or "completions" in facts.attributes
 
 
+def reads_stored_completions(program: Program) -> bool:
+    modules = program.modules(candidate_files(program))
+    return any(last_name(parent(each)) in STORED_COMPLETIONS for module in modules for each in resources(module))
+
+
 def resources(module: Module) -> Iterator[ast.expr]:
     for node in module.attributes.get("completions", ()):
         through_wrapper = last_name(node.value) in WRAPPERS and last_name(getattr(node.value, "value", None)) == "chat"

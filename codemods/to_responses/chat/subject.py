@@ -13,7 +13,7 @@ _RESOURCES = ("completions", "ChatCompletion", "responses")
 
 def _adapted_method(call: ast.Call) -> ast.expr | None:
     """`client.responses.create`, in `for_azure(client.responses.create)`."""
-    if last_name(call.func).rstrip("_") != "for_azure" or len(call.args) != 1:
+    if last_name(call.func).rstrip("_") not in ("for_azure", "chained") or len(call.args) != 1:
         return None
     return call.args[0] if ask.near(call.func).must(lambda each: helper_name(each.node)) else None
 

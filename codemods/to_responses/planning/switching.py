@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from to_responses.chat.sites import STORED_COMPLETIONS, Site, candidate_files, find_sites, resources
+from to_responses.chat.sites import Site, candidate_files, find_sites, reads_stored_completions
 from to_responses.chat.switched import MODULE_NAME, switched_value, switches_in
 from to_responses.model import FileChange, Position, Problem, Progress
 from to_responses.planning import deciding, rendering
@@ -61,7 +61,7 @@ def add_switch(paths: Sequence[Path] = (), progress: Progress | None = None) -> 
         except Exception as error:
             program.report_fault(Position(path), error)
     if missing := [path for path in homes if not (project.root / path).exists()]:
-        source = runtime.module_source(_reads_stored_completions(program)).encode()
+        source = runtime.module_source(reads_stored_completions(program)).encode()
         patch.changes += [FileChange(path, None, source) for path in missing]
     patch.changes.sort(key=lambda change: change.path)
     if patch.kept:
@@ -144,11 +144,6 @@ def _is_looked_into(resource: ast.expr) -> bool:
     """Whether the method is picked by `getattr(client.chat.completions, name)`."""
     above = parent(resource)
     return isinstance(above, ast.Call) and last_name(above.func) == "getattr" and above.args[0] is resource
-
-
-def _reads_stored_completions(program: Program) -> bool:
-    modules = program.modules(candidate_files(program))
-    return any(last_name(parent(each)) in STORED_COMPLETIONS for module in modules for each in resources(module))
 
 
 def _problems(program: Program) -> list[Problem]:

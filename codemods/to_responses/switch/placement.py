@@ -16,7 +16,10 @@ from to_responses.rewrite.imports import leading_imports
 from to_responses.rewrite.placement import reached_by, takes_top_level_module
 
 FILE_NAME = f"{MODULE_NAME}.py"
-_LOADS_BY_NAME = r"import_module|__import__|spec_from_file_location|load_extension|run_path|walk_packages|iter_modules"
+_LOADS_BY_NAME = (
+    "import_module", "__import__", "spec_from_file_location", "SourceFileLoader", "run_path", "load_extension",
+    "walk_packages", "iter_modules", "exec",
+)  # fmt: skip
 _LISTS_A_FOLDER = rb"iter_modules|walk_packages|listdir|scandir|iterdir|glob\(|os\.walk"
 _NAMES_ENTRY_POINTS = re.compile(r"(Dockerfile|Procfile|Makefile)[^/]*$|\.(toml|cfg|ini|ya?ml|sh|md|tf)$")
 
@@ -39,7 +42,15 @@ class Place(NamedTuple):
 
 def place_for(module: Module, first_use: int) -> Place | None:
     """The best place where the module is, or can be written."""
-    return next((place for place in _places(module, first_use) if _is_usable(module.program.whole, place)), None)
+    place = next((place for place in _places(module, first_use) if _is_usable(module.program.whole, place)), None)
+    return place._replace(is_sure=False) if place and _is_loaded_by_path(module) else place
+
+
+def _is_loaded_by_path(module: Module) -> bool:
+    """Tests often load one file so, with stubs in place of its package."""
+    program, name = module.program.whole, posixpath.basename(module.path)
+    strings = (each for path in _loaders(program) for each in program.facts(path).naming_strings)
+    return any(posixpath.basename(each) == name for each in strings)
 
 
 def _places(module: Module, first_use: int) -> Iterator[Place]:
@@ -165,7 +176,7 @@ def _launchers(program: Program) -> bytes:
 
 @remembered
 def _loaders(program: Program) -> list[str]:
-    return sorted({path for word in _LOADS_BY_NAME.split("|") for path in program.having("names", word)})
+    return sorted({path for word in _LOADS_BY_NAME for path in program.having("names", word)})
 
 
 def _is_usable(program: Program, place: Place) -> bool:

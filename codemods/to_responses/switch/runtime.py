@@ -1,6 +1,7 @@
 """The text of `responses_switch.py`: the parts under `helpers/switch`, and the helpers that they share."""
 
 import ast
+import re
 from collections import defaultdict
 from functools import cache
 from importlib.resources import files
@@ -109,7 +110,8 @@ def _import_block(imported: list[tuple[str, str]]) -> str:
 @cache
 def _text(file: str) -> str:
     package, _, name = file.rpartition(".")
-    return files(package).joinpath(f"{name}.py").read_text(encoding="utf-8")
+    text = files(package).joinpath(f"{name}.py").read_text(encoding="utf-8")
+    return re.sub(r"  # part: .*", "", text)  # The switch needs every part of a helper.
 
 
 @cache

@@ -3,10 +3,10 @@
 import ast
 
 from to_responses.chat.sdk_patches import sdk_patches
-from to_responses.chat.sites import STORED_COMPLETIONS, candidate_files, resources
+from to_responses.chat.sites import reads_stored_completions
 from to_responses.python.flow import ask
 from to_responses.python.index.module import in_test
-from to_responses.python.source.nodes import inside, parent
+from to_responses.python.source.nodes import inside
 from to_responses.python.source.shapes import last_name
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
@@ -36,7 +36,7 @@ def rewrite(draft: Draft) -> None:
         _check_alias(draft, site.invocation.callee)
     if site.wrapper == "with_streaming_response" and site.name == "parse":
         draft.hold(NO_SUCH_METHOD, what="with_streaming_response.parse", advice="Use with_raw_response.parse.")
-    if site.request.may_be_true("store") and _reads_stored_completions(draft):
+    if site.request.may_be_true("store") and reads_stored_completions(draft.run.program):
         draft.hold(NO_SUCH_METHOD, what="list of stored completions", advice="Replace the code that reads them back.")
     for patch in sdk_patches(site.module.program):
         if patch.reaches(draft.run.clients[site]):
@@ -62,9 +62,3 @@ def _check_alias(draft: Draft, callee: ast.expr) -> None:
         found = ask.origins_until(callee.value, resources_here)
     if not found.must(lambda each: each.kind == "stop" or each.is_none or each.is_mock):
         draft.hold(METHOD_REFERENCE, callee)
-
-
-def _reads_stored_completions(draft: Draft) -> bool:
-    program = draft.run.program
-    modules = program.modules(candidate_files(program))
-    return any(last_name(parent(each)) in STORED_COMPLETIONS for module in modules for each in resources(module))

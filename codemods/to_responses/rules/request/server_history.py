@@ -25,7 +25,7 @@ def rewrite(draft: Draft) -> None:
         return
     draft.history = _why_replayed(draft) or ON_THE_SERVER
     if draft.history == ON_THE_SERVER:
-        draft.wrap(draft.site.method, "$chained(@)")
+        draft.enclose(draft.site.method, "$chained(@)")
 
 
 def _why_replayed(draft: Draft) -> str | None:
