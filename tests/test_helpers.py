@@ -26,7 +26,7 @@ CALL = {"type": "function_call", "call_id": "call_1", **FUNCTION}
 CUSTOM = {"type": "custom_tool_call", "call_id": "call_2", "name": "g", "input": "x"}
 REASONING = {"type": "reasoning", "id": "rs_1", "summary": []}
 REFUSAL = {"type": "refusal", "refusal": "No."}
-FLAT = {"type": "function", "name": "f", "parameters": None, "strict": False}
+FLAT = {"type": "function", "name": "f", "parameters": {"type": "object", "properties": {}}, "strict": False}
 
 
 def text(value, **more):
@@ -204,9 +204,6 @@ def test_to_input_converts_a_part(role, part, expected):
     [
         ({**USER, "name": "Ada"}, "no name or audio"),
         ({"role": "assistant", "audio": {"id": "a"}}, "no name or audio"),
-        ({"role": "user", "content": [{"type": "input_audio"}]}, "'input_audio'"),
-        ({"role": "tool", "tool_call_id": "call_1", "content": "4"}, "only after the call"),
-        ({"role": "function", "name": "f", "content": "4"}, "only after the call"),
     ],
 )
 def test_to_input_raises_on_what_responses_cannot_express(turn, complaint):
@@ -404,7 +401,8 @@ history = [{"role": "user", "content": [{"type": "text", "text": "Hi"}]}]
 tools = [{"type": "function", "function": {"name": "f", "parameters": {"type": "object", "properties": {}}}}]
 calling = to_options({"model": "m", "messages": history, "tools": tools, "tool_choice": "required"})
 plain = to_options({"model": "m", "messages": history, "response_format": {"type": "text"}, "logprobs": True})
-assert to_options({"max_tokens": 1}, raise_limit=True)["max_output_tokens"] == 16
+assert convert_option({"max_output_tokens": 1}, "max_output_tokens", to_limit) == {"max_output_tokens": 16}
+assert with_types(without_names([{"role": "assistant", "name": "a"}])) == [{"type": "message", "role": "assistant"}]
 
 called = create(**calling)
 history.append(assistant_message(called))

@@ -10,7 +10,7 @@ from openai._legacy_response import LegacyAPIResponse
 from openai.lib.streaming import responses as stream_helper
 from openai.resources.chat import AsyncCompletions, Completions
 from openai.resources.responses import AsyncResponses, Responses
-from openai.types import chat, completion_usage, responses
+from openai.types import ChatModel, chat, completion_usage, responses
 from openai.types.chat import chat_completion, chat_completion_chunk, chat_completion_message
 from openai.types.chat.chat_completion_message_custom_tool_call import Custom
 from openai.types.responses import response_output_text, response_usage
@@ -19,7 +19,7 @@ from to_responses.audit.reads import CHAT_FIELDS
 from to_responses.audit.requests import CHAT_KEYWORDS
 from to_responses.helpers.keywords import NESTED_OPTIONS, RENAMED_OPTIONS
 from to_responses.helpers.streams import CallFragment, StreamStep
-from to_responses.rules.request import keywords
+from to_responses.rules.request import keywords, search
 from to_responses.rules.result import annotations
 from to_responses.rules.result.fields import FIELDS, FRAGMENT_KINDS, NO_EQUIVALENT, ON_FRAGMENT, ON_STEP, STEP_KINDS
 from to_responses.rules.stream import events
@@ -124,3 +124,9 @@ def test_every_event_type_that_is_emitted_exists():
 def test_every_type_that_is_emitted_can_be_imported():
     symbols = {*annotations.RESULT_TYPES.values(), *annotations.REQUEST_TYPES.values()}
     assert [each for each in symbols if not hasattr(import_module(each.module), each.name)] == []
+
+
+def test_no_search_model_becomes_one_that_is_shutting_down():
+    deprecated = re.findall(r'"([\w.-]+)"[,:]', inspect.getsource(chat.completion_create_params))
+    assert "gpt-5" in deprecated
+    assert {search.SUCCESSOR, search.SMALL_SUCCESSOR} <= set(get_args(ChatModel)) - set(deprecated)

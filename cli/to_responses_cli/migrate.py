@@ -18,12 +18,13 @@ def migrate(
     accept: options.Accept = None,
     endpoints: options.Endpoints = None,
     history: options.HistoryPlace = "replay",
+    search_model: options.SearchModel = None,
 ) -> None:
     """Print a patch that moves calls to Responses and marks the rest."""
     console = open_console(stderr=True)
     stages = options.chosen_stages(only)
     with progress_bar(console) as progress:
-        plan = options.load_plan(paths, accept, endpoints, progress, history)
+        plan = options.load_plan(paths, accept, endpoints, progress, history, search_model)
         patch = plan.patch(options.flows_in(plan, stages) if only else None)
         summary = summarize(plan, options.flows_in(plan, stages), patch, written=write)
     output_patch(plan.project, patch.changes, write=write, output=output)

@@ -51,6 +51,10 @@ HistoryPlace = Annotated[
         help="With server, the service keeps each conversation that is only appended to, and gets just its new items.",
     ),
 ]
+SearchModel = Annotated[
+    str | None,
+    typer.Option("--search-model", metavar="NAME", help="Accept search-model, and search with this model."),
+]
 
 
 class Shape(StrEnum):
@@ -67,11 +71,19 @@ def load_plan(
     endpoints: list[str] | None,
     progress: Progress | None,
     history: History = "replay",
+    search_model: str | None = None,
 ) -> "Plan":
     decisions = names("--accept", accept, ACCEPTABLE)
     from to_responses.planning.plan import make_plan
 
-    return make_plan(paths or (), accept=decisions, endpoints=endpoints or (), history=history, progress=progress)
+    return make_plan(
+        paths or (),
+        accept=decisions,
+        endpoints=endpoints or (),
+        history=history,
+        search_model=search_model,
+        progress=progress,
+    )
 
 
 def load_survey(

@@ -42,6 +42,7 @@ def review(
     only: options.Only = None,
     accept: options.Accept = None,
     endpoints: options.Endpoints = None,
+    search_model: options.SearchModel = None,
 ) -> None:
     """Accept or skip each change, or keep its calls on Chat."""
     from to_responses.project.writing import write_changes
@@ -49,7 +50,7 @@ def review(
     console = open_console(stderr=True)
     stages = options.chosen_stages(only)
     with progress_bar(console) as progress:
-        plan = options.load_plan(paths, accept, endpoints, progress)
+        plan = options.load_plan(paths, accept, endpoints, progress, search_model=search_model)
     flows = sorted(options.flows_in(plan, stages), key=lambda flow: not flow.moves)
     try:
         choices = _choose(open_console(), plan, flows)

@@ -57,6 +57,7 @@ def verify(
     accept: options.Accept = None,
     endpoints: options.Endpoints = None,
     history: options.HistoryPlace = "replay",
+    search_model: options.SearchModel = None,
     against: Against = None,
     scenario: Scenarios = None,
     stdin: Input = None,
@@ -83,7 +84,7 @@ def verify(
         signal.signal(ending, signal.default_int_handler)
     errors = open_console(stderr=True)
     with progress_bar(errors) as progress:
-        plan = options.load_plan(paths, accept, endpoints, progress, history)
+        plan = options.load_plan(paths, accept, endpoints, progress, history, search_model)
         if against:
             subject = subjects.of_commit(plan, against, decisions)
         else:

@@ -22,6 +22,9 @@ class Assumption(Enum):
     TEXT_CONTENT = (
         "A parameter, an attribute or an input in a message's content is text, unless it was loaded or a tool gave it."
     )
+    PLAIN_MESSAGES = (
+        "Messages from a file or an outside caller have no name and no audio. If one does, the call raises."
+    )
     TOKEN_LIMIT = "A token limit that comes from a setting, a file or an outside caller is 16 or more."
     NO_COMMENTARY = "A request with no tools and no format gets no commentary before its answer."
     BLANK_TEXT = 'Code out of view takes "" as it took None, where a refusal or a filter leaves no text.'

@@ -19,8 +19,10 @@ DECISIONS = {
     "seed": "seed is dropped",
     "stop": "stop is dropped",
     "penalties": "frequency_penalty and presence_penalty are dropped",
+    "extra-body": "the keys of extra_body are sent as they are",
+    "message-name": "a participant's name on a message is dropped",
     "token-limit": "a token limit under 16 becomes 16",
-    "search-model": "a search model becomes its ordinary model with a required web_search tool",
+    "search-model": "a search model becomes an ordinary model with a required web_search tool",
     "mocked": "the code moves, and test doubles that cannot be rewritten get markers",
 }
 ACCEPTABLE = {**DECISIONS, "all": "every decision"}

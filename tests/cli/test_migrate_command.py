@@ -102,3 +102,11 @@ def test_the_bundled_example_behaves_the_same_after_migration(tmp_path, runner):
     before = runner.run(EXAMPLE)
     assert before.ending == "finished", before.stderr
     assert_same_behaviour(before, runner.run(copy))
+
+
+def test_the_user_chooses_the_model_that_searches(tmp_path):
+    project = write_project(tmp_path, {"a.py": program(look="").replace("gpt-4o", "gpt-4o-search-preview")})
+    assert 'model="gpt-5.5"' in run(project, "migrate", "--search-model", "gpt-5.5").stdout
+    refused = run(project, "migrate", "--search-model", "gpt-5-search-api")
+    assert (refused.returncode, refused.stdout) == (2, "")
+    assert "name an ordinary model" in refused.stderr

@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from to_responses.chat.content import non_text
@@ -12,7 +13,10 @@ from to_responses.python.flow import ask, records
 from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import EACH, Origin
 from to_responses.python.index.memo import remembered
-from to_responses.python.source.shapes import last_name, string
+from to_responses.python.index.module import scope_of
+from to_responses.python.index.program import Program
+from to_responses.python.source.nodes import parent
+from to_responses.python.source.shapes import dict_items, last_name, string
 
 
 class Turn(NamedTuple):
@@ -68,6 +72,16 @@ def _turn(node: ast.AST) -> Turn:
         fields[entry.key].append(entry.value)
     named = {key: values for key, values in fields.items() if isinstance(key, str)}
     return Turn(node, named, bool(found.gaps) or len(named) < len(fields))
+
+
+def turns_beside(program: Program, key: str) -> Iterator[Turn]:
+    """Every message that is written in a function which also mentions a key, outside tests."""
+    paths = set(program.having("strings", "role")) & set(program.having("strings", key))
+    for module in program.modules(sorted(each for each in paths if not program.is_test(each))):
+        frames = {scope_of(each).frame for each in module.strings if each.value == key}
+        for role in (each for each in module.strings if each.value == "role"):
+            if "content" in (dict_items(parent(role)) or ()) and scope_of(role).frame in frames:
+                yield _turn(parent(role))
 
 
 def field_of_record(message: Origin | Gap, name: str) -> list[ast.AST]:

@@ -9,53 +9,88 @@ from to_responses.helpers.results import answer_text, refusal_text
 
 
 def to_input(messages: Iterable[Any]) -> list[Any]:
-    """Convert Chat Completions messages to Responses input, leaving out keys that Chat ignored."""
+    """Convert Chat Completions messages to Responses input."""
     items: list[Any] = []
-    calls: dict[str, str] = {}
-    legacy_id = ""
+    custom_calls = set()  # part: custom_calls
+    legacy_id = ""  # part: legacy
     for message in messages:
-        if hasattr(message, "model_dump"):
-            message = message.model_dump(mode="json", exclude_none=True)
-        role, content = message["role"], message.get("content") or message.get("refusal") or ""
-        if not isinstance(content, str):
+        message = _as_dict(message)  # part: objects
+        role, content = message["role"], message.get("content") or ""
+        content = content or message.get("refusal") or ""  # part: refusal
+        if isinstance(content, Iterable) and not isinstance(content, (str, dict)):  # part: parts
             content = [_input_part(part, role) for part in content]
-        if role in ("tool", "function"):
-            call_id = message["tool_call_id"] if role == "tool" else legacy_id
-            if call_id not in calls:
-                raise ValueError("Responses takes a tool's result only after the call that it answers")
-            items.append({"type": f"{calls[call_id]}_output", "call_id": call_id, "output": content})
+        if role == "tool":  # part: calls
+            result = {"call_id": message["tool_call_id"], "output": content}
+            items.append({"type": "function_call_output", **result})
+            if result["call_id"] in custom_calls:  # part: custom_calls
+                items[-1]["type"] = "custom_tool_call_output"
             continue
-        if message.get("name") or message.get("audio"):
+        if role == "function":  # part: legacy
+            result = {"call_id": legacy_id, "output": content}
+            items.append({"type": "function_call_output", **result})
+            continue
+        if message.get("name") or message.get("audio"):  # part: any_message
             raise ValueError("Responses has no name or audio on a message")
         if content or role != "assistant":
             items.append({"role": role, "content": content})
-        made = [each.model_dump() if hasattr(each, "model_dump") else each for each in message.get("tool_calls") or []]
-        if message.get("function_call"):
+        for call in message.get("tool_calls") or []:  # part: calls
+            call = _as_dict(call)  # part: objects
+            if call.get("custom"):  # part: custom_calls
+                custom_calls.add(call["id"])
+                item = {"type": "custom_tool_call", "call_id": call["id"]}
+                items.append({**item, **dict(call["custom"])})
+                continue
+            items.append(_function_call(call["id"], call["function"]))
+        if message.get("function_call"):  # part: legacy
             legacy_id = f"call_{len(items)}"
-            made.append({"id": legacy_id, "function": message["function_call"]})
-        for call in made:
-            kind, key = ("custom_tool_call", "input") if call.get("custom") else ("function_call", "arguments")
-            fields = dict(call.get("custom") or call["function"])
-            calls[call["id"]] = kind
-            items.append({"type": kind, "call_id": call["id"], "name": fields["name"], key: fields[key]})
+            items.append(_function_call(legacy_id, message["function_call"]))
     return items
+
+
+def _as_dict(value: Any) -> Any:
+    """The fields of a model on its way to Responses. Any other value stays as it is."""
+    is_model = hasattr(value, "model_dump")
+    return value.model_dump(mode="json", exclude_none=True) if is_model else value
+
+
+def _function_call(call_id: str, function: Any) -> Any:
+    """A Chat Completions function call as a Responses item."""
+    fields = {key: dict(function)[key] for key in ("name", "arguments")}
+    return {"type": "function_call", "call_id": call_id, **fields}
 
 
 def _input_part(part: Any, role: str) -> Any:
     """Convert one part of a Chat Completions message to its Responses form."""
-    part = part.model_dump(exclude_none=True) if hasattr(part, "model_dump") else part
-    part = {"type": "text", "text": part} if isinstance(part, str) else {"type": None, **part}
-    kept = {key: part[key] for key in ("prompt_cache_breakpoint",) if key in part}
-    if part["type"] == "text":
-        return {"type": "output_text" if role == "assistant" else "input_text", "text": part["text"], **kept}
-    if part["type"] == "image_url":
-        image = {"url": part["image_url"]} if isinstance(part["image_url"], str) else part["image_url"]
-        return {"type": "input_image", "image_url": image["url"], "detail": image.get("detail") or "auto", **kept}
-    if part["type"] == "file":
-        return {"type": "input_file", **part["file"], **kept}
-    if part["type"] in ("refusal", "input_text", "output_text", "input_image", "input_file"):
-        return part
-    raise ValueError(f"Responses has no message part of type {part['type']!r}")
+    part = _as_dict(part)  # part: objects
+    if isinstance(part, str):  # part: any_part
+        part = {"type": "text", "text": part}
+    if "prompt_cache_breakpoint" in part:  # part: any_part
+        part = dict(part)
+        mark = part.pop("prompt_cache_breakpoint")
+        return {**_input_part(part, role), "prompt_cache_breakpoint": mark}
+    if part.get("type") == "text":
+        kind = "output_text" if role == "assistant" else "input_text"
+        return {"type": kind, "text": part["text"]}
+    if part.get("type") == "image_url":  # part: images
+        image = part["image_url"]
+        if isinstance(image, str):  # part: any_part
+            image = {"url": image}
+        detail = image.get("detail") or "auto"
+        return {"type": "input_image", "image_url": image["url"], "detail": detail}
+    if part.get("type") == "file":  # part: files
+        return {"type": "input_file", **part["file"]}
+    return part
+
+
+def without_names(messages: Iterable[Any]) -> list[Any]:
+    """The messages without the participants' names, which Responses does not take."""
+    messages = map(_as_dict, messages)  # part: objects
+    return [{key: each[key] for key in each if key != "name"} for each in messages]
+
+
+def with_types(items: Iterable[Any]) -> list[Any]:
+    """Responses input with a type on each assistant turn, which some hosts require."""
+    return [{"type": "message", **item} if item.get("role") == "assistant" else item for item in items]
 
 
 def assistant_message(response: Response, legacy: bool = False) -> Any:
@@ -71,6 +106,6 @@ def assistant_message(response: Response, legacy: bool = False) -> Any:
 
 def chat_tool_call(item: Any) -> Any:
     """A Responses tool call in the shape that a Chat Completions message holds."""
-    if item.type == "custom_tool_call":
+    if item.type == "custom_tool_call":  # part: custom
         return {"id": item.call_id, "custom": {"input": item.input, "name": item.name}, "type": "custom"}
     return {"id": item.call_id, "function": {"arguments": item.arguments, "name": item.name}, "type": "function"}

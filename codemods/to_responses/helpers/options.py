@@ -1,38 +1,53 @@
 """Converting Chat Completions keywords that are only known at run time."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS, NESTED_OPTIONS, RENAMED_OPTIONS
+from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS
 from to_responses.helpers.messages import to_input
 from to_responses.helpers.tools import to_format, to_tool_choice, to_tools
 
 
-def to_options(options: Mapping[str, Any], drop: Iterable[str] = (), raise_limit: bool = False) -> dict[str, Any]:
-    """Convert Chat Completions keywords to Responses keywords, and raise on a value that has no equivalent."""
-    converters = {"input": to_input, "tools": to_tools, "tool_choice": to_tool_choice, "response_format": to_format}
+def to_options(options: Mapping[str, Any], drop: Iterable[str] = ()) -> dict[str, Any]:
+    """Convert Chat Completions keywords to Responses keywords."""
     result: dict[str, Any] = {"store": False}
     for key, value in options.items():
-        if value is None or type(value).__name__ in ("NotGiven", "Omit") or key in drop or key == "stream_options":
-            result.update({key: value} if key == "timeout" else {})
+        if key in drop or type(value).__name__ in ("NotGiven", "Omit"):
             continue
-        if key != "input" and RENAMED_OPTIONS.get(key, key) in converters:
-            value = converters[RENAMED_OPTIONS.get(key, key)](value)
-        if key in CHAT_ONLY_DEFAULTS:
-            if value != CHAT_ONLY_DEFAULTS[key]:
+        if value is None and key != "timeout":
+            continue
+        if key in ("max_tokens", "max_completion_tokens"):
+            result["max_output_tokens"] = value
+        elif key == "messages":  # part: messages
+            result["input"] = to_input(value)
+        elif key in ("tools", "functions"):  # part: tools
+            result["tools"] = to_tools(value)
+        elif key in ("tool_choice", "function_call"):  # part: tool_choice
+            result["tool_choice"] = to_tool_choice(value)
+        elif key == "response_format" and isinstance(value, type):  # part: text_format
+            result["text_format"] = value
+        elif key == "response_format":  # part: format
+            result.setdefault("text", {})["format"] = to_format(value)
+        elif key == "verbosity":  # part: verbosity
+            result.setdefault("text", {})["verbosity"] = value
+        elif key == "reasoning_effort":  # part: effort
+            result["reasoning"] = {"effort": value}
+        elif key == "logprobs":  # part: logprobs
+            if value:
+                result["include"] = ["message.output_text.logprobs"]
+        elif key in CHAT_ONLY_DEFAULTS or key == "stream_options":  # part: any_key
+            if value != CHAT_ONLY_DEFAULTS.get(key, value):
                 raise ValueError(f"Responses has no equivalent of {key}={value!r}")
-        elif key in NESTED_OPTIONS:
-            outer, inner = NESTED_OPTIONS[key]
-            result[outer] = {**result.get(outer, {}), inner: value}
-        elif key == "logprobs":
-            result.update({"include": ["message.output_text.logprobs"]} if value else {})
         else:
-            result[RENAMED_OPTIONS.get(key, key)] = value
-    if options.get("functions"):
+            result[key] = value
+    if options.get("functions"):  # part: functions
         result["parallel_tool_calls"] = False
-    if raise_limit and "max_output_tokens" in result:
-        result["max_output_tokens"] = to_limit(result["max_output_tokens"])
     return result
+
+
+def convert_option(options: Any, key: str, change: Callable[[Any], Any]) -> Any:
+    """Keywords for Responses with one value changed, if it is there."""
+    return {**options, key: change(options[key])} if options.get(key) else options
 
 
 def to_limit(tokens: Any) -> Any:

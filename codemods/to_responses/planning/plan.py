@@ -34,6 +34,7 @@ from to_responses.project.tree import open_project
 from to_responses.python.index.module import position
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import qualified_name
+from to_responses.rules.request import search
 from to_responses.switch.calls import is_switched
 
 # Long chains of `+` or `elif` make deep trees.
@@ -46,10 +47,14 @@ def make_plan(
     accept: Collection[str] = (),
     endpoints: Collection[str] = (),
     history: History = "replay",
+    search_model: str | None = None,
     progress: Progress | None = None,
 ) -> "Plan":
     """Analyse the project around `paths`. `accept` and `endpoints` add to the project's settings."""
-    job = prepare(paths, accept, endpoints)._replace(history=history)
+    if search_model is not None:
+        search.check_choice(search_model)
+        accept = {*accept, "search-model"}
+    job = prepare(paths, accept, endpoints)._replace(history=history, search_model=search_model)
     return Plan(job, job.programs, progress)
 
 
@@ -61,6 +66,7 @@ class Job(NamedTuple):
     endpoints: set[str]
     programs: list[Program]
     history: History = "replay"
+    search_model: str | None = None
 
 
 def prepare(paths: Sequence[Path], accept: Collection[str], endpoints: Collection[str]) -> Job:
@@ -88,6 +94,7 @@ class Plan:
         self._runs = [run for run, _ in started]
         for run in self._runs:
             run.server_history = job.history == "server"
+            run.search_model = job.search_model
         self._foreign = [site for _, foreign in started for site in foreign]
         self._sites: dict[Flow, Site] = {}
         self._groups: dict[Site, Group] = {}

@@ -50,6 +50,8 @@ class Run:
     """The assumptions that each call's verdict rests on, beside those that are always made."""
     faults: dict[Site, Exception] = field(default_factory=dict)
     """Our own failures outside the rules, by the call that each concerns."""
+    search_model: str | None = None
+    """The model that the user chose to take the place of search models."""
     server_history: bool = False
 
 

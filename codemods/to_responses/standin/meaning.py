@@ -71,7 +71,8 @@ class Transcript:
 
 
 def function_tool(spec: Json, strict: bool | str) -> Json:
-    parameters = spec.get("parameters") or None
+    parameters = spec.get("parameters")
+    parameters = None if parameters in ({}, {"type": "object", "properties": {}}) else parameters
     return given(
         kind="function", name=spec["name"], about=spec.get("description"), parameters=parameters, strict=strict
     )

@@ -22,7 +22,7 @@ from to_responses.python.source.shapes import (
     string,
 )
 from to_responses.rewrite.changes import Changes, code
-from to_responses.rules.request import formats, literals, messages, tools
+from to_responses.rules.request import formats, literals, parts, tools
 from to_responses.test_doubles.base import ASSERTION, Rewrite, Unsupported
 
 
@@ -42,7 +42,7 @@ def _same(*keys: str) -> dict[str, str]:
 
 
 def rewrite_part(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
-    return messages.rewrite_part(changes, display, items, from_assistant=False)
+    return parts.rewrite_part(changes, display, items, from_assistant=False)
 
 
 PARTS = Shape((EACH, "content", EACH), "image_url", {"url": "image_url", "detail": "detail"}, rewrite_part, "to_input")

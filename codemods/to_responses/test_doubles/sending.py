@@ -3,6 +3,7 @@
 import ast
 from typing import NamedTuple
 
+from to_responses.chat.message_kinds import may_be_assistants
 from to_responses.chat.requests import is_absent
 from to_responses.chat.turns import conversation
 from to_responses.helpers.keywords import NESTED_OPTIONS
@@ -16,6 +17,7 @@ from to_responses.rules.base import Draft
 from to_responses.rules.moved import ALL_OPTIONS
 from to_responses.rules.request import limits
 from to_responses.rules.request.keywords import LANGFUSE, SAME
+from to_responses.rules.request.messages import needs_types
 from to_responses.rules.request.options import MERGING
 from to_responses.test_doubles import running
 from to_responses.test_doubles.base import ASSERTION, Rewrite, Unsupported, constants
@@ -94,6 +96,8 @@ def _messages(rewrite: Rewrite, draft: Draft) -> Place | None:
     for entry in draft.site.request.entries["messages"]:
         talk = conversation(entry.value, draft.run.results)
         if talk.replies or (talk.unseen and not talk.turns) or not all(turn.is_bare for turn in talk.turns):
+            return None
+        if needs_types(draft, talk) and any(map(may_be_assistants, talk.turns)):
             return None
         # A mock records the list itself, so it shows a reply that is added later. The helper's copy would not.
         if copied and any("assistant" in turn.roles for turn in talk.turns) and _may_grow(draft, entry.value):

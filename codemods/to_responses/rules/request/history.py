@@ -20,6 +20,7 @@ from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.client import hosts
 from to_responses.rules.request import limits, literals, tools
+from to_responses.rules.request.slots import helper
 
 SHARED_HISTORY = Reason(
     "shared-history",
@@ -75,16 +76,21 @@ def rewrite_entry(draft: Draft, read: Read) -> None:
     if other := trail.example(lambda each: not _takes_a_dict(each, draft)) or next(iter(gaps), None):
         draft.hold(SHARED_HISTORY, other.node)
     draft.moved.reads.add("message" if read.kind == "message" else "call")
+    chat_call = helper("chat_tool_call", tools.custom_part(draft))
     if read.kind == "message":
-        draft.wrap(node, f"$assistant_message(@{', legacy=True' * tools.is_legacy(draft)})")
+        draft.wrap(node, _as_chat_message(draft))
     elif read.kind == "legacy_call":
-        draft.wrap(node, '$chat_tool_call(@)["function"] if @ else None', node)
+        draft.wrap(node, f'{chat_call}(@)["function"] if @ else None', node)
     elif read.kind == "function":
-        draft.wrap(node, '$chat_tool_call(@)["function"]')
+        draft.wrap(node, f'{chat_call}(@)["function"]')
     elif path:
-        draft.wrap(node, "[$chat_tool_call(call) for call in @ or []] or None")
+        draft.wrap(node, f"[{chat_call}(call) for call in @ or []] or None")
     else:
-        draft.wrap(node, "$chat_tool_call(@)")
+        draft.wrap(node, f"{chat_call}(@)")
+
+
+def _as_chat_message(draft: Draft) -> str:
+    return f"{helper('assistant_message', tools.custom_part(draft))}(@{', legacy=True' * tools.is_legacy(draft)})"
 
 
 def _takes_a_dict(use: Use, draft: Draft) -> bool:
@@ -177,5 +183,5 @@ def dump(draft: Draft, read: Read, call: ast.Call) -> bool:
     if not draft.site.old and not ask.uses(call).must(lambda each: _is_sent(each, draft.run.sites_at)):
         return False
     draft.moved.reads.add("message")
-    draft.replace(call, code(f"$assistant_message(@{', legacy=True' * tools.is_legacy(draft)})", read.node))
+    draft.replace(call, code(_as_chat_message(draft), read.node))
     return True

@@ -4,10 +4,11 @@ import ast
 from collections.abc import Callable
 from functools import partial
 
-from to_responses.chat.requests import constant_in_view, given
-from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS, RENAMED_OPTIONS
+from to_responses.chat.requests import constant_in_view, given, given_items, is_absent
+from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS, NESTED_OPTIONS, RENAMED_OPTIONS
 from to_responses.model import ON_THE_SERVER
 from to_responses.python.flow import ask
+from to_responses.python.flow.answers import union
 from to_responses.python.flow.purity import is_pure
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import Module, module_of
@@ -25,8 +26,16 @@ PENALTIES = Reason(
 N = Reason("n", "Responses gives one answer, and n may be more than 1. Make one call for each answer you need.")
 CHAT_KEYWORD = Reason("chat-keyword", "Responses has no {name}. Remove it, or keep this call.")
 EXTRA_BODY = Reason(
-    "extra-body", "The keys of extra_body were written for Chat. Check them, and move this call by hand."
+    "extra-body",
+    "The keys of extra_body were written for Chat. If Responses takes them too, rerun with --accept extra-body.",
+    "extra-body",
 )
+DATA_SOURCES = Reason(
+    "extra-body",
+    "Azure's data_sources has no equivalent in Responses. Search the index yourself and send the results, "
+    "or keep this call.",
+)
+CHAT_KEY_IN_BODY = Reason("extra-body", "extra_body has {name}, which differs in Responses. Pass it as a keyword.")
 
 WAIVABLE = {"seed": SEED, "stop": STOP, "frequency_penalty": PENALTIES, "presence_penalty": PENALTIES}
 SAME = {
@@ -36,6 +45,7 @@ SAME = {
 }  # fmt: skip
 LANGFUSE = {"name", "trace_id", "session_id", "user_id", "tags", "langfuse_prompt", "parent_observation_id"}
 _PATCHED_IN = {"response_model", "max_retries", "validation_context"}
+_NOT_IN_BODY = {*RENAMED_OPTIONS, *NESTED_OPTIONS, "n", "logprobs", "stream", "stream_options", "tool_choice", "tools"}
 FIRST_SDK_WITH = {"prompt_cache_retention": (2, 8, 0), "moderation": (2, 41, 0), "prompt_cache_options": (2, 45, 0)}
 
 
@@ -43,7 +53,9 @@ def _effort(slot: Slot) -> None:
     if not given(slot.value).may() and isinstance(slot.value, ast.Constant):
         return slot.drop()
     slot.rename("reasoning")
-    return slot.draft.wrap(slot.value, '{"effort": @}')
+    # Inside a dict, the SDK's "not given" is a type error.
+    has_sentinel = ask.origins(slot.value).example(lambda each: is_absent(each) and not each.is_none)
+    return slot.draft.wrap(slot.value, '{"effort": @ or None}' if has_sentinel else '{"effort": @}')
 
 
 def _logprobs(slot: Slot) -> None:
@@ -99,7 +111,7 @@ def check(draft: Draft) -> None:
             if not request.values(name).must(partial(_is_default, default=CHAT_ONLY_DEFAULTS[name])):
                 draft.hold(WAIVABLE.get(name, N if name == "n" else CHAT_KEYWORD), name=name)
         elif name == "extra_body" and not request.values(name).must(partial(_is_default, default={})):
-            draft.hold(EXTRA_BODY)
+            _check_extra_body(draft)
         elif name == "stream_options" and any(
             constant_in_view(each.value, ("include_obfuscation",), (True, False)) for each in entries
         ):
@@ -109,6 +121,16 @@ def check(draft: Draft) -> None:
         elif name in request.written or name in _PATCHED_IN or draft.site.old:
             # Any other stray key of **options is a TypeError in both APIs, so the program never sends it.
             draft.hold(CHAT_KEYWORD, name=name)
+
+
+def _check_extra_body(draft: Draft) -> None:
+    """No decision covers a key that would be ignored, or that changes the shape of the answer."""
+    draft.hold(EXTRA_BODY)
+    items = union(given_items(each.value) for each in draft.site.request.entries["extra_body"])
+    if items.example(lambda each: each.key in ("data_sources", "dataSources")):
+        draft.hold(DATA_SOURCES)
+    elif key := items.example(lambda each: each.key in _NOT_IN_BODY):
+        draft.hold(CHAT_KEY_IN_BODY, name=str(key.key))
 
 
 def _uses_langfuse(draft: Draft) -> bool:

@@ -5,8 +5,11 @@ from collections.abc import Callable, Iterable
 
 from to_responses.chat import sharing
 from to_responses.chat.requests import is_absent
+from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.values import Origin
+from to_responses.python.index.module import module_of
+from to_responses.python.names.variables import variable
 from to_responses.python.source.shapes import dict_items, string
 from to_responses.rewrite.changes import Changes
 from to_responses.rules.request.slots import Slot
@@ -32,12 +35,30 @@ def in_place(slot: Slot, found: Answer[Origin], rewriter: Rewriter, holders: Ite
         if not isinstance(origin.node, ast.Dict) or items is None or not rewriter(trial, origin.node, items):
             return False
         (changed if len(trial.changes) > before else unchanged).append(origin.node)
+    if any(map(_keeps_chat_type, (each for made in (*changed, *unchanged, *holders) for each in _annotations(made)))):
+        return False
     typed = [each for each in (*changed, *unchanged, *holders) if annotations.of_request(trial, each)]
     consumers = [sharing.only_sent(each, slot.name, draft.run.sites_at) for each in (*changed, *typed)]
     if not draft.share(*consumers):
         return False
     draft.changes += trial.changes
     return True
+
+
+def has_chat_type(value: ast.expr) -> bool:
+    """Whether a value is declared with a Chat type that has no counterpart, so that a type checker would refuse it."""
+    bindings = variable(value).bindings if isinstance(value, ast.Name) else []
+    return any(map(_keeps_chat_type, filter(None, map(sharing.annotation_at, bindings))))
+
+
+def _annotations(made: ast.AST) -> list[ast.expr]:
+    return sharing.annotations(made) if module_of(made).program.having("names", "types", 0) else []
+
+
+def _keeps_chat_type(annotation: ast.expr) -> bool:
+    names = (ask.external_name(each) for each in ast.walk(annotation) if isinstance(each, ast.Name | ast.Attribute))
+    types = (each.rpartition(".")[2] for each in names if each.startswith("openai.types."))
+    return any(each[0].isupper() and each not in annotations.REQUEST_TYPES for each in types)
 
 
 def flatten(changes: Changes, outer: ast.Dict, key: str, allowed: set[str]) -> Items | None:

@@ -1,53 +1,27 @@
-"""Messages: proved plain, rewritten where they are written, or converted at the call."""
+"""Messages: proved plain, rewritten where they are written, or converted at the call.
+
+messages=history
+input=history, or input=to_input(history)
+"""
 
 import ast
 from collections.abc import Iterable
 
-from to_responses.chat.requests import constant_in_view, is_absent
-from to_responses.chat.turns import Turn, conversation, field_of_record
+from to_responses.chat import sharing
+from to_responses.chat.message_kinds import kinds_in, may_be_assistants, may_have_name
+from to_responses.chat.turns import Conversation, Turn, conversation
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer
-from to_responses.python.flow.values import EACH, Origin
-from to_responses.python.source.shapes import dict_items, last_name, string
+from to_responses.python.flow.purity import is_pure
+from to_responses.python.flow.values import Origin
+from to_responses.python.source.shapes import last_name
 from to_responses.rewrite.changes import Changes
-from to_responses.rules.base import Draft, Reason
-from to_responses.rules.request import history, literals, pairing
-from to_responses.rules.request.slots import Slot
+from to_responses.rules.base import Draft
+from to_responses.rules.client import hosts
+from to_responses.rules.request import history, literals, parts, tools
+from to_responses.rules.request.slots import Slot, helper
 
-MESSAGE_NAME = Reason("message-name", "Responses has no name on a message. Put the name given {where} in the content.")
-MESSAGE_PART = Reason(
-    "message-part", "Responses takes no {part} in a message, as given {where}. Remove it, or keep this call."
-)
-
-# Any other type that the converter does not know is refused by Chat too, which does take some parts with no type.
-CHAT_ONLY_PARTS = {"input_audio", "audio_url", "video_url", "video"}
-
-
-def check(draft: Draft) -> None:
-    for entry in draft.site.request.entries.get("messages", ()):
-        talk = conversation(entry.value, draft.run.results)
-        for turn in talk.turns:
-            if turn.has("name") and not turn.roles & {"tool", "function"} and "tool_call_id" not in turn.fields:
-                draft.hold(MESSAGE_NAME, turn.node)
-            if turn.has("audio"):
-                draft.hold(MESSAGE_PART, turn.node, part="audio")
-            if turn.non_text().may(lambda each: not each.is_none):
-                for content in turn.fields["content"]:
-                    _check_parts(draft, content)
-        for value in (each for origin in talk.unseen for each in field_of_record(origin, "name")):
-            draft.hold(MESSAGE_NAME, value)
-        pairing.check(draft, talk)
-
-
-def _check_parts(draft: Draft, content: ast.expr) -> None:
-    if kind := constant_in_view(content, (EACH, "type"), CHAT_ONLY_PARTS):
-        draft.hold(MESSAGE_PART, kind, part=f"{kind.value!s} part")
-    if part := ask.origins(content, (EACH,)).example(_has_no_type):
-        draft.hold(MESSAGE_PART, part.node, part="part without a type")
-
-
-def _has_no_type(part: Origin) -> bool:
-    return bool(dict_items(part.node)) and not ask.origins(part.node, ("type",)).may()
+_NOT_A_LIST = {"Iterable", "Sequence", "Collection", "tuple", "Tuple"}
 
 
 def convert(slot: Slot) -> None:
@@ -57,21 +31,92 @@ def convert(slot: Slot) -> None:
     talk = conversation(slot.value, draft.run.results)
     native = history.is_native(draft, slot.value)
     turns = [turn for turn in talk.turns if not (native and history.is_tool_result(turn))]
-    visible = not talk.unseen and (native or not talk.replies) and all(turn.is_bare for turn in turns)
-    visible = visible and draft.run.results.optional_texts.isdisjoint(
-        content for turn in turns for content in turn.fields["content"]
-    )
-    if not (visible and _rewrite_parts(slot, turns, talk.lists)):
-        draft.moved.converted.add(slot.name)
-        draft.wrap(slot.value, "$to_input(@)")
-        if talk.unseen:
-            draft.differences.add("converted-messages")
-        return
-    if native:
+    visible = not talk.unseen and (native or not talk.replies) and all(_is_plain(draft, turn) for turn in turns)
+    is_ready = visible and _fill_missing_text(slot, turns) and parts.rewrite_all(slot, turns, talk.lists)
+    if is_ready and native:
         history.rewrite_tool_results(draft, talk)
-    if not ask.origins(slot.value).must(_is_list):
+
+    helpers = [] if is_ready else [helper("to_input", converter_parts(draft, talk))]
+    if drops_names(draft, talk) and not (is_ready and _edit_turns(slot, filter(may_have_name, turns), _drop_name)):
+        helpers.insert(0, helper("without_names", converter_parts(draft, talk) & {"objects"}))
+    if needs_types(draft, talk) and not (is_ready and _edit_turns(slot, filter(may_be_assistants, turns), _add_type)):
+        helpers.append("$with_types")
+    if not helpers and not (ask.origins(slot.value).must(_is_list) and all(map(_is_declared_as_list, talk.lists))):
+        helpers.append("$list")
+    if helpers:
         draft.moved.converted.add(slot.name)
-        draft.wrap(slot.value, "$list(@)")
+        draft.wrap(slot.value, "".join(f"{each}(" for each in reversed(helpers)) + "@" + ")" * len(helpers))
+
+
+def _is_plain(draft: Draft, turn: Turn) -> bool:
+    """Whether Responses takes a turn as it is, but for its parts and a name."""
+    keys = turn.fields.keys() - {"name"} if may_have_name(turn) else turn.fields.keys()
+    has_chat_type = isinstance(turn.node, ast.Call) and ask.external_name(turn.node.func).startswith("openai.")
+    return keys == {"role", "content"} and not (turn.open or has_chat_type or turn.roles & {"tool", "function"})
+
+
+def converter_parts(draft: Draft, talk: Conversation) -> set[str]:
+    """The parts of `to_input` that a conversation needs."""
+    found = kinds_in(talk)
+    for reply in (draft.run.drafts[each] for each in talk.replies):
+        found.add("refusal")
+        found |= {"legacy"} if reply.site.request.may_have("functions") else set()
+        found |= {"calls"} if reply.site.request.may_have("tools") else set()
+    senders = (draft, *(draft.run.drafts[each] for each in talk.replies))
+    return found | {"custom_calls"} if "calls" in found and any(map(tools.custom_part, senders)) else found
+
+
+def drops_names(draft: Draft, talk: Conversation) -> bool:
+    may_have_one = bool(talk.unseen) or any(turn.open or turn.has("name") for turn in talk.turns if _is_spoken(turn))
+    return may_have_one and "message-name" in draft.run.accept
+
+
+def _is_spoken(turn: Turn) -> bool:
+    return not turn.roles or not turn.roles <= {"tool", "function"}
+
+
+def needs_types(draft: Draft, talk: Conversation) -> bool:
+    """Some hosts refuse an assistant turn that does not say `"type": "message"`."""
+    may_have_one = bool(talk.unseen or talk.replies) or any(turn.open or may_be_assistants(turn) for turn in talk.turns)
+    return may_have_one and "other" in hosts.host_kinds(draft)
+
+
+def _edit_turns(slot: Slot, turns: Iterable[Turn], rewriter: literals.Rewriter) -> bool:
+    return literals.in_place(slot, Answer(Origin("literal", turn.node) for turn in turns), rewriter)
+
+
+def _fill_missing_text(slot: Slot, turns: list[Turn]) -> bool:
+    """A reply's text may be None, which Responses does not take as content."""
+    optional = slot.draft.run.results.optional_texts
+    lacking = [turn for turn in turns if not optional.isdisjoint(turn.fields["content"])]
+    return _edit_turns(slot, lacking, _default_to_empty)
+
+
+def _default_to_empty(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+    changes.enclose(items["content"], '@ or ""')
+    return True
+
+
+def _drop_name(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+    if "name" not in items or not is_pure(items["name"]):
+        return False
+    changes.drop(items["name"])
+    return True
+
+
+def _add_type(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+    changes.add(display, '"type": "message"', first=True)
+    return True
+
+
+def _is_declared_as_list(made: ast.AST) -> bool:
+    """Whether the annotations on a list's way, which Chat took, still pass where a list of any turn is wanted."""
+    for annotation in sharing.annotations(made):
+        names = {last_name(each) for each in ast.walk(annotation)}
+        chat_types = {each for each in names if each.startswith("ChatCompletion")}
+        if chat_types - {"ChatCompletionMessageParam"} or (chat_types and names & _NOT_A_LIST):
+            return False
+    return True
 
 
 def _is_list(origin: Origin) -> bool:
@@ -83,50 +128,3 @@ def _is_list(origin: Origin) -> bool:
         return True
     copied = (each for each in ask.contents(node).containers if each is not node)
     return last_name(node.func) in ("copy", "deepcopy") and all(isinstance(each, ast.List) for each in copied)
-
-
-def _rewrite_parts(slot: Slot, turns: Iterable[Turn], lists: list[ast.AST]) -> bool:
-    parts: dict[Origin, bool] = {}
-    for turn in turns:
-        contents = turn.non_text().complete()
-        if contents is None:
-            return False
-        one_side = turn.roles == {"assistant"} or turn.roles <= {"user", "system", "developer"}
-        for origin in contents:
-            found = ask.origins(origin.node, (EACH,)).complete()
-            if not isinstance(origin.node, ast.List | ast.ListComp) or not one_side or found is None:
-                return False
-            for part in found:
-                if parts.setdefault(part, "assistant" in turn.roles) != ("assistant" in turn.roles):
-                    return False
-    from_assistant = {origin.node for origin, is_assistant in parts.items() if is_assistant}
-
-    def rewriter(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
-        return rewrite_part(changes, display, items, display in from_assistant)
-
-    return literals.in_place(slot, Answer(parts), rewriter, lists)
-
-
-def rewrite_part(changes: Changes, display: ast.Dict, items: literals.Items, from_assistant: bool) -> bool:
-    kind = string(items.get("type"))
-    if items.keys() != {"type", kind}:
-        return False
-    if kind == "text":
-        literals.set_string(changes, items["type"], "output_text" if from_assistant else "input_text")
-        return True
-    if kind == "file":
-        literals.set_string(changes, items["type"], "input_file")
-        return literals.flatten(changes, display, "file", {"file_id", "file_data", "filename"}) is not None
-    if kind != "image_url":
-        return False
-    literals.set_string(changes, items["type"], "input_image")
-    image = items["image_url"]
-    inner = literals.flatten(changes, display, "image_url", {"url", "detail"})
-    if isinstance(image, ast.Dict) and "url" in (inner or ()):
-        changes.rename(literals.key_node(image, "url"), "image_url")
-    elif not ask.values(image).must(lambda each: isinstance(each.node, ast.JoinedStr) or string(each.node)):
-        return False
-    if "detail" not in (dict_items(image) or ()):
-        changes.add(display, '"detail": "auto"')
-    detail = (inner or {}).get("detail")
-    return not detail or not ask.origins(detail).example(is_absent)

@@ -11,13 +11,13 @@ from to_responses.python.source.nodes import parent
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.moved import ALL_OPTIONS
-from to_responses.rules.request import keywords, limits
+from to_responses.rules.request import keywords, limits, option_converter
 from to_responses.rules.request.slots import Slot
 
 OPTIONS = Reason(
     "options", "Some keys of **{name} are out of view. Spell them out, or rerun with --accept options.", "options"
 )
-NOT_CONVERTIBLE = Reason("options", "The keys of **{name} cannot be converted for {what}. Spell them out on the call.")
+OLD_OPTIONS = Reason("options", "The keys of **{name} cannot be converted for the old SDK. Spell them out on the call.")
 
 # Keywords that become one, so that a call and its options cannot each have their own.
 MERGING = (
@@ -96,29 +96,23 @@ def _would_collide(slots: list[Slot], away: list[Slot]) -> bool:
 
 def _convert_at_call(draft: Draft) -> None:
     site, request = draft.site, draft.site.request
-    if site.old or (site.name != "create" and any(name == "response_format" for name in _in_splats(request))):
-        draft.hold(NOT_CONVERTIBLE, name=_name(request), what="the old SDK" if site.old else f"{site.name}()")
-    if site.name != "create" and request.unseen and "response_format" not in request.written:
-        draft.hold(NOT_CONVERTIBLE, name=_name(request), what=f"{site.name}()")
+    if site.old:
+        draft.hold(OLD_OPTIONS, name=_name(request))
     merging = _merging(draft.site)
     items = [code("**@", each.value) for each in request.splats]
+    names = _in_splats(request)
     for name, entry in request.written.items():
         if name == "store" or name in merging:
             items.append(code(f'"{name}": @', entry.value))
+            names.add(name)
             draft.drop(entry.site)
         else:
             keywords.convert(Slot(draft, entry))
-    converted = (name for name in limits.NAMES if name in merging or name not in request.written)
-    small = [limits.raise_in_options(Slot(draft, each)) for name in converted for each in request.entries.get(name, ())]
-
     argument = (
         code("@", request.splats[0].value) if len(items) == 1 else code("{" + ", ".join("@" * len(items)) + "}", *items)
     )
-    waived = [name for name, reason in keywords.WAIVABLE.items() if reason.decision in draft.run.accept]
-    dropped = ", ".join(f'"{name}"' for name in waived if request.unseen or name in _in_splats(request))
-    settings = f", drop=[{dropped}]" * bool(dropped) + ", raise_limit=True" * any(small)
     draft.moved.converted.add(ALL_OPTIONS)
-    draft.wrap(request.splats[0].value, code(f"$to_options(@{settings})", argument))
+    draft.wrap(request.splats[0].value, code(option_converter.template(draft, names), argument))
     for splat in request.splats[1:]:
         draft.drop(splat)
 
@@ -127,8 +121,6 @@ def _merging(site: Site) -> set[str]:
     """The keywords that go to the helper too, since the options may have a twin that becomes the same keyword."""
     visible = _in_splats(site.request)
     found = {name for group in MERGING if site.request.unseen or group & visible for name in group}
-    if site.name != "create":
-        found.discard("response_format")
     # Options out of view rarely have the older twin of these.
     return found if found & visible else found - {"tools", "tool_choice", *limits.NAMES}
 

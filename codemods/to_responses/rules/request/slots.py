@@ -1,6 +1,7 @@
 """One keyword of a request where it is written: on a call, in a dict, or in an assignment to a key."""
 
 import ast
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from to_responses.python.flow.purity import is_pure
@@ -11,6 +12,11 @@ from to_responses.rewrite.changes import Code, code
 from to_responses.rules.base import Draft, Reason
 
 SIDE_EFFECT = Reason("chat-keyword", "Dropping {name} would skip what its value does. Compute it before the call.")
+
+
+def helper(name: str, parts: Iterable[str]) -> str:
+    """How a template asks for a helper with only some of its optional parts."""
+    return f"${name}[{','.join(sorted(parts))}]"
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,11 @@ class Slot:
         if not is_pure(self.value):
             self.draft.hold(SIDE_EFFECT, name=self.name)
         self.drop()
+
+    def convert_with(self, name: str, parts: Iterable[str] = ()) -> None:
+        """Have a helper convert the value at run time."""
+        self.draft.moved.converted.add(self.name)
+        self.draft.wrap(self.value, f"{helper(name, parts)}(@)")
 
     def add_beside(self, name: str, value: Code | str) -> None:
         """Add another keyword to the same call or dict."""

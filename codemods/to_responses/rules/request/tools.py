@@ -7,7 +7,7 @@ from to_responses.chat.requests import constant_in_view, given, given_items
 from to_responses.chat.results import access
 from to_responses.chat.sites import Site
 from to_responses.python.flow import ask
-from to_responses.python.flow.answers import Gap
+from to_responses.python.flow.answers import Gap, union
 from to_responses.python.flow.values import EACH, Origin
 from to_responses.python.source.shapes import alternatives, is_none, last_name, string
 from to_responses.rewrite.changes import Changes
@@ -38,6 +38,18 @@ def has_custom_tools(draft: Draft) -> bool:
     return is_written or any(each and each.name == "custom" for each in reads)
 
 
+def custom_part(draft: Draft) -> set[str]:
+    """The part of a helper that handles other tools than functions, unless the call surely has none."""
+    request = draft.site.request
+    kinds = union(ask.origins(each.value, (EACH, "type")) for each in request.entries.get("tools", ()))
+    is_unseen = bool(request.unseen) and "tools" not in request.written
+    return (
+        {"custom"}
+        if is_unseen or kinds.may(lambda each: string(each.node) != "function" and not each.name.startswith("openai."))
+        else set()
+    )
+
+
 def convert_tools(slot: Slot) -> None:
     draft = slot.draft
     if not given(slot.value).may():
@@ -50,11 +62,15 @@ def convert_tools(slot: Slot) -> None:
     visible = all(isinstance(each, ast.List | ast.ListComp | ast.BinOp | ast.AugAssign) for each in lists)
     rewriter = _flatten_legacy if slot.name == "functions" else flatten_tool
     if not (visible and literals.in_place(slot, tools, rewriter, lists)):
-        draft.moved.converted.add(slot.name)
-        draft.wrap(slot.value, "$to_tools(@)")
-        reads = (access(read.node) for read in draft.run.results.by_site[draft.site])
-        if any(each and each.name == "parsed_arguments" for each in reads):
-            draft.hold(PARSED_ARGUMENTS)
+        slot.convert_with("to_tools", custom_part(draft))
+        check_parsed_arguments(draft)
+
+
+def check_parsed_arguments(draft: Draft) -> None:
+    """A converted tool no longer has the model class that `parse` reads its arguments into."""
+    reads = (access(read.node) for read in draft.run.results.by_site[draft.site])
+    if any(each and each.name == "parsed_arguments" for each in reads):
+        draft.hold(PARSED_ARGUMENTS)
 
 
 def _parse_flattens(draft: Draft, tool: Origin) -> bool:
@@ -78,7 +94,9 @@ def _flatten_legacy(changes: Changes, display: ast.Dict, items: literals.Items) 
 def _complete(changes: Changes, display: ast.Dict, fields: literals.Items) -> bool:
     """Add the keys that Responses requires. Says whether `strict`, if given, is surely not None."""
     if "parameters" not in fields:
-        changes.add(display, '"parameters": None')
+        # Some hosts refuse None, and a strict schema has more rules to follow.
+        is_strict = getattr(fields.get("strict"), "value", False)
+        changes.add(display, '"parameters": ' + ("None" if is_strict else '{"type": "object", "properties": {}}'))
     if "strict" not in fields:
         changes.add(display, '"strict": False')
     return "strict" not in fields or (isinstance(fields["strict"], ast.Constant) and not is_none(fields["strict"]))
@@ -88,9 +106,8 @@ def convert_choice(slot: Slot) -> None:
     found = given(slot.value).assuming(Assumption.ANNOTATIONS, _is_declared_text)
     named = found.where(lambda each: string(each.node) is None)
     rewriter = _name_legacy_choice if slot.name == "function_call" else flatten_choice
-    if not literals.in_place(slot, named, rewriter):
-        slot.draft.moved.converted.add(slot.name)
-        slot.draft.wrap(slot.value, "$to_tool_choice(@)")
+    if literals.has_chat_type(slot.value) or not literals.in_place(slot, named, rewriter):
+        slot.convert_with("to_tool_choice")
 
 
 def _is_declared_text(gap: Gap) -> bool:

@@ -1,0 +1,66 @@
+"""Which kinds of message and of content a conversation can have, named as the parts of the converter are."""
+
+import ast
+
+from to_responses.chat.turns import Conversation, Turn
+from to_responses.python.flow import ask
+from to_responses.python.flow.answers import union
+from to_responses.python.flow.values import EACH, Origin
+from to_responses.python.source.shapes import dict_items, string
+
+ANY_PART = frozenset({"parts", "images", "files", "any_part"})
+ANY_MESSAGE = ANY_PART | {"objects", "refusal", "calls", "custom_calls", "legacy", "any_message"}
+_BY_KEY = {"refusal": "refusal", "tool_calls": "calls", "tool_call_id": "calls", "function_call": "legacy"}
+
+
+def kinds_in(talk: Conversation) -> set[str]:
+    """What the messages in view have, or everything if some are not in view. Replies are not counted."""
+    if talk.unseen or any(turn.open for turn in talk.turns):
+        return set(ANY_MESSAGE)
+    return {kind for turn in talk.turns for kind in (*_of_turn(turn), *_of_content(turn))}
+
+
+def _of_turn(turn: Turn) -> set[str]:
+    found = {kind for key, kind in _BY_KEY.items() if key in turn.fields}
+    if "function" in turn.roles or ("" in turn.roles and "name" in turn.fields):
+        found.add("legacy")
+    calls = union(ask.origins(each, (EACH,)) for each in turn.fields.get("tool_calls", ()))
+    if calls.may(lambda each: not each.is_none and not _is_reply_part(each) and dict_items(each.node) is None):
+        found |= {"objects", "custom_calls"}
+    elif calls.may(lambda each: "custom" in (dict_items(each.node) or ())):
+        found.add("custom_calls")
+    return found
+
+
+def _is_reply_part(call: Origin) -> bool:
+    """A reply's call becomes a dict where it joins the history."""
+    return call.name.startswith("openai.") and call.name.endswith(".tool_calls[]")
+
+
+def _of_content(turn: Turn) -> set[str]:
+    lists = turn.non_text().where(lambda each: not each.is_none)
+    parts = lists.then(lambda each: ask.origins(each.node, (EACH,)))
+    found = {"parts"} if lists.may() else set()
+    for part in parts.in_view:
+        found |= _of_part(part.node) if part.kind == "literal" else {*ANY_PART, "objects"}
+    return found | ANY_PART if parts.gaps else found
+
+
+def _of_part(part: ast.AST) -> set[str]:
+    items = dict_items(part) or {}
+    kind = string(items.get("type"))
+    if items.keys() != {"type", kind} or not isinstance(part, ast.Dict) or not ask.is_as_written(part):
+        return set(ANY_PART)
+    if kind == "image_url":
+        return {"images"} if isinstance(items[kind], ast.Dict) else {"images", "any_part"}
+    return {"files"} if kind == "file" else set()
+
+
+def may_have_name(turn: Turn) -> bool:
+    """Whether a participant is named. The name on a tool's result says nothing that its call does not."""
+    is_result = turn.roles <= {"tool", "function"} or ("tool_call_id" in turn.fields and "user" not in turn.roles)
+    return turn.has("name") and not is_result
+
+
+def may_be_assistants(turn: Turn) -> bool:
+    return bool(turn.roles & {"assistant", ""})
