@@ -260,3 +260,69 @@ def test_all_takes_every_decision_also_from_the_settings(tmp_path):
 def test_no_marker_speaks_of_a_deployment_as_set_where_none_is(tmp_path):
     main = app('import json\nclient = AzureOpenAI(api_version="2025-04-01-preview", **json.loads(input()))')
     assert "may set a deployment" in marked(plan_for(tmp_path, main))
+
+
+def bot(init, ask="", more=""):
+    """A class whose method `ask` makes the call on `self.client`, under the test `ask` if there is one."""
+    call = ASK.replace("MODEL", '"gpt-5.4"').replace("client.", "self.client.")
+    body = f"def __init__(self, vendor, client=None):\n{textwrap.indent(init, '    ')}\n"
+    body += f"def ask(self):\n    if {ask or 'input()'}:\n        {call}"
+    head = "from groq import Groq\nfrom openai import OpenAI\n"
+    return f"{head}class Bot:\n{textwrap.indent(body, '    ')}{more}"
+
+
+SWITCH = 'self.vendor = vendor\nif vendor == "groq":\n    self.client = Groq()\nelse:\n    self.client = OpenAI()'
+RUN = "Bot(input()).ask()\n"
+
+
+@pytest.mark.parametrize(
+    ("test", "more", "held"),
+    [
+        ('self.vendor == "openai"', RUN, False),
+        ('self.vendor not in ("groq", "other")', RUN, False),
+        ("isinstance(self.client, OpenAI)", RUN, False),
+        ('self.vendor in ("groq", "openai")', RUN, True),
+        ('self.vendor != "other"', RUN, True),
+        ('self.vendor == "openai"', 'it = Bot(input())\nit.vendor = "openai"\nit.ask()\n', True),
+        ('self.vendor == "openai"', f"    def use(self, name):\n        self.vendor = name\n{RUN}", True),
+    ],
+)
+def test_a_client_of_another_branch_does_not_hold_a_call(tmp_path, test, more, held):
+    assert reasons(plan_for(tmp_path, bot(SWITCH, test, more))) == ({"mixed-clients"} if held else set())
+
+
+@pytest.mark.parametrize(("again", "held"), [("", set()), ("VENDOR = input()\n", {"endpoint"})])
+def test_a_host_of_another_branch_does_not_hold_a_call(tmp_path, again, held):
+    main = f"""from openai import OpenAI
+VENDOR = input()
+match VENDOR:
+    case "gate" | "proxy":
+        client = OpenAI(base_url="{GATEWAY}")
+    case _:
+        client = OpenAI()
+{again}if VENDOR == "openai":
+    {ASK.replace("MODEL", "input()")}"""
+    assert reasons(plan_for(tmp_path, main)) == held
+
+
+OWN_CLASS = "class Fast:\n    def __init__(self):\n        self.client = Groq()\n"
+
+
+@pytest.mark.parametrize(
+    ("more", "held"),
+    [
+        (OWN_CLASS, False),
+        (f"{OWN_CLASS}import pool\nBot('', pool.take().client).ask()\n", True),
+        ("import queue\nspare = queue.Queue()\nspare.put(Groq())\nBot('', spare.get()).ask()\n", True),
+        ("def upgrade(it):\n    it.client = Groq()\n", True),
+    ],
+)
+def test_a_client_that_replaces_the_default_in_code_for_several_vendors(tmp_path, more, held):
+    found = reasons(plan_for(tmp_path, bot("self.client = client or OpenAI()", more=more)))
+    assert bool(found & {"unknown-client", "mixed-clients"}) == held
+    assert held or found == {"endpoint"}
+
+
+def test_a_patch_of_both_apis_needs_a_decision(tmp_path):
+    patch = 'ROWS = [("openai.resources.chat", "Completions"), ("openai.resources.responses", "Responses")]\n'
+    assert reasons(plan_for(tmp_path, app("import meter\nclient = OpenAI()"), {"meter.py": patch})) == {"http-client"}

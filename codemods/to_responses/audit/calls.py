@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from to_responses.chat import clients
+from to_responses.chat import traced_clients
 from to_responses.chat.sites import METHODS, WRAPPERS, Site
 from to_responses.python.flow import ask
 from to_responses.python.index.module import Module
@@ -37,5 +37,5 @@ def is_openai(site: Site) -> bool:
     keywords = site.request.entries.keys()
     if not traced and not ("model" in keywords and keywords & {"input", "messages"}):
         return False
-    found = clients.clients_of(site.client)
+    found = traced_clients.clients_of(site.client)
     return bool(found) and all(client.kind in ("openai", "azure") for client in found)

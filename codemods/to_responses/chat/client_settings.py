@@ -2,6 +2,7 @@
 
 import ast
 
+from to_responses.chat import built_clients
 from to_responses.chat.clients import Client, client_from
 from to_responses.chat.requests import is_absent
 from to_responses.python.flow import ask, classes
@@ -11,9 +12,7 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import keyword, passed_to, string
-
-_OUTSIDE = ("exported", "no-callers")
+from to_responses.python.source.shapes import keyword, string
 
 
 def argument(client: Client, name: str) -> Answer[Origin]:
@@ -52,7 +51,7 @@ def _writes(program: Program, calls: tuple[ast.Call, ...], name: str) -> list[as
     if not calls:
         names = {"openai", *(each for path in program.naming("openai") for each in _renames(program, path))}
         paths = [path for path in paths if not names.isdisjoint(program.facts(path).names)]
-    elif (aliases := _aliases(calls[0], calls[-1])) is not None:
+    elif (aliases := built_clients.aliases(calls[-1])) is not None and len(calls) == 1:
         reached = {module_of(each).path for each in aliases}
         stores = (
             each for module in program.modules(sorted(reached.intersection(paths))) for each in _stores(module, name)
@@ -68,18 +67,6 @@ def _renames(program: Program, path: str) -> list[str]:
 
 def _setattr_files(program: Program, name: str) -> list[str]:
     return [path for path in program.having("names", "setattr") if name in program.facts(path).strings]
-
-
-@remembered
-def _aliases(first: ast.Call, last: ast.Call) -> frozenset[ast.AST] | None:
-    """Every expression of the project that can be a client, or None if it may come back from out of view."""
-    trails = [ask.uses(first), ask.uses(last)]
-    for trail in trails:
-        calls = filter(None, (passed_to(use.node) for use in trail.in_view))
-        handed_over = any(not ask.external_name(call.func).startswith("builtins.") for call in calls)
-        if handed_over or any(gap.why not in _OUTSIDE for gap in trail.gaps):
-            return None
-    return frozenset(node for trail in trails for node in (*trail.aliases, *(use.node for use in trail.in_view)))
 
 
 @remembered

@@ -1,20 +1,15 @@
-"""Which SDK a call goes through."""
+"""Which SDK a value is a client of."""
 
 import ast
 import re
 from typing import Literal, NamedTuple
 
-from to_responses.assumptions import Assumption
 from to_responses.python.flow import ask, attributes, classes, members, receivers
-from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.values import Origin
-from to_responses.python.index.facts import Facts
-from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import Module, in_test, module_of
-from to_responses.python.index.program import Program
+from to_responses.python.index.module import in_test
 from to_responses.python.libraries import definitions, functions
 from to_responses.python.source.nodes import Def
-from to_responses.python.source.shapes import alternatives, called, last_name
+from to_responses.python.source.shapes import last_name
 
 _SDK = re.compile(
     r"(?:langfuse\.openai(?:\.openai)?|openai)(?:\.lib\.azure|\._client)?"
@@ -26,12 +21,8 @@ LOOK_ALIKES = {
     "litellm", "fireworks", "ai21", "volcenginesdkarkruntime", "writerai", "llama_api_client", "llama_stack_client",
     "sambanova", "perplexity", "mistralai", "anthropic", "ollama", "cohere", "dashscope", "qianfan", "premai",
 }  # fmt: skip
-_NO_CHAT_RESOURCE = {"anthropic", "ollama", "cohere", "mistralai", "google", "boto3", "replicate", "httpx", "requests"}
-_CONSTRUCTORS = ("OpenAI", "AsyncOpenAI", "AzureOpenAI", "AsyncAzureOpenAI", "Client", "AsyncClient")
-_KEEPERS = (
-    "streamlit.", "chainlit.", "flask.", "quart.", "fastapi.", "starlette.", "django.", "contextvars.", "threading.",
-    "queue.", "asyncio.", "itertools.", "random.",
-)  # fmt: skip
+NO_CHAT_RESOURCE = {"anthropic", "ollama", "cohere", "mistralai", "google", "boto3", "replicate", "httpx", "requests"}
+CONSTRUCTORS = ("OpenAI", "AsyncOpenAI", "AzureOpenAI", "AsyncAzureOpenAI", "Client", "AsyncClient")
 
 Kind = Literal["openai", "azure", "foreign", "unknown"]
 
@@ -43,9 +34,9 @@ class Client(NamedTuple):
     node: ast.AST
     calls: tuple[ast.Call, ...] = ()
     built_elsewhere: bool = False
-    """Whether only an annotation tells of it."""
+    """Whether it comes from out of view, so that only its kind is known."""
     assumed: bool = False
-    """Whether it stands in for a value that is not traced."""
+    """Whether the receiver may also be a value that is not traced, and is taken to be like this one."""
 
     @property
     def is_sdk(self) -> bool:
@@ -56,72 +47,27 @@ class Client(NamedTuple):
         return self.calls[0] if self.calls else self.node
 
 
-def clients_of(receiver: ast.expr) -> list[Client]:
-    """What a receiver can be, leaving out test doubles."""
-    found = ask.origins(receiver).assuming(Assumption.UNTRACED_CLIENT, _is_public_field)
-    # One name often holds any vendor's client, and a call on one that lacks the method fails before and after.
-    able = [each for each in found.in_view if not _lacks_the_method(each)]
-    gaps = [gap for gap in found.gaps if gap.why in ("limit", "cycle") or not in_test(gap.node) or gap.node is receiver]
-    if not gaps and not any(map(client_from, able)):
-        able = list(found.in_view)
-    gaps += [Gap("third-party", each.node, each.name) for each in able if _is_kept_by_a_framework(each)]
-    traced = [client for each in able if not _is_kept_by_a_framework(each) and (client := client_from(each))]
-    if in_test(receiver) and not traced and all(in_test(gap.node) for gap in gaps):
-        return []
-    if traced and not gaps:
-        return traced
-    stand_ins = _stand_ins(receiver, gaps) if all(gap.why not in ("limit", "cycle") for gap in gaps) else []
-    fresh = [each._replace(assumed=True) for each in stand_ins if each not in traced]
-    return traced + (fresh if stand_ins else [Client("unknown", gaps[0].node if gaps else receiver)])
-
-
-def _is_public_field(gap: Gap) -> bool:
-    """Whether a package's users could put a client of their own in the place of the one that it builds."""
-    return gap.why == "exported" and isinstance(gap.node, ast.Attribute | ast.Name | ast.Call)
-
-
-def _stand_ins(receiver: ast.expr, gaps: list[Gap]) -> list[Client]:
-    """What the values that are not traced may be: any client that the code around builds. None if that is not safe."""
-    program = module_of(receiver).program
-    promises = {gap.node: _promised(getattr(gap.node, "annotation", None)) for gap in gaps}
-    if not promises or not all(promises.values()):
-        return [] if has_look_alikes(program) else every_client(program)
-    built = every_client(program)
-    built_kinds = {each.kind for each in built}
-    return built + [
-        Client(kind, node, built_elsewhere=True)
-        for node, kinds in promises.items()
-        for kind in sorted(kinds - built_kinds)
-        if kind == "azure" or not built
-    ]
-
-
-def _promised(annotation: ast.expr | None) -> set[Kind]:
-    """The kinds of client that an annotation allows, if it names only the SDK's."""
-    matches = [_SDK.fullmatch(ask.external_name(each) + "()") for each in alternatives(annotation)]
+def kinds_named(types: list[ast.expr]) -> set[Kind]:
+    """The kinds of client that some types allow, if all are the SDK's."""
+    matches = [_SDK.fullmatch(ask.external_name(each) + "()") for each in types]
     return {"azure" if each["azure"] else "openai" for each in matches if each} if all(matches) else set()
 
 
-def _lacks_the_method(origin: Origin) -> bool:
+def lacks_the_method(origin: Origin) -> bool:
     cls = origin.node
     if origin.kind != "instance" or not isinstance(cls, ast.ClassDef):
         return origin.kind == "literal" or (
             origin.kind == "external"
-            and origin.name.partition(".")[0] in _NO_CHAT_RESOURCE
+            and origin.name.partition(".")[0] in NO_CHAT_RESOURCE
             and origin.name.count("()") == 1
             and origin.name.endswith("()")
         )
     chats = attributes.bindings(cls, origin.name, "chat")
     return (
         chats.must(lambda each: isinstance(each, Def) and not each.decorator_list)
-        and classes.foreign_bases(cls) <= definitions.INERT_BASES - definitions.PROTOCOLS
+        and classes.foreign_bases(cls) <= (definitions.INERT_BASES | definitions.MODEL_BASES) - definitions.PROTOCOLS
         and not receivers.is_proxy(origin)
     )
-
-
-def _is_kept_by_a_framework(origin: Origin) -> bool:
-    """Whether a library only gives back what the project put there, as `flask.g.client` and `queue.get()` do."""
-    return origin.kind == "external" and origin.name.startswith(_KEEPERS) and not _SDK.fullmatch(origin.name)
 
 
 def client_from(origin: Origin) -> Client | None:
@@ -167,39 +113,3 @@ def _forwards_to_sdk(instance: Origin) -> bool:
     return any(
         last_name(each.node) == "chat" and each.kind != "instance" for chat in chats for each in ask.near(chat).in_view
     )
-
-
-@remembered
-def has_look_alikes(program: Program) -> bool:
-    """Whether the code imports another SDK with `chat.completions`, or imitates one, outside its tests."""
-    words = (*sorted(LOOK_ALIKES - _NO_CHAT_RESOURCE), *_CONSTRUCTORS[:4], "completions")
-    paths = (path for word in words for path in program.having("names", word))
-    return any(_has_look_alike(program.facts(path)) and not program.is_test(path) for path in paths)
-
-
-def _has_look_alike(facts: Facts) -> bool:
-    imported = facts.packages & (LOOK_ALIKES - _NO_CHAT_RESOURCE)
-    if facts.names.isdisjoint(("LiteLLM", "Router")):
-        imported -= {"litellm"}
-    imitates = {"chat", "completions"} <= facts.defined | facts.written and "class" in facts.names
-    return bool(imported) or imitates or not facts.bases.isdisjoint(_CONSTRUCTORS[:4])
-
-
-@remembered
-def every_client(program: Program) -> list[Client]:
-    """The SDK clients that the code builds outside its tests."""
-    paths = {path for word in ("openai", *_CONSTRUCTORS[:4]) for path in program.having("names", word)}
-    building = (path for path in sorted(paths) if not program.facts(path).names.isdisjoint((*_CONSTRUCTORS, "chat")))
-    modules = program.modules(path for path in building if not program.is_test(path))
-    return [each for module in modules for each in _built_in(module)]
-
-
-@remembered
-def _built_in(module: Module) -> list[Client]:
-    renames = module.whole.facts(module.path).renames
-    found: list[Client] = []
-    for name in dict.fromkeys(each for own in _CONSTRUCTORS for each in (own, *renames.get(own, ()))):
-        for call in filter(None, map(called, (*module.names.get(name, ()), *module.attributes.get(name, ())))):
-            found += [client for each in ask.near(call).in_view if (client := client_from(each)) and client.is_sdk]
-    chats = module.attributes.get("chat", ())
-    return found + [Client("openai", each.value) for each in chats if ask.external_name(each.value) == "openai"][:1]

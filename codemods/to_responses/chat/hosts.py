@@ -60,7 +60,7 @@ def named_host(text: str) -> str:
 def hosts(module: Module, client: Client) -> list[Host]:
     """The hosts that a client can have for a call in `module`, other than by default."""
     if client.built_elsewhere:
-        return [Host("", f"the callers of {place(client.node)}", client.node)]
+        return [Host("", place(client.node), client.node)]
     names = ["base_url", *["azure_endpoint"] * (client.kind == "azure"), *["api_base"] * (not client.calls)]
     found = [each for name in names for each in _values(client, setting(client, name, module))]
     found = [each for each in found if each.text != f"{{{BASE_URL}}}"]

@@ -64,6 +64,8 @@ def _in_http_client(made: Origin) -> Answer[ast.AST]:
     if made.name not in _CLIENTS or not isinstance(made.node, ast.Call):
         return _in_part(made)
     parts = union(_given(made.node, name, path) for name, path in _KEYWORDS.items())
+    # httpx copies the containers that it is given.
+    parts = Answer(parts.in_view, (gap for gap in parts.gaps if (gap.why, gap.node) != ("passed", made.node)))
     return _outside_tests(parts).then(_in_part)
 
 

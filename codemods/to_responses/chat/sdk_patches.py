@@ -33,6 +33,16 @@ class SdkPatch(NamedTuple):
     node: ast.AST
     client: ast.expr | None = None
 
+    @property
+    def covers_responses(self) -> bool:
+        """Whether the same file seems to patch Responses too."""
+        module = module_of(self.node)
+        facts = module.whole.facts(module.path)
+        named = any("resources.responses" in each for each in facts.naming_strings)
+        stores = (each for name in _METHODS for each in module.attributes.get(name, ()))
+        assigned = any(isinstance(each.ctx, ast.Store) and last_name(each.value) == "responses" for each in stores)
+        return named or assigned or not facts.names.isdisjoint(("Responses", "AsyncResponses"))
+
     def reaches(self, clients: list[Client]) -> bool:
         built = {each.calls[:1] for each in clients}
         patched = ask.origins(self.client).map(client_from) if self.client else None

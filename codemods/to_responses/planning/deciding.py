@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
-from to_responses.chat import clients
+from to_responses.chat import clients, traced_clients
 from to_responses.chat.results import Results
 from to_responses.chat.sites import Site, candidate_files, find_sites
 from to_responses.model import Hold, Position, Problem, Progress
@@ -96,7 +96,7 @@ def _clients(site: Site, faults: dict[Site, Exception]) -> list[clients.Client]:
         # Only instructor takes this keyword, whether it wraps the client or patches the SDK.
         return [clients.Client("foreign", site.node)]
     try:
-        return clients.clients_of(site.client)
+        return traced_clients.clients_of(site.client)
     except Exception as error:
         faults[site] = error
         return []

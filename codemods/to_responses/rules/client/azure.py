@@ -116,8 +116,7 @@ def _write_on_the_call(draft: Draft, version: bool, deployment: bool) -> bool:
     site, request = draft.site, draft.site.request
     clients, program = draft.run.clients[site], site.module.program
     is_plain = all(
-        each.kind == "azure" and len(each.calls) == 1 and not each.assumed and not argument(each, "base_url").may()
-        for each in clients
+        each.kind == "azure" and len(each.calls) == 1 and not argument(each, "base_url").may() for each in clients
     )
     # A test may assert on the keywords. The helper leaves a mock's as they are.
     is_tested = any(map(program.is_test, program.graph.users(site.module.path)))

@@ -1,5 +1,6 @@
 """Whether a call's client, host and model serve Responses."""
 
+import ast
 import re
 from typing import Literal
 
@@ -9,13 +10,20 @@ from to_responses.chat.environment import Value
 from to_responses.chat.hosts import Host, hosts, named_host
 from to_responses.chat.models import is_another_vendors, models
 from to_responses.python.flow.answers import assume
-from to_responses.python.index.module import place
+from to_responses.python.index.module import module_of, place
+from to_responses.python.source.nodes import bound_name
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.client import azure
 
 UNKNOWN_HOST = Reason(
     "endpoint",
     "The host is set in {place}. If it serves Responses, rerun with --accept endpoint.",
+    "endpoint",
+    shared=True,
+)
+OUTSIDE_CLIENT = Reason(
+    "endpoint",
+    "A client from out of view may arrive in {place}. If its host serves Responses, rerun with --accept endpoint.",
     "endpoint",
     shared=True,
 )
@@ -30,7 +38,9 @@ UNSUPPORTED_MODEL = Reason(
     "unsupported-model", "Responses does not serve {model}. Change the model, or keep this call."
 )
 UNKNOWN_CLIENT = Reason(
-    "unknown-client", "This client may not be the openai SDK. If it is, annotate it as OpenAI or build it in view."
+    "unknown-client",
+    "{client} may be another SDK's client, through {source} in {path}. If it is OpenAI's, build it in view, "
+    "or pass it through a parameter annotated as OpenAI.",
 )
 MIXED_CLIENTS = Reason(
     "mixed-clients", "The client may also be another SDK's, built in {place}. Give OpenAI a call of its own."
@@ -73,12 +83,32 @@ def check(draft: Draft) -> None:
         if client.kind == "foreign":
             draft.hold(MIXED_CLIENTS, client.node, place=place(client.node))
         elif client.kind == "unknown":
-            draft.hold(UNKNOWN_CLIENT, client.node)
+            draft.hold(
+                UNKNOWN_CLIENT,
+                client.node,
+                client=_name(site.client),
+                source=_name(client.node),
+                path=module_of(client.node).path,
+            )
         elif not azure.is_azure(site.module, client):
             assume(Assumption.PLAIN_CLIENT, site.node)
             # A host that is not known needs the wider decision, so its marker is the one to show.
             for host in sorted(hosts(site.module, client), key=lambda each: bool(each.name)):
                 _check_host(draft, host, client)
+
+
+def _name(node: ast.AST) -> str:
+    """An expression in the user's own names, without its arguments, which may be secrets."""
+    match node:
+        case ast.Attribute():
+            return f"{_name(node.value)}.{node.attr}"
+        case ast.Call():
+            return f"{_name(node.func)}()"
+        case ast.Subscript():
+            return f"{_name(node.value)}[...]"
+        case ast.AnnAssign():
+            return _name(node.target)
+    return bound_name(node) or "a value"
 
 
 def _check_host(draft: Draft, host: Host, client: Client) -> None:
@@ -92,7 +122,7 @@ def _check_host(draft: Draft, host: Host, client: Client) -> None:
     elif host.name and not host.private:
         draft.hold(OTHER_HOST, cause, host=host.name)
     else:
-        draft.hold(UNKNOWN_HOST, cause, place=host.place)
+        draft.hold(OUTSIDE_CLIENT if client.built_elsewhere else UNKNOWN_HOST, cause, place=host.place)
 
 
 def check_model(draft: Draft) -> None:

@@ -16,7 +16,12 @@ METHOD_REFERENCE = Reason(
 )
 METHOD_REPLACED = Reason(
     "method-reference",
-    "The Chat method is patched {where}, which a Responses call would bypass. Move both by hand.",
+    "The Chat method is patched {where}, which a Responses call would bypass. Patch Responses there too, and rerun.",
+)
+BOTH_PATCHED = Reason(
+    "http-client",
+    "Both APIs are patched {where}. If that code treats them alike, rerun with --accept http-client.",
+    "http-client",
 )
 NO_SUCH_METHOD = Reason("no-equivalent", "Responses has no {what}. {advice}")
 POSITIONAL = Reason("chat-keyword", "The call has positional arguments. Pass them by keyword.")
@@ -40,7 +45,7 @@ def rewrite(draft: Draft) -> None:
         draft.hold(NO_SUCH_METHOD, what="list of stored completions", advice="Replace the code that reads them back.")
     for patch in sdk_patches(site.module.program):
         if patch.reaches(draft.run.clients[site]):
-            draft.hold(METHOD_REPLACED, patch.node)
+            draft.hold(BOTH_PATCHED if patch.covers_responses else METHOD_REPLACED, patch.node)
     if site.old:
         return
     if last_name(site.head) not in ("chat", "beta"):
