@@ -1,7 +1,7 @@
 PYTHON ?= python3
 FLOOR_OPENAI = 1.109.1
 
-.PHONY: demo test lint
+.PHONY: demo test lint real-servers
 
 demo: .venv/.installed
 	.venv/bin/to-responses migrate examples/helpdesk
@@ -35,3 +35,26 @@ PIP_INSTALL = $(@D)/bin/python -m pip install --quiet --disable-pip-version-chec
 .venv-floor/.installed: .venv-floor/pyvenv.cfg Makefile
 	$(PIP_INSTALL) openai==$(FLOOR_OPENAI)
 	@touch $@
+
+# Ollama, llama-server and the LiteLLM proxy on loopback, with a small model. It needs micromamba and 3 GB of disk.
+SERVERS ?= .real-servers
+CONDA_CREATE = micromamba create --quiet --yes --override-channels --channel conda-forge --prefix
+
+real-servers: .venv/.installed-dev $(addprefix $(SERVERS)/,ollama/bin/ollama llama.cpp/bin/llama-server model/model.safetensors)
+	PYTHONPATH=tests .venv/bin/python -m real_servers $(SERVERS) $(ARGS)
+
+# Each has an environment of its own, since their builds of ggml clash.
+$(SERVERS)/ollama/bin/ollama:
+	$(CONDA_CREATE) $(abspath $(SERVERS))/ollama 'ollama=0.24.0=cpu*'
+
+$(SERVERS)/llama.cpp/bin/llama-server:
+	$(CONDA_CREATE) $(abspath $(SERVERS))/llama.cpp 'llama.cpp=9222=cpu*'
+
+$(SERVERS)/litellm/.installed: $(SERVERS)/litellm/pyvenv.cfg
+	$(PIP_INSTALL) 'litellm[proxy]==1.108.22' huggingface_hub
+	@touch $@
+
+$(SERVERS)/model/model.safetensors: | $(SERVERS)/litellm/.installed
+	HF_HUB_DISABLE_TELEMETRY=1 $(SERVERS)/litellm/bin/hf download HuggingFaceTB/SmolLM2-135M-Instruct --quiet \
+		--local-dir $(@D) config.json generation_config.json model.safetensors special_tokens_map.json \
+		tokenizer.json tokenizer_config.json

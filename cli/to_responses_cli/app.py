@@ -8,6 +8,7 @@ from to_responses_cli.check import check
 from to_responses_cli.explain import explain
 from to_responses_cli.fakes import fakes
 from to_responses_cli.migrate import migrate
+from to_responses_cli.probe import probe
 from to_responses_cli.review import review
 from to_responses_cli.switch import switch
 from to_responses_cli.terminal import write_stdout
@@ -23,6 +24,7 @@ app = typer.Typer(
 for command in (migrate, switch, check, review, explain, fakes):
     app.command()(command)
 app.command(cls=WithUsersCommand)(verify)
+app.command()(probe)
 
 
 def _show_version(wanted: bool) -> None:

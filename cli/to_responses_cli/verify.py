@@ -22,6 +22,9 @@ Against = Annotated[
     str | None,
     typer.Option("--against", metavar="REF", help="Compare this commit with the working tree, for work by hand."),
 ]
+Switch = Annotated[
+    bool, typer.Option("--switch", help="Compare the switch off and on. Calls that lack it get it in the copy.")
+]
 Scenarios = Annotated[
     list[str] | None,
     typer.Option("--scenario", metavar="NAMES", help="Play just these scenarios, separated by commas. Repeatable."),
@@ -59,6 +62,7 @@ def verify(
     history: options.HistoryPlace = "replay",
     search_model: options.SearchModel = None,
     against: Against = None,
+    switch: Switch = False,
     scenario: Scenarios = None,
     stdin: Input = None,
     timeout: Timeout = 300,
@@ -71,8 +75,9 @@ def verify(
         raise ToResponsesError("Name the command to run after --, as in: to-responses verify -- python app.py")
     if sys.platform == "win32":
         raise ToResponsesError("verify needs Linux or macOS. On Windows, run it in WSL.")
-    if against and only:
-        raise ToResponsesError("--against compares the whole working tree, so it takes no --only.")
+    if sum(map(bool, (against, switch, only))) > 1:
+        raise ToResponsesError("--against, --switch and --only each choose what is compared. Give one of them.")
+    from to_responses.planning.switching import add_switch
     from to_responses.standin.scenarios import SCENARIOS
     from to_responses.verify import checklist, subjects
     from to_responses_cli import verify_report
@@ -87,6 +92,8 @@ def verify(
         plan = options.load_plan(paths, accept, endpoints, progress, history, search_model)
         if against:
             subject = subjects.of_commit(plan, against, decisions)
+        elif switch:
+            subject = subjects.of_switch(plan, add_switch(paths or (), progress))
         else:
             patch = plan.patch(options.flows_in(plan, stages) if only else None)
             moved = [call for flow in options.flows_in(plan, stages) for call in flow.calls]

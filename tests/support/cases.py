@@ -44,3 +44,5 @@ class Case:
 
 
 CASES = [Case(path.parent, **tomllib.loads(path.read_text("utf-8"))) for path in sorted(FIXTURES.glob("*/*/case.toml"))]
+MOVING_CASES = [case for case in CASES if case.scenarios and (case.outcomes or {"auto": not case.held}).get("auto")]
+"""Those that can be run, and in which a call moves."""

@@ -32,6 +32,8 @@ def confine(port):
     importlib.import_module("guest.routing").Router(port).install()
     openai._base_client.INITIAL_RETRY_DELAY = 0
 
+
+def skip_certificates():
     def without_certificates(initialize):
         # Nothing here speaks TLS, and loading the trust store takes longer than most programs do.
         return lambda transport, **options: initialize(transport, **{**options, "verify": False})
@@ -114,6 +116,7 @@ def in_child(folder, environment):
 
 def main():
     confine(int(sys.argv[1]))
+    skip_certificates()
     warm_up()
     for line in sys.stdin:
         command, argument = json.loads(line)

@@ -105,6 +105,13 @@ def test_a_retry_that_was_lost_by_hand_is_shown_at_its_call(project):
     assert "  main.py:11: retried before, APIError after\n" in done.stdout
 
 
+def test_the_switch_is_compared_off_against_on(project):
+    write_project(project, {"main.py": THREE_CALLS + 'print(unused("Hi"))\n'})
+    report = json.loads(verify(project, "--switch", "--scenario", "plain", "--format", "json").stdout)
+    assert report["passed"]
+    assert [(call["line"], call["reach"]) for call in report["calls"]] == [(10, "fell-back"), (15, "reached")]
+
+
 def test_a_call_under_a_mock_is_no_evidence(project):
     done = verify(write_project(project, {"main.py": MOCKED}))
     assert done.returncode == 1

@@ -59,7 +59,7 @@ def verify(
         if trials and not scenarios and _is_broken(trials[0]):
             notes.append("No other scenario was played, since the plain one already ends differently.")
         else:
-            names = [name for name in scenarios or _relevant(first) if name != "plain"]
+            names = [name for name in scenarios or _relevant(first, subject) if name != "plain"]
             for done, trial in enumerate(session.try_all(names, limits), 1):
                 report("Playing scenarios", done, len(names))
                 trials.append(trial)
@@ -140,9 +140,10 @@ def _session(subject: Subject, command: Command, jobs: int) -> Iterator[Session]
         yield Session(subject, runners, threads)
 
 
-def _relevant(run: Run) -> list[str]:
+def _relevant(run: Run, subject: Subject) -> list[str]:
     meanings = [each.meaning for each in run.exchanges if each.api == "chat" and not each.refusal]
-    return [name for name, scenario in SCENARIOS.items() if scenario.applies_to(meanings)]
+    names = [name for name, scenario in SCENARIOS.items() if scenario.applies_to(meanings)]
+    return [*names, "expired-id"] if names and "history" in subject.accepted else names
 
 
 def _is_broken(trial: Trial) -> bool:

@@ -27,13 +27,13 @@ _SAME = [
     (rf"Error code: \d+ - (\{{[^\n]*?)?({_ANY_FAILURE})(?(1)[^\n]*?\}}\}})", r"\2"),
 ]
 _PATTERNS = [(re.compile(pattern), replacement) for pattern, replacement in _SAME]
-# Tracebacks and warnings quote the source, which the patch changes.
+# Tracebacks and warnings quote the source, which the patch changes. The last is the switch's own log line.
 _QUOTED_SOURCE = re.compile(
     r"(?m)^ *\+? ?(Exception Group )?Traceback \(most recent call last\):\n( .*\n)*(\S.*\n(  .*\n|    .*\n)*)?"
     r"|^(During handling of the above|The above exception was).*\n"
     r"|^.*:\d+: \w*Warning: .*\n( .*\n)*"
     r"|^╭─+ Traceback .*\n(│.*\n)*╰.*\n(\S.*\n)?"
-    r"|^.*(OPENAI_USE_RESPONSES|responses_switch).*\n"
+    r"|^.*Using Chat Completions, not Responses: .*\n"
 )
 _NOTHING = re.compile(r"\b(None|null)\b|''|\"\"")
 _TOKEN = re.compile(r"\w+|\W")

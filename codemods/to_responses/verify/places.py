@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from to_responses.model import Position
+from to_responses.standin.answers import seed_of
 from to_responses.standin.traffic import Exchange
 from to_responses.verify.report import Reach
-from to_responses.verify.requests import without_replays
+from to_responses.verify.requests import is_concurrent, without_replays
 from to_responses.verify.running import Run
 from to_responses.verify.subjects import Subject
 
@@ -56,14 +57,9 @@ class Places:
 
     def reach(self, pairs: Sequence[tuple[Run, Run]], ran: frozenset[tuple[str, int]]) -> dict[Position, Reach]:
         """`pairs` are runs before and after, and `ran` those of the `unseen` lines that were executed."""
-        sent, moved = set(), set()
-        for before, after in pairs:
-            later = without_replays(after.exchanges)
-            on_chat = [each.meaning.get("turns") for each in later if each.api == "chat"]
-            for exchange in before.exchanges:
-                if exchange.api == "chat":
-                    sent.add(self.call_of(exchange))
-                    moved |= set() if exchange.meaning.get("turns") in on_chat else {self.call_of(exchange)}
+        requests = [each for before, after in pairs for each in _chat_requests(before, after)]
+        sent = {self.call_of(exchange) for exchange, _ in requests}
+        moved = {self.call_of(exchange) for exchange, stayed in requests if not stayed}
 
         def reach_of(call: Position) -> Reach:
             if call in sent:
@@ -76,6 +72,15 @@ class Places:
         reaches = {call: reach_of(call) for call in self.subject.moved}
         untraced = [call for call, reach in reaches.items() if reach == "untraced"]
         return reaches | {untraced[0]: "reached"} if len(untraced) == 1 else reaches
+
+
+def _chat_requests(before: Run, after: Run) -> list[tuple[Exchange, bool]]:
+    """Each Chat request of the original, and whether it was still on Chat after."""
+    earlier, later = without_replays(before.exchanges), without_replays(after.exchanges)
+    if len(earlier) == len(later) and not is_concurrent(earlier):
+        return [(old, new.api == "chat") for old, new in zip(earlier, later, strict=True) if old.api == "chat"]
+    on_chat = {seed_of(each.meaning) for each in later if each.api == "chat" and each.meaning}
+    return [(old, seed_of(old.meaning) in on_chat) for old in earlier if old.api == "chat" and old.meaning]
 
 
 def _statements(source: bytes) -> list[range]:

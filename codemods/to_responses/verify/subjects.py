@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from to_responses.api import Call, FileChange, Patch, Plan, Position, ToResponsesError, make_plan
+from to_responses.planning.switching import SwitchPatch
 from to_responses.verify.copies import Copy, Tree, Version
 
 SWITCH = "OPENAI_USE_RESPONSES"
@@ -42,9 +43,10 @@ def of_patch(plan: Plan, patch: Patch, moved: Iterable[Call], accept: Collection
     return Subject(plan.project.root, Version(), after, positions, _accepted(plan, accept), patch.sdk)
 
 
-def of_switch(plan: Plan, changes: Iterable[FileChange], switched: Iterable[Position]) -> Subject:
-    """`changes` put the switch on the calls that do not have it yet."""
-    before, after = Version({}, {SWITCH: "0"}), Version(_files(changes), {SWITCH: "1"})
+def of_switch(plan: Plan, patch: SwitchPatch) -> Subject:
+    """`patch` puts the switch on the calls that do not have it yet."""
+    switched = [*patch.calls, *(call.position for call in plan.calls if call.switched)]
+    before, after = Version({}, {SWITCH: "0"}), Version(_files(patch.changes), {SWITCH: "1"})
     return Subject(plan.project.root, before, after, tuple(sorted(set(switched))))
 
 
@@ -62,7 +64,7 @@ def of_commit(plan: Plan, ref: str, accept: Collection[str]) -> Subject:
 
 
 def _files(changes: Iterable[FileChange]) -> dict[str, bytes | None]:
-    return {change.path: change.new for change in changes}
+    return {change.path: None if change.deletes else change.new for change in changes}
 
 
 def _accepted(plan: Plan, accept: Collection[str]) -> frozenset[str]:
@@ -71,7 +73,7 @@ def _accepted(plan: Plan, accept: Collection[str]) -> frozenset[str]:
 
 def _gone(subject: Subject, earlier: Sequence[Call], remaining: Sequence[Call]) -> Iterable[Position]:
     """The Chat calls that the working tree no longer has. Of several in a function, one whose line is intact stays."""
-    staying = Counter((call.position.path, call.function) for call in remaining)
+    staying = Counter((call.position.path, call.function) for call in remaining if not call.switched)
 
     def is_rewritten(call: Call) -> bool:
         path, lines = call.position.path, subject.source(call.position.path).splitlines()

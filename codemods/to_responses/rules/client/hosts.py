@@ -17,19 +17,24 @@ from to_responses.rules.client import azure
 
 UNKNOWN_HOST = Reason(
     "endpoint",
-    "The host is set in {place}. If it serves Responses, rerun with --accept endpoint.",
+    "The host is set in {place}. If `to-responses probe` passes there, rerun with --accept endpoint.",
     "endpoint",
     shared=True,
 )
 OUTSIDE_CLIENT = Reason(
     "endpoint",
-    "A client from out of view may arrive in {place}. If its host serves Responses, rerun with --accept endpoint.",
+    "A client from out of view may arrive in {place}."
+    " If `to-responses probe` passes on its host, rerun with --accept endpoint.",
     "endpoint",
     shared=True,
 )
-OTHER_HOST = Reason("endpoint", "If {host} serves Responses, rerun with --endpoint {host}.", "endpoint", shared=True)
+OTHER_HOST = Reason(
+    "endpoint", "If `to-responses probe` passes on {host}, rerun with --endpoint {host}.", "endpoint", shared=True
+)
 OTHER_VENDOR = Reason(
-    "endpoint", "OpenAI does not serve {model}. If its host serves Responses, rerun with --accept endpoint.", "endpoint"
+    "endpoint",
+    "OpenAI does not serve {model}. If `to-responses probe` passes on its host, rerun with --accept endpoint.",
+    "endpoint",
 )
 UNSUPPORTED_HOST = Reason(
     "unsupported-host", "{host} does not serve Responses. Change the host, or keep its calls on Chat.", shared=True

@@ -1,0 +1,136 @@
+"""An answer of either API, in terms that belong to neither. It is read from the JSON, where a missing field shows."""
+
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from to_responses.probe.helpers import stream_steps
+from to_responses.standin.meaning import Json
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`error` says why there is no answer, and `status` is then the HTTP status."""
+
+    status: int = 200
+    error: str = ""
+    text: str = ""
+    calls: list[tuple[str, str]] = field(default_factory=list)  # Each name, with its arguments.
+    cut: bool = False
+    read: int | None = None  # Tokens, as are the next two.
+    written: int | None = None
+    reasoned: int = 0
+    has_logprobs: bool = False
+    searched: bool = False
+    missing_at_start: tuple[str, ...] = ()  # What Chat has on a stream's first chunk, and this stream does not.
+    numbers: list[int | None] = field(default_factory=list)  # The index of each streamed call, as it was sent.
+
+
+def read_reply(api: str, status: int, content: str, *, streamed: bool) -> Reply:
+    if status != 200:
+        return Reply(status, f"HTTP {status}: {error_message(content)}")
+    try:
+        if streamed:
+            return (_read_chunks if api == "chat" else _read_events)(_events(content))
+        return (_read_completion if api == "chat" else _read_response)(json.loads(content))
+    except Exception as error:  # Whatever the host sent would do the same to the program.
+        return Reply(error=f"the answer cannot be read: {type(error).__name__}: {error}")
+
+
+def error_message(content: str) -> str:
+    try:
+        body = json.loads(content)
+        error = body.get("error") or body.get("detail") or body
+        message = error.get("message", error) if isinstance(error, dict) else error
+    except (ValueError, AttributeError):
+        message = content
+    return " ".join(str(message).split())[:200] or "no message"
+
+
+def _events(content: str) -> list[Json]:
+    payloads = (line.removeprefix("data:").strip() for line in content.split("\n") if line.startswith("data:"))
+    events = [json.loads(payload) for payload in payloads if payload != "[DONE]"]
+    if not events:
+        raise ValueError("it is not a stream")
+    for event in events:
+        if event.get("error"):  # The SDK raises on this.
+            raise ValueError(error_message(json.dumps(event)))
+    return events
+
+
+def _tokens(usage: Json | None, read: str, written: str) -> dict[str, Any]:
+    usage = usage or {}
+    reasoned = (usage.get(f"{written}_details") or {}).get("reasoning_tokens") or 0
+    return {"read": usage.get(read), "written": usage.get(written), "reasoned": reasoned}
+
+
+def _read_completion(completion: Json) -> Reply:
+    choice = completion["choices"][0]
+    message = choice["message"]
+    tokens = _tokens(completion.get("usage"), "prompt_tokens", "completion_tokens")
+    return Reply(
+        text=message.get("content") or "",
+        calls=[(call["function"]["name"], call["function"]["arguments"]) for call in message.get("tool_calls") or ()],
+        cut=choice.get("finish_reason") == "length",
+        has_logprobs=bool((choice.get("logprobs") or {}).get("content")),
+        searched=bool(message.get("annotations")),
+        **tokens,
+    )
+
+
+def _read_response(response: Json) -> Reply:
+    if response.get("status") == "failed":
+        return Reply(error=f"HTTP 200, but the status is failed: {error_message(json.dumps(response))}")
+    output = response["output"]
+    messages = [item for item in output if item["type"] == "message" and item.get("phase") != "commentary"]
+    parts = [part for item in messages for part in item["content"] if part["type"] == "output_text"]
+    reason = (response.get("incomplete_details") or {}).get("reason")
+    return Reply(
+        text="".join(part["text"] or "" for part in parts),
+        calls=[(item["name"], item["arguments"]) for item in output if item["type"] == "function_call"],
+        cut=response.get("status") == "incomplete" and reason == "max_output_tokens",
+        has_logprobs=any(part.get("logprobs") for part in parts),
+        searched=any(item["type"] == "web_search_call" for item in output),
+        **_tokens(response.get("usage"), "input_tokens", "output_tokens"),
+    )
+
+
+def _rebuilt(fragments: list[tuple[int, str | None, str | None]]) -> list[tuple[str, str]]:
+    """Calls from their pieces, as a Chat loop puts them together: by index."""
+    calls: dict[int, tuple[str, str]] = {}
+    for index, name, piece in fragments:
+        known_name, arguments = calls.get(index, ("", ""))
+        calls[index] = name or known_name, arguments + (piece or "")
+    return list(calls.values())
+
+
+def _read_chunks(chunks: list[Json]) -> Reply:
+    choices = [choice for chunk in chunks for choice in chunk.get("choices") or ()]
+    deltas = [choice.get("delta") or {} for choice in choices]
+    pieces = [piece for delta in deltas for piece in delta.get("tool_calls") or ()]
+    first = next(chunk for chunk in chunks if chunk.get("choices"))
+    return Reply(
+        text="".join(delta.get("content") or "" for delta in deltas),
+        calls=_rebuilt([(it["index"], it["function"].get("name"), it["function"].get("arguments")) for it in pieces]),
+        cut=any(choice.get("finish_reason") == "length" for choice in choices),
+        missing_at_start=tuple(name for name in ("model", "created") if not first.get(name)),
+        numbers=[piece["index"] for piece in pieces if piece["function"].get("name")],
+        **_tokens(chunks[-1].get("usage"), "prompt_tokens", "completion_tokens"),
+    )
+
+
+def _read_events(events: list[Json]) -> Reply:
+    first, last = events[0].get("response") or {}, events[-1].get("response") or {}
+    added = [event for event in events if event["type"] == "response.output_item.added"]
+    seen = Reply(
+        missing_at_start=tuple(name for name in ("model", "created_at", "output") if first.get(name) is None),
+        numbers=[event.get("output_index") for event in added if event["item"]["type"] == "function_call"],
+        **_tokens(last.get("usage"), "input_tokens", "output_tokens"),
+    )
+    steps = stream_steps(events)
+    return replace(
+        seen,
+        text="".join(step.text or "" for step in steps),
+        calls=_rebuilt([(it.index, it.name, it.arguments) for step in steps for it in step.tool_calls or ()]),
+        cut=any(step.finish_reason == "length" for step in steps),
+    )

@@ -1,0 +1,162 @@
+"""`probe` against the stand-in, against hosts that fail, and against what real servers replied."""
+
+import json
+import socket
+
+import pytest
+from cli.cli_support import program, run
+from real_servers.relay import Relay
+from support.projects import write_project
+
+from to_responses.model import ToResponsesError
+from to_responses.probe.host import open_host
+from to_responses.probe.probing import Probe
+from to_responses.probe.uses import find_uses
+
+KEY = "sk-never-shown"
+JSON_MODE = ', response_format={"type": "json_object"}'
+STREAM = """\
+from openai import OpenAI
+
+for chunk in OpenAI().chat.completions.create(model="m", messages=[{"role": "user", "content": "Hi"}], stream=True):
+    print(chunk.choices[0].delta.content or "", chunk.choices[0].finish_reason or "")
+"""
+HISTORY = """\
+from openai import OpenAI
+
+turns = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+print(OpenAI(%s).chat.completions.create(model="m", messages=turns).choices[0].message.content)
+"""
+
+
+@pytest.fixture(autouse=True)
+def key(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+
+
+@pytest.fixture(scope="module")
+def relay():
+    with Relay() as server:
+        yield server
+
+
+@pytest.fixture
+def answering(relay, monkeypatch):
+    """The URL of a host that has one reply for Responses and one for Chat."""
+
+    def host(responses, chat=None):
+        replies = {True: responses, False: chat or responses}
+        relay.take_over()
+
+        def reply_to(path, body):
+            status, reply = replies[path.endswith("/responses")]
+            return status, "application/json", json.dumps(reply)
+
+        monkeypatch.setattr(relay, "reply_to", reply_to)
+        return relay.url
+
+    return host
+
+
+def probing(url, uses=(), api_version=None, everything=False):
+    return Probe(open_host(url, "m", None, api_version, 5), uses, everything=everything, token_limit=64)
+
+
+def error(status, message):
+    return status, {"error": {"message": message}}
+
+
+def test_every_request_is_one_that_the_service_takes_and_is_counted_first(standin):
+    traffic = standin.play("plain")
+    probe = probing(standin.url, everything=True)
+    results = list(probe.results())
+    assert ([each.feature.name for each in results if each.is_lost], traffic.refused) == ([], [])
+    assert sum(api == "responses" for api, _ in traffic.accepted) == probe.cost()[0]
+    assert not any("store" in meaning for _, meaning in traffic.accepted)
+
+
+@pytest.mark.parametrize(
+    ("source", "features"),
+    [
+        (program(ask=""), []),
+        (program(ask=f"{JSON_MODE}, max_tokens=50, logprobs=False"), ["token-limit", "json-object"]),
+        (STREAM, ["stream", "stream-cut"]),
+        (HISTORY % "", ["history", "untyped-history"]),
+        (HISTORY % "base_url=input()", ["history"]),
+    ],
+)
+def test_only_what_the_project_uses_is_probed(standin, tmp_path, source, features):
+    uses = find_uses([write_project(tmp_path, {"app.py": source})])
+    assert [each.name for each in probing(standin.url, uses).features] == ["text", *features]
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        (error(401, f"Incorrect key {KEY}"), "refuses the key in OPENAI_API_KEY"),
+        (error(404, "model 'm' not found"), "does not serve the model m"),
+        (error(429, "Slow down"), "limits your rate"),
+        (error(503, "Loading"), "is not working"),
+        (error(404, "No such path"), "serves neither API at this URL"),
+        (error(307, "Moved"), "redirects"),
+    ],
+)
+def test_trouble_on_both_apis_is_not_a_missing_feature(answering, reply, message):
+    with pytest.raises(ToResponsesError, match=message) as caught:
+        list(probing(answering(reply)).results())
+    assert KEY not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict"),
+    [
+        ((200, {"status": "failed", "error": {"message": "No provider"}}), "lost by migrating"),
+        ((200, {"status": "completed", "output": []}), "lost by migrating"),
+        ((200, "Welcome"), "lost by migrating"),
+        (error(503, "Busy"), "unknown"),
+    ],
+)
+def test_a_bad_answer_is_judged_against_chat(answering, reply, verdict):
+    url = answering(reply, chat=(200, {"choices": [{"message": {"content": "Hello"}}]}))
+    assert [each.verdict for each in probing(url).results()] == [verdict]
+
+
+def test_a_dead_host_is_named():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(ToResponsesError, match=r"127\.0\.0\.1 gave no answer"):
+            list(probing(f"http://127.0.0.1:{closed.getsockname()[1]}/v1").results())
+
+
+def test_azure_gets_its_own_paths_and_key(standin, monkeypatch):
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", "azure-key")
+    traffic = standin.play("plain")
+    [result] = probing(f"http://{standin.host}", api_version="2024-10-21").results()
+    assert (result.verdict, traffic.refused) == ("lost by migrating", ["unsupported_api_version: api-version"])
+    [result] = probing(f"http://{standin.host}", api_version="2025-04-01-preview").results()
+    assert result.verdict == "works"
+    sent = [(api, meaning["base"], meaning["key"], meaning["model"]) for api, meaning in traffic.accepted]
+    assert sent == [("chat", "/openai", "azure-key", "m"), ("responses", "/openai", "azure-key", "m")]
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1:1/v1", "http://user:secret@127.0.0.1:1", "http://127.0.0.1:port"])
+def test_a_bad_url_is_refused_and_not_repeated(url):
+    with pytest.raises(ToResponsesError, match="--base-url takes a URL") as caught:
+        probing(url)
+    assert url not in str(caught.value)
+
+
+def test_a_host_that_loses_nothing_is_vouched_for(standin, tmp_path):
+    standin.play("plain")
+    done = run(write_project(tmp_path, {"app.py": program(ask="")}), "probe", "--base-url", standin.url, "--model", "m")
+    assert done.returncode == 0
+    assert done.stdout.startswith("Sending 1 request to 127.0.0.1 for m, with the key in OPENAI_API_KEY.\n")
+    assert "Next: to-responses migrate --endpoint 127.0.0.1\n" in done.stdout
+
+
+def test_a_host_without_responses_gets_two_requests_and_the_switch(standin, tmp_path):
+    traffic = standin.play("no-responses")
+    done = run(write_project(tmp_path, {"app.py": STREAM}), "probe", "--base-url", standin.url, "--model", "m")
+    assert (done.returncode, len(traffic.accepted)) == (1, 1)
+    assert "HTTP 404" in done.stdout
+    assert "to-responses switch" in done.stdout

@@ -1,0 +1,64 @@
+"""What the real servers are known to get wrong, and their replies to `probe`, which the default tests replay."""
+
+import json
+from pathlib import Path
+
+from real_servers.relay import request_key
+from real_servers.servers import MODEL
+from to_responses.probe.host import open_host
+from to_responses.probe.probing import Probe
+
+FOLDER = Path(__file__).with_name("recorded")
+TOKEN_LIMIT = 64
+LOST, ABSENT = "lost by migrating", "absent on both"
+BOTH_LOCAL_SERVERS = {
+    "cut": LOST,
+    "stream-cut": LOST,
+    "stream-index": LOST,
+    "logprobs": LOST,
+    "refusal-part": ABSENT,
+    "tool-choice": ABSENT,
+    "web-search": ABSENT,
+}
+GAPS = {
+    "ollama": BOTH_LOCAL_SERVERS | {"json-object": LOST},
+    "llama-server": BOTH_LOCAL_SERVERS | {"untyped-history": LOST, "json-schema": LOST, "stream-start": LOST},
+    "litellm": {"logprobs": LOST},
+}
+
+
+def full_probe(url):
+    return Probe(open_host(url, MODEL, None, None, seconds=300), [], everything=True, token_limit=TOKEN_LIMIT)
+
+
+def probe_everything(url):
+    return {each.feature.name: each.verdict for each in full_probe(url).results()}
+
+
+def request_names(url):
+    """A recording names each request by its first feature, so that it outlives a small change to the request."""
+    probe, names = full_probe(url), {}
+    for feature in probe.features:
+        for api in "responses", "chat":
+            names.setdefault(request_key(f"/{api}", json.dumps(probe.request(feature, api))), f"{feature.name} {api}")
+    return names
+
+
+def without_alternatives(text):
+    """llama-server lists twenty alternatives for each token, which are most of a recording's size."""
+    if '"top_logprobs":[{' not in text:
+        return text
+    return json.dumps(json.loads(text, object_hook=lambda it: it | {"top_logprobs": []} if "logprob" in it else it))
+
+
+def save_recording(name, server, replies):
+    names = request_names(server.url)
+    recorded = {names[key]: [status, kind, without_alternatives(text)] for key, (status, kind, text) in replies.items()}
+    FOLDER.mkdir(exist_ok=True)
+    document = {"server": f"{server.name} {server.version}", "replies": recorded}
+    (FOLDER / f"{name}.json").write_text(json.dumps(document, indent=1) + "\n")
+
+
+def load_recording(name, url):
+    recorded = json.loads((FOLDER / f"{name}.json").read_text())["replies"]
+    return {key: recorded[request] for key, request in request_names(url).items() if request in recorded}
