@@ -391,6 +391,7 @@ from openai import AsyncOpenAI, OpenAI
 ran = set()
 sys.setprofile(lambda frame, *_: ran.add(frame.f_code.co_name))
 from copied.azure import *
+from copied.doubles import *
 from copied.messages import *
 from copied.options import *
 from copied.results import *
@@ -403,6 +404,14 @@ calling = to_options({"model": "m", "messages": history, "tools": tools, "tool_c
 plain = to_options({"model": "m", "messages": history, "response_format": {"type": "text"}, "logprobs": True})
 assert convert_option({"max_output_tokens": 1}, "max_output_tokens", to_limit) == {"max_output_tokens": 16}
 assert with_types(without_names([{"role": "assistant", "name": "a"}])) == [{"type": "message", "role": "assistant"}]
+
+async def one_event():
+    yield SimpleNamespace(type="response.output_text.delta", delta="a")
+
+async def read_fake():
+    return [each async for each in FakeAsyncEvents(one_event())]
+
+assert [each.type for each in FakeEvents([])] == [asyncio.run(read_fake())[-1].type] == ["response.completed"]
 
 called = create(**calling)
 history.append(assistant_message(called))

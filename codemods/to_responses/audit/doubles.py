@@ -13,7 +13,8 @@ from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent, statement_of
 from to_responses.python.source.shapes import last_name, string
 from to_responses.rewrite import markers
-from to_responses.test_doubles import finding, reach, running, suspects, traffic
+from to_responses.test_doubles.find import reach, running, suspects, traffic
+from to_responses.test_doubles.find.doubles import doubles_in, is_call
 
 STALE_DOUBLE = Mistake(
     "stale-double", "This imitates Chat, and the code under test calls Responses. Replace responses.create instead."
@@ -51,7 +52,7 @@ def findings(whole: Program) -> Iterator[Finding]:
 def _marked(module: Module) -> Iterator[ast.stmt]:
     """The statements under a marker of this reason, other than the calls that it holds."""
     methods = (each for name in (*METHODS, "acreate") for each in module.attributes.get(name, ()))
-    calls = {statement_of(each) for each in methods if finding.is_call(each.value) or not running.in_tests(each)}
+    calls = {statement_of(each) for each in methods if is_call(each.value) or not running.in_tests(each)}
     return (each for each in markers.marked(module, "mocked") if each not in calls)
 
 
@@ -59,7 +60,7 @@ def _stale(module: Module) -> Iterator[ast.AST]:
     """The first double of each function that no Chat call can meet. One beside a double of Responses does no harm."""
     whole, seen = module.whole, set()
     reached = reach.files_reached(whole, module.path)
-    for double in sorted(finding.doubles_in(module), key=lambda each: getattr(each.node, "lineno", 0)):
+    for double in sorted(doubles_in(module), key=lambda each: getattr(each.node, "lineno", 0)):
         if double.kind in ("module", "requests") or (unit := _unit(double.node)) in seen:
             continue
         words = [string(each) or getattr(each, "arg", None) or last_name(each) for each in ast.walk(unit)]
@@ -100,7 +101,7 @@ def _chat_uses(whole: Program, reached: frozenset[str]) -> list[ast.AST]:
     for module in whole.modules(sorted(reached.intersection(whole.mentioning("ompletion")))):
         uses = [each for name in ("completions", "ChatCompletion") for each in module.attributes.get(name, ())]
         if module.is_test:
-            found += filter(finding.is_call, uses)
+            found += filter(is_call, uses)
         else:
             texts = (each for each in module.strings if not isinstance(parent(each), ast.Expr))
             found += [*uses, *(each for each in texts if _NAMES_CHAT.fullmatch(str(each.value)))]

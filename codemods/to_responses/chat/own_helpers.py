@@ -9,7 +9,17 @@ from to_responses.python.index.module import module_of
 from to_responses.python.source.nodes import Def, bound_name
 
 MODULE_NAME = "responses_helpers"
-_FILES = ("results.py", "messages.py", "tools.py", "keywords.py", "options.py", "streams.py", "azure.py", "chains.py")
+_FILES = (
+    "results.py",
+    "messages.py",
+    "tools.py",
+    "keywords.py",
+    "options.py",
+    "streams.py",
+    "azure.py",
+    "chains.py",
+    "doubles.py",
+)
 
 
 class Helper(NamedTuple):

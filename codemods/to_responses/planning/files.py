@@ -8,7 +8,7 @@ from to_responses.rewrite import import_order, imports, placement
 from to_responses.rewrite.folding import simplified
 from to_responses.rewrite.operations import Operation, Retire, Symbol
 from to_responses.rewrite.placement import Definitions, Home
-from to_responses.test_doubles.stubs import sdk_is_stubbed
+from to_responses.test_doubles.find.suspects import sdk_is_stubbed
 
 
 class FileRewrite:

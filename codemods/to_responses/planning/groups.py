@@ -2,7 +2,7 @@
 
 from to_responses.chat.sites import candidate_files
 from to_responses.python.index.program import Program
-from to_responses.test_doubles.reach import ties
+from to_responses.test_doubles.find.reach import ties
 
 
 def programs_with_calls(whole: Program) -> list[Program]:

@@ -17,7 +17,7 @@ from to_responses.rewrite.imports import Imports
 from to_responses.rewrite.operations import Operation
 from to_responses.rewrite.placement import HEADER, Definitions, sdk_is_required
 from to_responses.switch.calls import unwrap_moved
-from to_responses.test_doubles.stubs import sdk_is_stubbed
+from to_responses.test_doubles.find.suspects import sdk_is_stubbed
 
 
 class Unrenderable(Exception):

@@ -10,8 +10,8 @@ from to_responses.python.source.nodes import statement_of
 from to_responses.python.source.shapes import last_name, string
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.result.escapes import MIXED_WITH_FAKES
-from to_responses.test_doubles import running, wrappers
-from to_responses.test_doubles.finding import Double
+from to_responses.test_doubles.find import running, wrappers
+from to_responses.test_doubles.find.doubles import Double
 
 MOCKED = Reason(
     "mocked",

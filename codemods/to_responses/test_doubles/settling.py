@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from to_responses.chat.sites import Site
 from to_responses.python.index.module import Module, module_of
 from to_responses.rules.base import Draft, Run
-from to_responses.test_doubles import finding, marking, reach, rewriting, running, suspects, unset, wrappers
-from to_responses.test_doubles.base import Rewrite, Unsupported
-from to_responses.test_doubles.finding import Double
+from to_responses.test_doubles import marking
+from to_responses.test_doubles.attempt import attempt
+from to_responses.test_doubles.find import reach, running, suspects, unset, wrappers
+from to_responses.test_doubles.find.doubles import Double, doubles_in
+from to_responses.test_doubles.read.reading import Reading, Unsupported
+from to_responses.test_doubles.write.base import Rewrite
 
 Caught = dict[Double, list[Draft]]
 """Doubles, each with the calls that it may intercept."""
@@ -40,7 +43,7 @@ class _Settlement:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.marks = marking.Marks()
-        self.provided = Rewrite([])
+        self.provided = Reading([])
         """What the doubles give their calls. One that is left counts as an outcome, since it has its own marker."""
 
     def settle(self) -> None:
@@ -71,7 +74,7 @@ class _Settlement:
 
     def _intercepted(self, module: Module) -> Caught:
         real = {site.resource for site in self.run.sites if site.module is module}
-        found = [each for each in finding.doubles_in(module) if each.node not in real]
+        found = [each for each in doubles_in(module) if each.node not in real]
         reached = reach.sites_in(self.run, [module.path]) if found else []
         caught = {each: [site for site in reached if reach.intercepts(self.run, each, site)] for each in found}
         return {double: self._drafts(sites) for double, sites in caught.items() if sites}
@@ -143,7 +146,7 @@ class _Settlement:
 
 def _attempt(caught: Caught, given_up: set[ast.AST]) -> Rewrite | Unsupported:
     try:
-        return rewriting.attempt(list(caught), _calls_of(caught), given_up)
+        return attempt(list(caught), _calls_of(caught), given_up)
     except Unsupported as refusal:
         return refusal
 
@@ -180,8 +183,11 @@ def _owner(node: ast.AST, group: _Group, groups: list[_Group]) -> _Group | None:
 def _narrowed(caught: Caught) -> list[Caught]:
     parts: list[Caught] = []
     for double, drafts in caught.items():
-        met = running.meeting(double.node, [each.site.node for each in drafts])
-        own = [each for each in drafts if each.site.node in met]
+        home = module_of(double.node)
+        foreign = reach.foreign_calls(drafts[0].run, reach.files_reached(home.whole, home.path))
+        met = running.meeting(double.node, [*(each.site.node for each in drafts), *foreign])
+        if not (own := [each for each in drafts if each.site.node in met]):
+            continue
         sharing = [part for part in parts if not set(own).isdisjoint(_calls_of(part))]
         parts = [part for part in parts if part not in sharing]
         parts.append({each: calls for part in sharing for each, calls in part.items()} | {double: own})

@@ -1,0 +1,1 @@
+"""Finding the doubles of Chat, and the calls that each may intercept."""

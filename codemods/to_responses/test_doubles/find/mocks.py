@@ -1,0 +1,137 @@
+"""The vocabulary of mock libraries, and which client a patch is aimed at."""
+
+import ast
+
+from to_responses.chat import clients
+from to_responses.python.flow import ask, classes
+from to_responses.python.flow.answers import Answer, Gap, union
+from to_responses.python.flow.values import Origin
+from to_responses.python.index.memo import remembered
+from to_responses.python.index.module import in_test, module_of
+from to_responses.python.names.variables import bindings_in
+from to_responses.python.source.nodes import parent
+from to_responses.python.source.shapes import keyword, last_name, passed_to, string
+
+METHODS = ("create", "parse")
+MOCKS = ("Mock", "MagicMock", "AsyncMock")
+_LIBRARIES = ("unittest.mock.", "mock.", "asynctest.")
+
+
+@remembered
+def mock_name(node: ast.AST) -> str:
+    """What a mock library calls a callee, such as `Mock` or `patch.object`, under whatever name it was imported.
+
+    pytest's `mocker` and `monkeypatch` arrive as parameters, so their members are known by their spelling.
+    """
+    if not isinstance(node, ast.Name | ast.Attribute):
+        return ""
+    name = ask.external_name(node)
+    if library := next(filter(name.startswith, _LIBRARIES), None):
+        return name.removeprefix(library)
+    if ask.near(node).example(lambda each: each.kind in ("class", "function")):
+        return ""
+    return f"patch.{last_name(node)}" if last_name(getattr(node, "value", None)) == "patch" else last_name(node)
+
+
+def is_mock(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and mock_name(node.func) in MOCKS
+
+
+def is_namespace(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and ask.external_name(node.func) == "types.SimpleNamespace"
+
+
+def built(node: ast.AST) -> dict[str, ast.keyword] | None:
+    """The keywords of `Mock(...)` or `SimpleNamespace(...)`, if they alone say what the object is."""
+    if not isinstance(node, ast.Call) or node.args or not (is_mock(node) or is_namespace(node)):
+        return None
+    fields = {each.arg: each for each in node.keywords if each.arg and each.arg not in ("spec", "spec_set", "wraps")}
+    return fields if len(fields) + bool(spec_of(node)) == len(node.keywords) else None
+
+
+def is_blank_mock(node: ast.AST) -> bool:
+    return is_mock(node) and built(node) == {} and not spec_of(node)
+
+
+def spec_of(mock: ast.AST) -> ast.expr | None:
+    """The SDK's model that a mock is given for its `spec`."""
+    spec = keyword(mock, "spec") if isinstance(mock, ast.Call) else None
+    return spec if spec and ask.external_name(spec).startswith("openai.types.") else None
+
+
+def is_patch(call: ast.Call) -> bool:
+    return mock_name(call.func) in ("patch", "patch.object", "setattr")
+
+
+def patch_of(argument: ast.AST) -> ast.Call | None:
+    """The patch whose target `argument` names, in whole or in part."""
+    call = passed_to(argument)
+    return call if call and argument in call.args[:2] and is_patch(call) and argument in target_of(call) else None
+
+
+def replacement(patch: ast.Call) -> ast.expr | None:
+    given = patch.args[len(target_of(patch)) :]
+    return given[0] if given else keyword(patch, "new") or keyword(patch, "value")
+
+
+def is_undone(patch: ast.Call) -> bool:
+    """Whether a patch surely ends with the test or the block that makes it."""
+    above = parent(patch)
+    return is_by_fixture(patch) or isinstance(above, ast.withitem) or patch in getattr(above, "decorator_list", ())
+
+
+def is_by_fixture(node: ast.AST) -> bool:
+    while isinstance(node, ast.Call | ast.Attribute):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return last_name(node) in ("monkeypatch", "mocker")
+
+
+def target_of(patch: ast.Call) -> list[ast.expr]:
+    """A target is one dotted string, or an object and a name."""
+    is_dotted = mock_name(patch.func) == "patch" or (patch.args and string(patch.args[0]))
+    return patch.args[: 1 if is_dotted else 2]
+
+
+def named(dotted: str, at: ast.AST) -> Answer[Origin]:
+    """What `module.name` in a patch string is."""
+    home, (owner, _, name) = module_of(at), dotted.rpartition(".")
+    imports = home.whole.imports
+    if dotted and imports.resolve(home.path, dotted, 0):
+        return Answer([Origin("module", at, dotted)])
+    keys = imports.resolve(home.path, owner, 0) if owner else []
+    if not keys and dotted.partition(".")[0] in ("openai", *clients.LOOK_ALIKES):
+        return Answer([Origin("external", at, dotted)])
+    modules = home.whole.modules(imports.file_of(key) or "" for key in keys)
+    bindings = [each for module in modules for each in bindings_in(module.scope, name)]
+    return union(map(ask.origins, bindings)) if bindings else Answer(gaps=[Gap("unknown", at)])
+
+
+def subject(target: ast.expr, dotted: str = "") -> Answer[Origin]:
+    """The object that a patch changes. `dotted` is the part of a string that names it, if not all does."""
+    return named(dotted or text, target) if (text := string(target)) else ask.origins(target)
+
+
+def is_other_vendor(origin: Origin) -> bool:
+    return origin.kind == "external" and origin.name.partition(".")[0] in clients.LOOK_ALIKES
+
+
+def is_from_sdk(origin: Origin) -> bool:
+    return origin.kind == "external" and origin.name.partition(".")[0] == "openai"
+
+
+def is_foreign(found: Answer[Origin]) -> bool:
+    """Whether something always belongs to another SDK, or to the project's own code."""
+    return found.must(lambda each: is_other_vendor(each) or _is_own(each))
+
+
+def _is_own(origin: Origin) -> bool:
+    if isinstance(origin.node, ast.ClassDef):
+        return not in_test(origin.node) and not any("OpenAI" in each for each in classes.foreign_bases(origin.node))
+    return origin.kind == "module"
+
+
+def constructors(found: Answer[Origin]) -> frozenset[ast.AST]:
+    """The `OpenAI(...)` calls that make a client, if it is always one of them."""
+    built = found.where(lambda each: not each.is_none)
+    is_plain = built.must(lambda each: is_from_sdk(each) and each.name.endswith("OpenAI()"))
+    return frozenset(each.node for each in built.in_view if is_plain)

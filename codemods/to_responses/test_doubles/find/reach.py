@@ -1,0 +1,166 @@
+"""Which calls a double may intercept: those in the files that its tests can load."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from to_responses.chat.sites import METHODS, Site, candidate_files, resources
+from to_responses.python.index.files import folders_above, is_under
+from to_responses.python.index.memo import remembered
+from to_responses.python.index.module import in_test, module_of
+from to_responses.python.index.program import Program
+from to_responses.python.source.nodes import parent
+from to_responses.python.source.shapes import last_name
+from to_responses.rules.base import Run
+from to_responses.test_doubles.find import doubles, suspects, traffic
+from to_responses.test_doubles.find.doubles import Double
+
+_FRAMEWORKS = (
+    "langchain", "litellm", "instructor", "llama_index", "pydantic_ai", "autogen", "crewai", "dspy", "haystack",
+)  # fmt: skip
+_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|testing|\w+_tests?)(?:/|$)")
+
+
+@remembered
+def files_run_with(whole: Program, path: str) -> frozenset[str]:
+    """The files that are loaded by a file, or by the tests that use it."""
+    return whole.graph.run_by_tests([path, *filter(whole.is_test, whole.graph.users(path))])
+
+
+@remembered
+def files_reached(whole: Program, path: str) -> frozenset[str]:
+    """The files whose code may run while the doubles of a file are in place."""
+    found = files_run_with(whole, path)
+    return found.union(whole.files.under(_home(whole, path))) if _is_stray(whole, path) else found
+
+
+@remembered
+def _is_stray(whole: Program, path: str) -> bool:
+    """A double was written for some call. If its imports lead to none, the code is loaded in a way not seen here."""
+    found = files_run_with(whole, path)
+    return (
+        found.isdisjoint(_with_calls(whole))
+        and not suspects.calls_chat(whole, path)
+        and not has_framework(whole, found)
+        and not any(responses_calls(whole, each) for each in found)
+    )
+
+
+@remembered
+def _with_calls(whole: Program) -> frozenset[str]:
+    return frozenset(path for path in candidate_files(whole) if not whole.is_test(path))
+
+
+def _home(whole: Program, path: str) -> str:
+    """The sub-project that a test is for. A folder of tests with requirements of its own is not one."""
+    folder = whole.files.subproject(path)
+    return _home(whole, folder) if _TEST_FOLDER.search(folder) else folder
+
+
+def ties(whole: Program, path: str) -> list[str]:
+    """The files that must be analysed with one although no import connects them: stray doubles, and their calls."""
+    if path in _with_calls(whole):
+        return [each for folder in folders_above(path) for each in _strays(whole, folder)]
+    if path in _by_home(whole).get(_home(whole, path), ()) and path in _strays(whole, home := _home(whole, path)):
+        return [each for each in _with_calls(whole) if is_under(each, home)]
+    return []
+
+
+@remembered
+def _by_home(whole: Program) -> dict[str, set[str]]:
+    found = defaultdict(set)
+    for path in suspects.test_code(whole).paths:
+        found[_home(whole, path)].add(path)
+    return found
+
+
+@remembered
+def _strays(whole: Program, home: str) -> list[str]:
+    tests = whole.part(frozenset(_by_home(whole).get(home, ())))
+    paths = sorted({*suspects.naming_chat(tests), *traffic.suspects(tests)})
+    return [path for path in paths if _is_stray(whole, path) and _has_double(whole, path)]
+
+
+def _has_double(whole: Program, path: str) -> bool:
+    module = whole.module(path)
+    return module is None or any(each.kind != "module" for each in doubles.doubles_in(module))
+
+
+def has_framework(whole: Program, paths: Iterable[str]) -> bool:
+    """Whether a framework may call Chat for these files."""
+    return any(each.startswith(_FRAMEWORKS) for path in paths for each in whole.facts(path).packages)
+
+
+@remembered
+def responses_calls(whole: Program, path: str) -> list[ast.Attribute]:
+    """The `responses` of each call in a file that already uses it."""
+    names = whole.facts(path).attributes if b"responses" in whole.files.contents[path] else frozenset()
+    module = whole.module(path) if "responses" in names and not names.isdisjoint(METHODS) else None
+    found = module.attributes.get("responses", ()) if module else ()
+    return [
+        each for each in found if doubles.is_call(each) or (last_name(parent(each)) in METHODS and not in_test(each))
+    ]
+
+
+def foreign_calls(run: Run, reached: frozenset[str]) -> list[ast.AST]:
+    """The calls in some files that go through a look-alike SDK."""
+    whole, own = run.program.whole, {site.resource for site in run.sites}
+    found = (each for module in whole.modules(sorted(reached & _with_calls(whole))) for each in resources(module))
+    return [each for each in found if each not in own and doubles.is_call(each)]
+
+
+def sites_in(run: Run, paths: Iterable[str]) -> list[Site]:
+    reached = set[str]().union(*(files_reached(run.program.whole, path) for path in paths))
+    return [site for site in run.sites if site.module.path in reached]
+
+
+def recordings(run: Run) -> Iterator[tuple[list[str], list[Site]]]:
+    """The cassettes of each sub-project, with the calls that its tests may play them to."""
+    whole = run.program.whole
+    homes = {_home(whole, path) for path in suspects.test_code(run.program).paths}
+    homes.update(folder for site in run.sites for folder in folders_above(site.module.path))
+    for home in sorted(homes & _cassettes_by_home(whole).keys()):
+        sites = [site for site in run.sites if site.module.path in _played_to(whole, home)]
+        if sites and (found := [each for each in _cassettes_by_home(whole)[home] if traffic.is_cassette(whole, each)]):
+            yield found, sites
+
+
+def cassettes(whole: Program) -> list[tuple[list[str], frozenset[str]]]:
+    """The files of each sub-project that may be cassettes, with the files that they may be played to."""
+    return [(paths, _played_to(whole, home)) for home, paths in _cassettes_by_home(whole).items()]
+
+
+@remembered
+def _cassettes_by_home(whole: Program) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for path in traffic.possible_cassettes(whole):
+        found[_home(whole, path)].append(path)
+    return found
+
+
+@remembered
+def _played_to(whole: Program, home: str) -> frozenset[str]:
+    """What the players of a sub-project's cassettes can load, or all of it if none is seen."""
+    paths = {path for word in ("vcr", "cassette") for path in whole.files.with_text(word, whole.files.under(home))}
+    words = {path: " ".join(whole.facts(path).names | whole.facts(path).strings) for path in paths}
+    players = [path for path in paths if _home(whole, path) == home and re.search("vcr|cassette", words[path])]
+    return frozenset().union(*(files_reached(whole, path) for path in players)) or frozenset(whole.files.under(home))
+
+
+def intercepts(run: Run, double: Double, site: Site) -> bool:
+    """Whether a double may intercept a call that its tests can reach."""
+    if double.kind in ("old", "requests"):
+        return site.old
+    # A test can patch its own client in anywhere, and the instances of a patched class are all one mock.
+    if not double.clients or any(map(in_test, double.clients)) or _patches_the_class(module_of(double.node).program):
+        return True
+    return any(each.kind == "unknown" or double.clients.intersection(each.calls) for each in run.clients[site])
+
+
+@remembered
+def _patches_the_class(program: Program) -> bool:
+    tests = suspects.test_code(program)
+    return any(
+        each.endswith("OpenAI") for path in tests.mentioning("OpenAI") for each in tests.facts(path).naming_strings
+    )

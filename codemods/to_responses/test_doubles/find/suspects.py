@@ -1,0 +1,109 @@
+"""The files that may have a double. Their facts choose which are parsed; only the tree says what is one."""
+
+import ast
+import re
+
+from to_responses.chat.sites import resources
+from to_responses.python.index.memo import remembered
+from to_responses.python.index.program import Program
+from to_responses.test_doubles.find import doubles, stub_keys, traffic
+
+_RESOURCES = ("completions", "Completions", "AsyncCompletions", "ChatCompletion")
+_FAKE_NAME = re.compile(r"(?i)fake|mock|stub|dummy")
+_MOCKING_EXAMPLE = re.compile(
+    r"(?:>>>|\.\.\.) (?:.*(?:patch|Mock|setattr)\b.*ompletion|.*ompletion.*(?:return_value|side_effect|create *=))"
+)
+
+
+def is_test_code(program: Program, path: str) -> bool:
+    """A test, or any file that imports a mock library."""
+    return program.is_test(path) or (b"mock" in program.files.contents[path] and _imports_mock(program.whole, path))
+
+
+@remembered
+def _imports_mock(whole: Program, path: str) -> bool:
+    imported = (dotted for each in whole.facts(path).imports if not each.level for dotted in each.modules)
+    return any(dotted in ("mock", "unittest.mock") for dotted in imported)
+
+
+@remembered
+def test_code(program: Program) -> Program:
+    return program.part(frozenset(path for path in program.paths if is_test_code(program, path)))
+
+
+@remembered
+def suspects(program: Program) -> list[str]:
+    """Test code with a sign of a double, and what tests load from elsewhere to fake or patch with."""
+    tests = test_code(program)
+    found = {*naming_chat(tests), *traffic.suspects(tests), *traffic.replacing_senders(tests)}
+    found.update(stub_keys.suspects(program, tests.paths))
+    return sorted({*found, *supporting(program)})
+
+
+def naming_chat(tests: Program) -> set[str]:
+    found = {path for word in _RESOURCES for path in tests.naming(word)}
+    for path in tests.naming("chat"):
+        facts = tests.facts(path)
+        if (
+            "chat" in facts.written
+            or any(each.rpartition(".")[2] == "chat" for each in facts.naming_strings)
+            or ("chat" in facts.keywords and not facts.attributes.isdisjoint(("multiple", "dict")))
+            or facts.attributes >= {"chat", "reset_mock"}
+        ):
+            found.add(path)
+    return found
+
+
+def supporting(program: Program) -> list[str]:
+    """The files outside the tests that fake the SDK for them."""
+    if not (tests := test_code(program).paths):
+        return []
+    faking = [path for path in program.mentioning("ompletion") if path not in tests and _may_fake(program, path)]
+    stubbing = [path for path in stub_keys.touching_modules(program) if "openai" in program.facts(path).strings]
+    return [path for path in {*faking, *stubbing} - tests if _supports_tests(program.whole, path)]
+
+
+def _may_fake(program: Program, path: str) -> bool:
+    facts = program.facts(path)
+    made = facts.written | facts.keywords | facts.defined | facts.strings
+    is_changed = not made.isdisjoint(("create", "parse", "return_value", "side_effect"))
+    return not made.isdisjoint(_RESOURCES) or (is_changed and not facts.attributes.isdisjoint(_RESOURCES))
+
+
+@remembered
+def _supports_tests(whole: Program, path: str) -> bool:
+    importers, facts = whole.graph.importers(path), whole.facts(path)
+    if importers and all(is_test_code(whole, each) for each in importers):
+        return True
+    is_called_fake = "monkeypatch" in facts.names or any(map(_FAKE_NAME.search, facts.defined))
+    if not is_called_fake or not (module := whole.module(path)):
+        return False
+    definitions = (each.name for each in module.scopes if isinstance(each, ast.ClassDef | ast.FunctionDef))
+    return (
+        ("monkeypatch" in module.names or any(map(_FAKE_NAME.search, definitions)))
+        and not calls_chat(whole, path)
+        and any(map(whole.is_test, whole.graph.users(path)))
+    )
+
+
+@remembered
+def calls_chat(whole: Program, path: str) -> bool:
+    module = None if whole.facts(path).attributes.isdisjoint(_RESOURCES) else whole.module(path)
+    return module is not None and any(map(doubles.is_call, resources(module)))
+
+
+def with_doctests(program: Program) -> list[str]:
+    """The files with an example that mocks Chat."""
+    paths = program.files.with_text(">>>", program.mentioning("ompletion"))
+    return [
+        module.path
+        for module in program.modules(paths)
+        if any(">>>" in str(each.value) and _MOCKING_EXAMPLE.search(str(each.value)) for each in module.strings)
+    ]
+
+
+@remembered
+def sdk_is_stubbed(program: Program) -> bool:
+    """If so, helpers are written without the SDK's types."""
+    paths = stub_keys.suspects(program, [*test_code(program).paths, *supporting(program)])
+    return any(each.kind == "module" for module in program.modules(paths) for each in doubles.doubles_in(module))

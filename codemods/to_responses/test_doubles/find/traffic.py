@@ -1,0 +1,106 @@
+"""Finding the doubles below the SDK: mocks of HTTP, replaced senders of a client, and recordings."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal
+
+from to_responses.python.flow import ask
+from to_responses.python.index.memo import remembered
+from to_responses.python.index.module import Module
+from to_responses.python.index.program import Program
+from to_responses.python.source.nodes import Def, parent
+from to_responses.python.source.shapes import called, keyword, last_name, passed_to
+from to_responses.test_doubles.find import mocks
+
+SENDERS = ("post", "_post", "request", "_request", "send", "_client")
+"""The members through which a real client sends its requests."""
+_HTTPX_MOCKS = {"respx", "respx_mock", "httpx_mock", "httpretty", "pook", "mocket", "_base_client"}
+_HTTPX_SENDERS = ("send", "request", "handle_request", "handle_async_request")
+_REQUESTS_MOCKS = {"responses", "aioresponses", "requests_mock"}
+_URL = re.compile(r"\S*(chat/completions|api\.openai\.com(/v1)?/?$)\S*")
+_CASSETTE = re.compile(r"(?i).*(?:cassette|vcr|record|test|fixture).*\.(?:ya?ml|json)")
+
+
+def suspects(tests: Program) -> list[str]:
+    urls = [*tests.mentioning("chat/completions"), *tests.mentioning("api.openai.com")]
+    return [*urls, *tests.having("strings", "choices"), *tests.having("keywords", "http_client")]
+
+
+def replacing_senders(tests: Program) -> Iterator[str]:
+    for path in {path for name in SENDERS for path in tests.naming(name)}:
+        facts = tests.facts(path)
+        named = {each.rpartition(".")[2] for each in facts.naming_strings} if facts.names & {"patch", "setattr"} else ()
+        keywords = facts.keywords if "multiple" in facts.attributes else ()
+        if not facts.written.union(named, keywords).isdisjoint(SENDERS):
+            yield path
+
+
+def mocks_in(module: Module) -> tuple[Literal["http", "requests"], list[ast.AST]]:
+    """The layer at which a file mocks HTTP, and the signs that it does so for Chat."""
+    facts = module.whole.facts(module.path)
+    urls = [each for each in module.strings if "/" in str(each.value) or "openai" in str(each.value)]
+    signs: list[ast.AST] = [each for each in urls if _URL.fullmatch(str(each.value)) and not _is_request(each)]
+    signs = signs or [each for each in module.strings if each.value == "choices" and isinstance(parent(each), ast.Dict)]
+    if not signs and "http_client" in facts.keywords and any(each.endswith("Transport") for each in facts.names):
+        signs = [*keywords_in(module, "http_client")]
+    if signs and _mocks_httpx(module):
+        return "http", signs
+    return "requests", signs if facts.packages & _REQUESTS_MOCKS or "requests_mock" in facts.names else []
+
+
+def _mocks_httpx(module: Module) -> bool:
+    """Whether a file has a mock of what the SDK sends through, or a server of its own."""
+    facts = module.whole.facts(module.path)
+    words = facts.names | facts.strings
+    if words & _HTTPX_MOCKS or any(each.endswith("Transport") or "httpserver" in each.lower() for each in words):
+        return True
+    routes = (called(each) for name in ("post", "route") for each in module.attributes.get(name, ()))
+    if any(each and isinstance(parent(each), Def) for each in routes):
+        return True
+    owners = [ask.external_name(each.value) for name in _HTTPX_SENDERS for each in module.attributes.get(name, ())]
+    for each in module.strings:
+        owner, _, name = str(each.value).rpartition(".")
+        if name in _HTTPX_SENDERS:
+            patch = mocks.patch_of(each)
+            owners.append(owner or (ask.external_name(patch.args[0]) if patch else ""))
+    return any("httpx" in each.split(".") and "(" not in each for each in owners)
+
+
+def _is_request(url: ast.AST) -> bool:
+    """Whether a test sends to a URL, as it does to the project's own route."""
+    call = passed_to(parent(url) if isinstance(parent(url), ast.JoinedStr) else url)
+    if not call or last_name(call.func) not in ("post", "stream") or isinstance(parent(call), Def | ast.Attribute):
+        return False
+    is_route = any(re.search("mock|resp|rout|pook", last_name(each)) for each in ast.walk(call.func))
+    return not is_route and any(keyword(call, name) for name in ("json", "data", "content"))
+
+
+def keywords_in(module: Module, name: str) -> list[ast.keyword]:
+    """The tree is only walked if the file's facts have the keyword."""
+    return _keywords(module).get(name, []) if name in module.whole.facts(module.path).keywords else []
+
+
+@remembered
+def _keywords(module: Module) -> dict[str | None, list[ast.keyword]]:
+    found = defaultdict(list)
+    for each in ast.walk(module.tree):
+        if isinstance(each, ast.keyword):
+            found[each.arg].append(each)
+    return found
+
+
+@remembered
+def possible_cassettes(whole: Program) -> list[str]:
+    return list(filter(_CASSETTE.fullmatch, whole.project.others))
+
+
+@remembered
+def is_cassette(whole: Program, path: str) -> bool:
+    """Whether a file is a recording of HTTP traffic with a Chat request in it."""
+    try:
+        data = whole.project.read(path)
+    except OSError:
+        return False
+    return b"/chat/completions" in data and (b"interactions" in data or "cassette" in path.lower())

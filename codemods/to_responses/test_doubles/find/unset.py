@@ -1,0 +1,162 @@
+"""Mocks with no result, which the migrated code would take for something else.
+
+One iterates as an empty stream, on which the code now raises. It also makes up a true value for `refusal` or
+`tool_calls`, where the code now works out a false one.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from to_responses.chat.results import access
+from to_responses.chat.sites import Site
+from to_responses.python.flow import ask
+from to_responses.python.flow.answers import Answer, union
+from to_responses.python.flow.values import Origin
+from to_responses.python.index.module import Module, module_of
+from to_responses.python.source.nodes import Def, ancestors, inside, parent, statement_of
+from to_responses.python.source.shapes import keyword, last_name, passed_to, string
+from to_responses.rules.base import Draft
+from to_responses.test_doubles.find import mocks, reach, running, suspects, traffic
+from to_responses.test_doubles.find.mocks import METHODS, is_blank_mock
+
+_SETS_RESULT = re.compile("return_value|side_effect|wraps")
+
+
+def reads_made_up_fields(draft: Draft) -> bool:
+    for found in filter(None, (access(read.node) for read in draft.run.results.by_site[draft.site])):
+        tests_for_stop = found.name == "finish_reason" and "stop" in map(string, module_of(found.node).strings)
+        if tests_for_stop or found.name in ("refusal", "tool_calls", "function_call"):
+            return True
+    return False
+
+
+def bare_mocks(site: Site, doubles: list[ast.AST], outcomes: list[ast.AST], blanks: list[ast.AST]) -> list[ast.AST]:
+    """The mocks that some test leaves a call to.
+
+    `outcomes` are the results that are provided for, and `blanks` the results that have nothing in them.
+    """
+    given = [each for each in outcomes if site.name != "stream" and not _is_optional(each)]
+
+    def gets_nothing(test: ast.AST, mock: ast.AST) -> bool:
+        if not running.runs(test, site.node, _replaced(test)) or not _asks_to_stream(test, site):
+            return False
+        served = [each for each in given if running.runs(test, each)]
+        return not served or mock in blanks or _is_left_alone(mock, test, served)
+
+    mocks = dict.fromkeys([*doubles, *_whole_clients(site), *blanks])
+    return [
+        each for each in mocks if any(gets_nothing(test, each) for test in running.tests_around(running.extent(each)))
+    ]
+
+
+def _is_left_alone(mock: ast.AST, test: ast.AST, served: list[ast.AST]) -> bool:
+    """Whether a mock is one that the results which a test also runs cannot be for."""
+    if is_blank_mock(mock):
+        trail = ask.uses(mock)
+        touched = (parent(each.node) for each in trail.in_view if running.in_tests(each.node))
+        reached = any(last_name(parent(each.node)) in ("chat", "beta") for each in trail.in_view)
+        return reached and not trail.gaps and not any(map(_may_set_up, touched))
+    patch = mocks.patch_of(mock)
+    if not patch or mocks.replacement(patch) or not isinstance(test, Def) or not inside(mock, test):
+        return False
+    if any(_SETS_RESULT.search(_word(each)) for each in ast.walk(test)):
+        return False
+    steps = (step for each in served for step in running.leading_to(each))
+    return not any(isinstance(each, ast.expr) and inside(each, test) for each in steps)
+
+
+def _may_set_up(use: ast.AST) -> bool:
+    """Whether a use of a client does more than to inspect it."""
+    statement = statement_of(use)
+    return not any(isinstance(each, ast.Assert) or last_name(each).startswith("assert") for each in ast.walk(statement))
+
+
+def _word(node: ast.AST) -> str:
+    return string(node) or getattr(node, "arg", None) or last_name(node)
+
+
+def _replaced(test: ast.AST) -> frozenset[str]:
+    """The names of the functions that a test patches out."""
+    calls = [each for each in ast.walk(test) if isinstance(each, ast.Call)] if isinstance(test, Def) else []
+    patches = [each for each in calls if mocks.is_patch(each) and not keyword(each, "wraps")]
+    names = (string(each) or "" for patch in patches for each in mocks.target_of(patch))
+    return frozenset(each.rpartition(".")[2] for each in names) - set(METHODS)
+
+
+def _is_optional(outcome: ast.AST) -> bool:
+    """Whether a factory sets a result for some of its callers only."""
+    around = list(ancestors(outcome))
+    return any(isinstance(each, ast.Assign) for each in around) and any(
+        isinstance(each, ast.If) and not each.orelse and any(isinstance(up, Def) for up in ancestors(each))
+        for each in around
+    )
+
+
+def _asks_to_stream(test: ast.AST, site: Site) -> bool:
+    """Where callers choose, whether a test can come by a true value for `stream`."""
+    values = union(ask.origins(entry.value) for entry in site.request.entries.get("stream", ()))
+    chosen = [each.node for each in values.in_view if getattr(each.node, "value", True)]
+    chosen += [each.node for each in values.gaps if each.why != "exported"]
+    return not values.may() or not site.may_stream or any(running.runs(test, each) for each in chosen)
+
+
+class _Names:
+    """Collects the names that a trace passes, and stops it nowhere."""
+
+    def __init__(self) -> None:
+        self.found: set[str] = set()
+        self.receivers: set[str] = set()
+
+    def __contains__(self, node: object) -> bool:
+        if isinstance(node, ast.arg | ast.alias):
+            self.found.add(node.arg if isinstance(node, ast.arg) else node.name)
+        if isinstance(node, ast.Attribute):
+            self.receivers.add(last_name(node.value))
+        while isinstance(node, ast.Call | ast.Attribute | ast.Name):
+            self.found.add(last_name(node))
+            node = getattr(node, "func", None) or getattr(node, "value", None)
+        return False
+
+
+def _whole_clients(site: Site) -> Iterator[ast.AST]:
+    """Where tests replace a call's client, its class or whatever supplies it, and need not mention `chat`."""
+    tests = suspects.test_code(site.module.program)
+    mocking = {path for word in ("Mock", "patch", "create_autospec") for path in tests.mentioning(word)}
+    if not (paths := [path for path in sorted(mocking) if site.module.path in reach.files_run_with(tests.whole, path)]):
+        return
+    passed = _Names()
+    yield from _made_up(ask.origins_until(site.client, passed))
+    names = passed.found - {"", "self", "cls"}
+    naming = {*tests.mentioning("OpenAI"), *(path for name in names for path in tests.naming(name))}
+    for module in tests.modules(path for path in paths if path in naming):
+        yield from _replacements(module, names, passed.receivers)
+
+
+def _made_up(found: Answer[Origin]) -> list[ast.AST]:
+    """The mocks, and whatever comes from tests and is out of view."""
+    unseen = [each.node for each in found.gaps if running.in_tests(each.node)]
+    return [each.node for each in found.in_view if each.is_mock] + unseen
+
+
+def _replacements(module: Module, names: set[str], receivers: set[str]) -> Iterator[ast.AST]:
+    for node in module.strings:
+        text = string(node) or ""
+        last = text.rpartition(".")[2]
+        if (last in names or last.endswith("OpenAI")) and _is_target(node):
+            is_foreign = "." in text[1:] and last not in receivers and mocks.is_foreign(mocks.named(text, node))
+            yield from [] if is_foreign else [node]
+    stores = (each for name in names for each in module.attributes.get(name, ()) if isinstance(each.ctx, ast.Store))
+    given = [(each, value) for each in stores if (value := getattr(parent(each), "value", None))]
+    keywords = (each for name in names for each in traffic.keywords_in(module, name))
+    for place, value in (*given, *((each, each.value) for each in keywords)):
+        if _made_up(ask.origins(value)):
+            yield place
+
+
+def _is_target(text: ast.Constant) -> bool:
+    """Whether a string is in a patch, or is a dotted name that is kept for one."""
+    if isinstance(parent(text), ast.Assign):
+        return re.fullmatch(r"\w+(\.\w+)+", str(text.value)) is not None
+    call = passed_to(parent(text) if isinstance(parent(text), ast.JoinedStr) else text)
+    return call is not None and mocks.is_patch(call)
