@@ -69,7 +69,7 @@ def topics() -> dict[str, Topic]:
         own = [each for each in reasons if each.name == name]
         markers = [f"# TODO(to-responses): {name}: {each.marker}" for each in own]
         decisions = sorted({each.decision for each in own if each.decision})
-        ways_on = [f"With `--accept {each}` you accept this instead: {_plain(DECISIONS[each])}." for each in decisions]
+        ways_on = [f"With `--accept {each}` you accept this instead: {DECISIONS[each]}." for each in decisions]
         if not all(each.decision for each in own) and name not in _NOT_FOR_THE_SWITCH:
             ways_on.append(_SWITCH)
         found[name] = _topic(name, "reason", markers, ways_on)
@@ -101,10 +101,6 @@ def _topic(name: str, kind: Kind, messages: Iterable[str], ways_on: Iterable[str
     shown = "\n".join(sorted(messages))
     parts = [f"# {name}", summary, f"```text\n{shown}\n```", prose.strip(), *ways_on, before + example]
     return Topic(name, kind, summary, "\n\n".join(parts))
-
-
-def _plain(text: str) -> str:
-    return text.replace("**options", "`**options`")
 
 
 def reference() -> str:

@@ -15,7 +15,7 @@ DECISIONS = {
     "endpoint": "the host serves /responses",
     "azure": "the Azure deployment serves Responses; moved calls get a recent version, and the deployment as model",
     "http-client": "the hooks and transports under http_client handle Responses",
-    "options": "**options from out of view are converted at run time, raising on a value with no equivalent",
+    "options": "options from out of view are converted at run time, raising on a value with no equivalent",
     "seed": "seed is dropped",
     "stop": "stop is dropped",
     "penalties": "frequency_penalty and presence_penalty are dropped",

@@ -22,6 +22,8 @@ def kinds_in(talk: Conversation) -> set[str]:
 
 def _of_turn(turn: Turn) -> set[str]:
     found = {kind for key, kind in _BY_KEY.items() if key in turn.fields}
+    if turn.is_dump and not turn.fields.keys().isdisjoint(("name", "audio")):
+        found.add("any_message")
     if "function" in turn.roles or ("" in turn.roles and "name" in turn.fields):
         found.add("legacy")
     calls = union(ask.origins(each, (EACH,)) for each in turn.fields.get("tool_calls", ()))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from to_responses.assumptions import Assumption
 from to_responses.chat.content import non_text
 from to_responses.chat.requests import given
 from to_responses.chat.results import Results
@@ -38,6 +39,18 @@ class Turn(NamedTuple):
 
     def has(self, key: str) -> bool:
         return any(given(value).may() for value in self.fields.get(key, ()))
+
+    @property
+    def is_dump(self) -> bool:
+        """Whether it is made from the fields of a record."""
+        return any(isinstance(getattr(each, "ctx", None), ast.Store) for each in self.fields.get("role", ()))
+
+    def shows(self, key: str) -> bool:
+        """Like `has`. But a record has each of its fields, so only a value in view shows that one is used."""
+        if not self.is_dump:
+            return self.has(key)
+        found = union(map(given, self.fields.get(key, ())))
+        return found.assuming(Assumption.PLAIN_MESSAGES, lambda gap: gap.why != "unparsable").may()
 
     def non_text(self) -> Answer[Origin]:
         """What its content can be other than text. Chat too takes None from the assistant only."""

@@ -14,6 +14,7 @@ from to_responses.python.flow import (
     constructs,
     containers,
     context_managers,
+    dumps,
     invocations,
     library_calls,
     members,
@@ -260,7 +261,7 @@ def _attribute(receiver: ast.expr, name: str, read: ast.AST, reach: Reach) -> It
 
 def _result(call: ast.Call, reach: Reach) -> Iterable[Earlier | _Member]:
     invocation = invocations.invocation(call)
-    if invocation.mapped or library_calls.makes_container(call):
+    if invocation.mapped or library_calls.makes_container(call) or dumps.dumped(call):
         return [Origin("literal", call)]
     if steps := _along_edges(call):
         return steps

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from to_responses.python.flow import ask, calls, constructs, invocations, library_calls, signatures
+from to_responses.python.flow import ask, calls, constructs, dumps, invocations, library_calls, signatures
 from to_responses.python.flow.answers import Answer, Gap, split
 from to_responses.python.flow.edges import Edge
 from to_responses.python.flow.values import EACH, SOME, At, Earlier, Entry, Onward, Origin, Path, Use
@@ -34,6 +34,8 @@ def _made_with(node: ast.AST) -> Iterator[Edge | Gap]:
         found = ask.callers(function)
         yield from (Gap(gap.why, node, gap.detail) for gap in found.gaps)
         yield from (each for call in found.in_view for each in signatures.bind(function, call) if each.target is node)
+    elif isinstance(node, ast.Call) and dumps.dumped(node):
+        yield from dumps.edges(node)
     else:
         found_edges = constructs.edges_into(node)
         yield from found_edges
@@ -172,7 +174,8 @@ def _own_contents(container: ast.AST) -> Answer[Edge]:
 
 def _entry(edge: Edge) -> Entry | None:
     value = edge.source
-    if isinstance(getattr(value, "ctx", None), ast.Store):
+    is_field = edge.site is edge.target and isinstance(edge.site, ast.Call)
+    if isinstance(getattr(value, "ctx", None), ast.Store) and not is_field:
         statement = parent(value)
         assigned = statement.value if isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign) else None
         if not assigned:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from functools import partial
 
-from to_responses.chat.requests import constant_in_view, given, given_items, is_absent
+from to_responses.chat.requests import Request, constant_in_view, given, given_items, is_absent
 from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS, NESTED_OPTIONS, RENAMED_OPTIONS
 from to_responses.model import ON_THE_SERVER
 from to_responses.python.flow import ask
@@ -24,6 +24,11 @@ PENALTIES = Reason(
     "penalties", "Responses has no penalties. Remove them, or rerun with --accept penalties.", "penalties"
 )
 N = Reason("n", "Responses gives one answer, and n may be more than 1. Make one call for each answer you need.")
+UNSEEN_VALUE = Reason(
+    "options",
+    "Responses has no {name}, and its value comes from out of view. If nobody sets it, rerun with --accept options.",
+    "options",
+)
 CHAT_KEYWORD = Reason("chat-keyword", "Responses has no {name}. Remove it, or keep this call.")
 EXTRA_BODY = Reason(
     "extra-body",
@@ -108,7 +113,9 @@ def check(draft: Draft) -> None:
     for name, entries in request.entries.items():
         draft.floor = max(draft.floor, FIRST_SDK_WITH.get(name, ()))
         if name in CHAT_ONLY_DEFAULTS and name != "web_search_options":
-            if not request.values(name).must(partial(_is_default, default=CHAT_ONLY_DEFAULTS[name])):
+            if is_checked_when_sent(request, name):
+                draft.hold(UNSEEN_VALUE, name=name)
+            elif not request.values(name).must(partial(_is_default, default=CHAT_ONLY_DEFAULTS[name])):
                 draft.hold(WAIVABLE.get(name, N if name == "n" else CHAT_KEYWORD), name=name)
         elif name == "extra_body" and not request.values(name).must(partial(_is_default, default={})):
             _check_extra_body(draft)
@@ -121,6 +128,23 @@ def check(draft: Draft) -> None:
         elif name in request.written or name in _PATCHED_IN or draft.site.old:
             # Any other stray key of **options is a TypeError in both APIs, so the program never sends it.
             draft.hold(CHAT_KEYWORD, name=name)
+
+
+def is_checked_when_sent(request: Request, name: str) -> bool:
+    """Whether a keyword with no equivalent only gets a real value from out of view, as an unseen option may.
+
+    One that is written on the call and read from a setting is a feature of the program, so there only callers count.
+    """
+    if name not in CHAT_ONLY_DEFAULTS or name in WAIVABLE or name == "web_search_options":
+        return False
+    values = request.values(name)
+    if values.example(lambda each: each.kind == "literal" and not _is_default(each, CHAT_ONLY_DEFAULTS[name])):
+        return False
+    is_fetched = values.example(lambda each: each.kind != "literal") is not None
+    reasons = {gap.why for gap in values.gaps}
+    if name in request.written:
+        return bool(reasons) and reasons <= {"exported", "no-callers"} and not is_fetched
+    return (is_fetched or bool(reasons)) and reasons.isdisjoint(("limit", "cycle", "unparsable"))
 
 
 def _check_extra_body(draft: Draft) -> None:

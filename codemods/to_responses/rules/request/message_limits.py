@@ -51,9 +51,9 @@ def _check_past_limits(draft: Draft, talk: Conversation) -> None:
 
 
 def _check_turn(draft: Draft, turn: Turn) -> None:
-    if may_have_name(turn):
+    if may_have_name(turn) and turn.shows("name"):
         draft.hold(MESSAGE_NAME, turn.node)
-    if turn.has("audio"):
+    if turn.shows("audio"):
         draft.hold(MESSAGE_PART, turn.node, part="audio")
     if turn.non_text().may(lambda each: not each.is_none):
         for content in turn.fields["content"]:

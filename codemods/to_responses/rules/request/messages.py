@@ -50,7 +50,8 @@ def convert(slot: Slot) -> None:
 
 def _is_plain(draft: Draft, turn: Turn) -> bool:
     """Whether Responses takes a turn as it is, but for its parts and a name."""
-    keys = turn.fields.keys() - {"name"} if may_have_name(turn) else turn.fields.keys()
+    drops_name = may_have_name(turn) and "message-name" in draft.run.accept
+    keys = turn.fields.keys() - {"name"} if drops_name else turn.fields.keys()
     has_chat_type = isinstance(turn.node, ast.Call) and ask.external_name(turn.node.func).startswith("openai.")
     return keys == {"role", "content"} and not (turn.open or has_chat_type or turn.roles & {"tool", "function"})
 

@@ -23,11 +23,13 @@ _PARTS = {
 }
 
 
-def template(draft: Draft, in_view: set[str]) -> str:
+def template(draft: Draft, in_view: set[str], checked: set[str]) -> str:
     """What converts the options at `@`, which have the keys `in_view` and any others that are out of view."""
     request = draft.site.request
     names = in_view | (_PARTS.keys() - request.written.keys() if request.unseen else set())
-    parts = {part for name in names for part in _PARTS.get(name, ())} | ({"any_key"} if request.unseen else set())
+    parts = {part for name in names for part in _PARTS.get(name, ())} | (
+        {"any_key"} if request.unseen or checked else set()
+    )
     if "response_format" in names and draft.site.name != "create":
         parts.add("text_format")
     if "tools" in names:
@@ -39,7 +41,7 @@ def template(draft: Draft, in_view: set[str]) -> str:
     options = "@"
     if any(messages.drops_names(draft, each) for each in talks):
         options = f'$convert_option({options}, "messages", {helper("without_names", parts & {"objects"})})'
-    dropped = ", ".join(f'"{name}"' for name in _dropped(draft, in_view))
+    dropped = ", ".join(f'"{name}"' for name in _dropped(draft, in_view - checked))
     options = f"{helper('to_options', parts)}({options}{f', drop=[{dropped}]' * bool(dropped)})"
     if any(messages.needs_types(draft, each) for each in talks):
         options = f'$convert_option({options}, "input", $with_types)'

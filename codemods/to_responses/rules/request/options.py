@@ -8,6 +8,7 @@ from to_responses.chat.sites import Site
 from to_responses.helpers.keywords import NESTED_OPTIONS, RENAMED_OPTIONS
 from to_responses.python.flow import ask
 from to_responses.python.source.nodes import parent
+from to_responses.python.source.shapes import last_name
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.moved import ALL_OPTIONS
@@ -33,18 +34,25 @@ def rewrite(draft: Draft) -> None:
     request = draft.site.request
     if request.unseen:
         draft.hold(OPTIONS, name=_name(request))
-    if not request.unseen and _can_rename(draft):
+    checked = {name for name in request.entries if keywords.is_checked_when_sent(request, name)}
+    if not request.unseen and not checked and _can_rename(draft):
         for entries in request.entries.values():
             for entry in entries:
                 keywords.convert(Slot(draft, entry))
         keywords.add_store(draft)
     else:
-        _convert_at_call(draft)
+        _convert_at_call(draft, checked)
 
 
 def _name(request: Request) -> str:
-    names = [ast.unparse(each.value) for each in request.splats if isinstance(each.value, ast.Name | ast.Attribute)]
-    return names[0] if len(request.splats) == len(names) == 1 else "options"
+    """The options that have keys out of view, in the user's words."""
+    unseen = [each.value for each in request.splats if ask.contents(each.value).complete() is None]
+    match unseen[0] if unseen else request.splats[0].value if request.splats else None:
+        case ast.Name() | ast.Attribute() as value:
+            return ast.unparse(value)
+        case ast.Call(func=ast.Name() | ast.Attribute() as callee):
+            return f"{last_name(callee)}(...)"
+    return "{...}"
 
 
 def _can_rename(draft: Draft) -> bool:
@@ -94,11 +102,12 @@ def _would_collide(slots: list[Slot], away: list[Slot]) -> bool:
     return any(slot.name == "functions" and not slot.container for slot in away)
 
 
-def _convert_at_call(draft: Draft) -> None:
+def _convert_at_call(draft: Draft, checked: set[str]) -> None:
+    """`checked` are the keywords that must be at their default when the call is made."""
     site, request = draft.site, draft.site.request
     if site.old:
         draft.hold(OLD_OPTIONS, name=_name(request))
-    merging = _merging(draft.site)
+    merging = _merging(draft.site) | checked
     items = [code("**@", each.value) for each in request.splats]
     names = _in_splats(request)
     for name, entry in request.written.items():
@@ -108,11 +117,16 @@ def _convert_at_call(draft: Draft) -> None:
             draft.drop(entry.site)
         else:
             keywords.convert(Slot(draft, entry))
-    argument = (
-        code("@", request.splats[0].value) if len(items) == 1 else code("{" + ", ".join("@" * len(items)) + "}", *items)
+    is_one_dict = len(items) == len(request.splats) == 1
+    display = code("{" + ", ".join("@" * len(items)) + "}", *items)
+    converted = code(
+        option_converter.template(draft, names, checked), code("@", request.splats[0].value) if is_one_dict else display
     )
     draft.moved.converted.add(ALL_OPTIONS)
-    draft.wrap(request.splats[0].value, code(option_converter.template(draft, names), argument))
+    if request.splats:
+        draft.wrap(request.splats[0].value, converted)
+    elif site.invocation:
+        draft.add(site.invocation.node, code("**@", converted))
     for splat in request.splats[1:]:
         draft.drop(splat)
 
