@@ -44,9 +44,9 @@ def bare_mocks(site: Site, doubles: list[ast.AST], outcomes: list[ast.AST], blan
         served = [each for each in given if running.runs(test, each)]
         return not served or mock in blanks or _is_left_alone(mock, test, served)
 
-    mocks = dict.fromkeys([*doubles, *_whole_clients(site), *blanks])
+    found = dict.fromkeys([*doubles, *_whole_clients(site), *blanks])
     return [
-        each for each in mocks if any(gets_nothing(test, each) for test in running.tests_around(running.extent(each)))
+        each for each in found if any(gets_nothing(test, each) for test in running.tests_around(running.extent(each)))
     ]
 
 

@@ -171,30 +171,33 @@ class _Reply:
             elif name in self.reads.keys() & _MUST_BE_SET and not is_none(value):
                 raise Unsupported(value, RESULT)
         has_text = bool(new.keys() & _RENAMED.values())
+        reason = self.given.get("finish_reason") if "finish_reason" in self.reads else None
         if (
             (has_text or _CALLS in answer.fields)
+            and not reason
             and any(each.moved.guards_choices for each in self.drafts)
-            and not self._gives_status()
         ):
             new["status"] = code('"completed"')
-        if self._is_blank(answer):
-            return {"incomplete_details": code("None")} | new | self._output(answer, has_text) | {"output": code("[]")}
-        return new | self._output(answer, has_text)
+        is_blank = self._may_be_blank(answer.fields.get((0, "message", "content")), reason)
+        if is_blank and not (reason and _CUT.keys() & set(ask.strings(reason) or ())):
+            new["incomplete_details"] = code("None")
+        return new | self._output(answer, has_text, is_blank)
 
-    def _gives_status(self) -> bool:
-        return "finish_reason" in self.given and "finish_reason" in self.reads
+    def _may_be_blank(self, text: ast.expr | None, reason: ast.expr | None) -> bool:
+        """Whether the migrated code may look for the cause of an empty text. One with a cause would read as None."""
+        if not text or "text" not in self.rewrite.moved.reads:
+            return False
+        blank = ask.values(text).where(lambda each: string(each.node) == "")
+        calls = self.given.get("tool_calls") if "tool_calls" in self.reads else None
+        if blank.example() and (True in tool_calls.are_given(calls) or string(reason) == "content_filter"):
+            raise Unsupported(text, RESULT)
+        return blank.may()
 
-    def _is_blank(self, answer: Answer) -> bool:
-        """Whether the text may be empty, so that the migrated code looks for the cause."""
-        text = answer.fields.get((0, "message", "content"))
-        is_blank = text and ask.origins(text).example(lambda each: string(each.node) == "")
-        return bool(is_blank) and "text" in self.rewrite.moved.reads and "tool_calls" not in self.given
-
-    def _output(self, answer: Answer, has_text: bool) -> New:
+    def _output(self, answer: Answer, has_text: bool, is_blank: bool) -> New:
         """`output` is written once: with the tool calls if the code reads them, or else with the text."""
         needed = self.rewrite.moved.reads
         parts = ", content=[]" if needed & {"content", "message"} else ""
-        message = code(f'[@(type="message"{parts})]', NAMESPACE)
+        message = code("[]") if is_blank else code(f'[@(type="message"{parts})]', NAMESPACE)
         if "tool_calls" not in self.reads or "tool_calls" not in self.given:
             is_read = needed & {"output", "message"}
             return {"output": message} if is_read and has_text else {}
