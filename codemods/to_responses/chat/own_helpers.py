@@ -1,6 +1,7 @@
 """Our helpers' source, and recognising the copies that an earlier run left in the project."""
 
 import ast
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from to_responses.python.index.module import module_of
 from to_responses.python.source.nodes import Def, bound_name
 
 MODULE_NAME = "responses_helpers"
+_GETTERS = {"finish_reason", "answer_text", "final_text", "refusal_text", "text_parts", "token_logprobs", "chat_usage"}
 _FILES = (
     "results.py",
     "messages.py",
@@ -33,17 +35,24 @@ class Helper(NamedTuple):
 
 @cache
 def helpers() -> dict[str, Helper]:
-    found = {}
-    for file in _FILES:
-        source = files("to_responses.helpers").joinpath(file).read_text(encoding="utf-8")
-        lines, imported = source.splitlines(), {}
-        for node in ast.parse(source).body:
-            if isinstance(node, ast.ImportFrom) and node.module and not node.module.startswith("to_responses"):
-                imported.update(dict.fromkeys((alias.name for alias in node.names), node.module))
-            elif name := defined_name(node):
-                first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-                found[name] = Helper(name, "\n".join(lines[first - 1 : node.end_lineno]), node, imported)
-    return found
+    return {each.name: each for file in _FILES for each in _read(file)}
+
+
+@cache
+def released() -> dict[str, Helper]:
+    """The helpers of version 0.2.0."""
+    return {each.name: each for each in _read("released-0.2.0.txt")}
+
+
+def _read(file: str) -> Iterator[Helper]:
+    source = files("to_responses.helpers").joinpath(file).read_text(encoding="utf-8")
+    lines, imported = source.splitlines(), {}
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.ImportFrom) and node.module and not node.module.startswith("to_responses"):
+            imported.update(dict.fromkeys((alias.name for alias in node.names), node.module))
+        elif name := defined_name(node):
+            first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+            yield Helper(name, "\n".join(lines[first - 1 : node.end_lineno]), node, imported)
 
 
 def defined_name(node: ast.AST) -> str | None:
@@ -52,15 +61,25 @@ def defined_name(node: ast.AST) -> str | None:
     return node.name if isinstance(node, Def | ast.ClassDef) else None
 
 
+def spellings(name: str) -> list[str]:
+    """What a helper is called: its own name, or another where the file already uses that."""
+    plain = name.lstrip("_")
+    prefix = "RESPONSES_" if plain.isupper() else "Responses" if plain[0].isupper() else "responses_"
+    return [name, *[f"get_{name}"] * (name in _GETTERS), name.removesuffix(plain) + prefix + plain]
+
+
+@cache
+def _by_spelling() -> dict[str, str]:
+    return {each: name for name in (*released(), *helpers()) for each in spellings(name)}
+
+
 def helper_name(node: ast.AST) -> str | None:
-    """The helper that a definition is a copy of. A copy may have been edited, or renamed with a trailing `_`."""
-    name = (defined_name(node) or "").rstrip("_")
-    path = module_of(node).path
-    if not name or name not in helpers() or "Responses" not in module_of(node).text.code:
+    """The helper that a definition is a copy of. A copy may have been edited, or renamed by us."""
+    local = defined_name(node)
+    if not local or "Responses" not in module_of(node).text.code or not (name := _by_spelling().get(local.rstrip("_"))):
         return None
-    return (
-        name if path.rpartition("/")[2].startswith(MODULE_NAME) or _mark(node) == _mark(helpers()[name].node) else None
-    )
+    marks = (_mark(version[name].node) for version in (helpers(), released()) if name in version)
+    return name if module_of(node).path.rpartition("/")[2].startswith(MODULE_NAME) or _mark(node) in marks else None
 
 
 def _mark(node: ast.AST) -> str:

@@ -1,69 +1,247 @@
-"""One file's changes, with the imports and helpers that they need, rendered as bytes."""
+"""The new bytes of the files that a patch changes: their operations, with the imports and helpers that those need."""
 
 import re
-from collections.abc import Callable, Iterable
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from textwrap import indent
 
+from to_responses.chat.own_helpers import MODULE_NAME, spellings
+from to_responses.model import FileChange
+from to_responses.planning import styles
+from to_responses.project.conventions import Conventions
+from to_responses.project.document import read_document
+from to_responses.python.flow.enumeration import has_listed_members
 from to_responses.python.index.module import Module
-from to_responses.rewrite import import_order, imports, placement
+from to_responses.python.index.program import Program
+from to_responses.python.source.parsing import compile_errors
+from to_responses.rewrite import import_order, imports
+from to_responses.rewrite.changes import Changes
 from to_responses.rewrite.folding import simplified
-from to_responses.rewrite.operations import Operation, Retire, Symbol
-from to_responses.rewrite.placement import Definitions, Home
-from to_responses.test_doubles.find.suspects import sdk_is_stubbed
+from to_responses.rewrite.helping import placement
+from to_responses.rewrite.helping.copies import copies
+from to_responses.rewrite.helping.definitions import Definitions
+from to_responses.rewrite.helping.placement import Home, Need
+from to_responses.rewrite.helping.styling import Style
+from to_responses.rewrite.imports import Imports
+from to_responses.rewrite.layout import laid_out
+from to_responses.rewrite.operations import Comment, Insert, Operation, Retire, Symbol, Uncomment
+from to_responses.rewrite.transform.regions import Regions
+from to_responses.rewrite.transform.transformer import edits
+
+HEADER = '"""Helpers for the OpenAI Responses API. Written by to-responses; yours to change."""'
+_STAND_IN = "\N{GREEK SMALL LETTER SIGMA}symbol{}_"
+_EITHER_WAY = "if __package__:\n    {}\nelse:\n    {}  # type: ignore"
+_HIDDEN = '''def {0}():  # type: ignore
+    """Helpers for the Responses API, kept apart from this module's own members."""
+{1}
+
+    return SimpleNamespace({2})
+
+
+{0} = {0}()  # type: ignore'''
+
+
+class Unrenderable(Exception):
+    """A file's changes could not be made. The flows that change `modules` are the cause."""
+
+    def __init__(self, path: str, modules: Sequence[Module], cause: Exception) -> None:
+        self.path = path
+        self.modules = modules
+        self.cause = cause
+
+
+@contextmanager
+def _blaming(path: str, *modules: Module) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise Unrenderable(path, modules, error) from error
+
+
+def render(
+    program: Program, conventions: Conventions, changes: Mapping[Module, Iterable[Operation]]
+) -> tuple[dict[str, bytes], set[str]]:
+    """Each file's new bytes, and the helpers that were written."""
+    files: dict[str, FileRewrite] = {}
+    for module, operations in changes.items():
+        with _blaming(module.path, module):
+            files[module.path] = FileRewrite(module, operations)
+    homes = placement.assign({each.module: each.need for each in files.values() if each.need.symbols})
+    users = _users(program, homes)
+    new: dict[str, bytes] = {}
+    shared: dict[str, Definitions] = {}
+    for path, modules in users.items():
+        with _blaming(path, *modules):
+            wanted = [symbol for each in modules for symbol in files[each.path].need.symbols]
+            host = program.module(path)
+            style = styles.for_module(path, host, modules, conventions)
+            if host and host.tree.body:
+                shared[path] = files.setdefault(path, FileRewrite(host, [])).define(style, wanted, at_end=True)
+            else:
+                shared[path] = Definitions(Imports(None), style, wanted)
+                new[path] = (host.text.code.encode() if host else b"") + _new_module(shared[path])
+    written = {name for each in shared.values() for name in each.sources}
+    for path, file in files.items():
+        with _blaming(path, file.module, *users.get(path, ())):
+            if home := homes.get(file.module):
+                file.import_helpers(home, shared[home.path].local)
+            if path not in shared and ((file.need.symbols and not home) or file.is_outdated):
+                written.update(file.define(styles.inline(file.module, conventions), uses_them=not home).sources)
+            new[path] = file.render()
+    code = {path: data for path, data in new.items() if path not in files or files[path].changes_code}
+    return {**new, **laid_out(program, conventions, code)}, written
+
+
+def rewritten(module: Module, changes: Changes) -> FileChange:
+    """One file after changes that need no helper."""
+    new = FileRewrite(module, [change for _, change in changes.changes]).render()
+    return FileChange(module.path, module.program.project.read(module.path), new)
+
+
+def _users(program: Program, homes: Mapping[Module, Home]) -> dict[str, list[Module]]:
+    """The files that each module of helpers must serve.
+
+    Two top-level modules of one name are one to a process that loads both, so each has what either's users need.
+    """
+    found = defaultdict(list)
+    for module, home in homes.items():
+        found[home.path].append(module)
+    bare = {module: home for module, home in homes.items() if MODULE_NAME in (home.source, home.as_script)}
+    earlier = [
+        path for path in program.paths if path.endswith(f"{MODULE_NAME}.py") and not program.files.packages_above(path)
+    ]
+    for module, home in bare.items():
+        together = module.program.paths
+        others = {each.path for user, each in bare.items() if user.path in together} | together.intersection(earlier)
+        for path in sorted(others - {home.path}):
+            if program.project.writable(path):
+                found[path].append(module)
+    return found
+
+
+def _new_module(definitions: Definitions) -> bytes:
+    names = definitions.names
+    if definitions.style.postponed and " | None" in definitions.code():
+        names.name("__future__", "annotations")
+    head = "\n\n".join(filter(None, [HEADER, import_order.block(names, names.sources)]))
+    return f"{head}\n\n\n{definitions.code()}\n".encode()
 
 
 class FileRewrite:
-    """`shared` gives the definitions of a shared helper module, by its path and a file that uses it."""
-
-    def __init__(
-        self, module: Module, changes: Iterable[Operation], shared: Callable[[str, Module], Definitions]
-    ) -> None:
-        from to_responses.rewrite.transform.regions import Regions
-
+    def __init__(self, module: Module, changes: Iterable[Operation]) -> None:
         self.module = module
-        self.shared = shared
-        self.regions = Regions(module)
+        self._regions = Regions(module)
         changes = list(changes)
-        self.retired = [each for each in changes if isinstance(each, Retire)]
-        self.operations = simplified(each for each in changes if not isinstance(each, Retire))
-        self.symbols = self._surviving_symbols()
-        needy = [each.node for each in self.operations if any(part in self.symbols for part in each.parts)]
-        self.first_use = min((module.text.span(each).start for each in needy), default=len(module.text.code))
-        self.home: Home | None = placement.home_of(module, self.first_use) if needy else None
-        wants_helper = any(not each.module for each in self.symbols)
-        if wants_helper and not self.home:
-            # Inline helpers stand below the leading imports, so a later import comes too late for them.
-            leading = imports.leading_imports(module, self.first_use)
-            self.first_use = max((module.text.span(each).end for each in leading), default=0)
-        self.names = imports.Imports(module, self.first_use, imports.unused(self.retired))
-        typed = wants_helper and placement.imports_sdk(module) and not sdk_is_stubbed(module.program)
-        self.inline = Definitions(self.names, typed)
+        self._retired = [each for each in changes if isinstance(each, Retire)]
+        self._operations = simplified(each for each in changes if not isinstance(each, Retire))
+        self._symbols = self._surviving_symbols()
+        needy = [each.node for each in self._operations if any(part in self._symbols for part in each.parts)]
+        starts = [module.text.span(each).start for each in needy]
+        self.need = Need([each for each in self._symbols if not each.module], min(starts, default=sys.maxsize))
+        self._names = Imports(module, self.need.before, imports.unused(self._retired))
+        self._helpers: dict[str, str] = {}
+        """What each helper is called here."""
+        self._inline = ""
+        self._more: list[Operation] = []
+
+    @property
+    def changes_code(self) -> bool:
+        return bool(self._more) or not all(isinstance(each, Comment | Uncomment) for each in self._operations)
+
+    @property
+    def is_outdated(self) -> bool:
+        return any(each.parts is not None and not each.is_current for each in copies(self.module))
 
     def _surviving_symbols(self) -> list[Symbol]:
         """The symbols in the new code. Those in code that another change drops need no import."""
-        from to_responses.rewrite.transform.transformer import edits
+        every = list(
+            dict.fromkeys(part for each in self._operations for part in each.parts if isinstance(part, Symbol))
+        )
+        if not every:
+            return []
+        trial = edits(self._regions, self._operations, lambda each: _STAND_IN.format(every.index(each)))
+        found = re.findall(_STAND_IN.format(r"(\d+)"), " ".join(new for *_, new in trial))
+        return [every[int(index)] for index in dict.fromkeys(found)]
 
-        every = list(dict.fromkeys(part for each in self.operations for part in each.parts if isinstance(part, Symbol)))
-        trial = edits(self.regions, self.operations, lambda each: f"é{every.index(each)}é") if every else []
-        return [every[int(index)] for index in re.findall(r"é(\d+)é", " ".join(new for *_, new in trial))]
+    def import_helpers(self, home: Home, local: Mapping[str, str]) -> None:
+        """Import the helpers by name; or their module, if code that lists this file's members would meet them."""
+        names = Imports(self.module) if home.as_script else self._names
+        package, dot, name = home.source.rpartition(".")
+        package += dot * (not package.strip("."))
+        is_qualified = has_listed_members(self.module)
+        for helper in (each.name for each in self.need.symbols):
+            if is_qualified:
+                self._helpers[helper] = f"{names.name(package, name)}.{local[helper]}"
+            else:
+                self._helpers[helper] = names.name(home.source, local[helper], *spellings(helper))
+        if home.as_script:
+            line = names.line(package if is_qualified else home.source)
+            block = _EITHER_WAY.format(line, line.replace("from . ", "").replace("from .", "from "))
+            leading = imports.leading_imports(self.module, self.need.before)
+            self._more.append(
+                Insert(leading[-1], (f"\n{block}",), below=True) if leading else import_order.at_top(self.module, block)
+            )
 
-    def name(self, symbol: Symbol) -> str:
-        if symbol.module:
-            return self.names.name(symbol.module, symbol.name)
-        if self.home:
-            return self.names.name(self.home.source, self.shared(self.home.path, self.module).name(symbol.name))
-        return self.inline.name(symbol.name)
+    def define(
+        self, style: Style, others: Sequence[Symbol] = (), uses_them: bool = True, at_end: bool = False
+    ) -> Definitions:
+        """Write the helpers that this file needs, and those that `others` import from it."""
+        module, own = self.module, self.need.symbols if uses_them else []
+        if own and not others and not copies(module) and has_listed_members(module):
+            return self._hide(style)
+        at_end = at_end and not own
+        if copies(module):
+            self._names.before = min(self._names.before, module.text.span(copies(module)[0].node).start)
+        elif not at_end:
+            # Inline helpers stand below the leading imports, so a later import comes too late for them.
+            leading = imports.leading_imports(module, self.need.before)
+            self._names.before = max((module.text.span(each).end for each in leading), default=0)
+        definitions = Definitions(self._names, style, [*own, *others])
+        self._helpers.update({each.name: definitions.local[each.name] for each in own})
+        if copies(module):
+            more = list(definitions.beside_copies())
+            self._more += [each for each in more if not isinstance(each, Retire)]
+            self._retired += [each for each in more if isinstance(each, Retire)]
+            self._names.leaving = [each for each in imports.unused(self._retired) if each not in self._names.used]
+        elif at_end:
+            self._more.append(import_order.below(module.tree.body[-1], definitions.code()))
+        else:
+            self._inline = definitions.code()
+        return definitions
+
+    def _hide(self, style: Style) -> Definitions:
+        """Helpers that can only stand in a file whose members are listed go in one object that is not a function."""
+        definitions = Definitions(Imports(None), style, self.need.symbols)
+        inner, holder = definitions.names, self._names.claim(f"_{MODULE_NAME}")
+        inner.name("types", "SimpleNamespace")
+        offered = dict.fromkeys(each.name for each in self.need.symbols)
+        body = "\n\n".join([import_order.block(inner, inner.sources), definitions.code().replace("\n\n\n", "\n\n")])
+        self._inline = _HIDDEN.format(holder, indent(body, "    "), ", ".join(f"{each}={each}" for each in offered))
+        self._helpers = {each: f"{holder}.{each}" for each in offered}
+        return definitions
 
     def render(self) -> bytes:
-        from to_responses.rewrite.transform.transformer import edits
+        names = self._names
+        local = {
+            each: names.name(each.module, each.name) if each.module else self._helpers[each.name]
+            for each in self._symbols
+        }
+        retired = [each.node for each in self._retired]
+        head = import_order.head(self.module, names, retired, self._inline, early=bool(copies(self.module)))
+        operations = [*simplified([*head, *self._more]), *self._operations]
+        return _compiled(
+            self.module,
+            self.module.document.render(edits(self._regions, operations, lambda each: local.get(each, each.name))),
+        )
 
-        module, local = self.module, {each: self.name(each) for each in self.symbols}
-        retired, definitions = [each.node for each in self.retired], self.inline.code()
-        if definitions and module.path.rpartition("/")[2].startswith("responses_helpers"):
-            head = [
-                *import_order.head(module, self.names, retired),
-                import_order.below(module.tree.body[-1], definitions),
-            ]
-        else:
-            head = list(import_order.head(module, self.names, retired, definitions))
-        operations = [*simplified(head), *self.operations]
-        return module.document.render(edits(self.regions, operations, lambda each: local.get(each, each.name)))
+
+def _compiled(module: Module, data: bytes) -> bytes:
+    """A result may have no error that the file did not have."""
+    document = read_document(module.path, data)
+    if len(document.hidden) > len(module.document.hidden):
+        raise SyntaxError("a cell no longer parses")
+    if (errors := compile_errors(document.code)) and (new := errors - compile_errors(module.text.code)):
+        raise SyntaxError(next(iter(new)))
+    return data

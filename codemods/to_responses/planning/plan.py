@@ -26,12 +26,12 @@ from to_responses.model import (
     Sighting,
     ToResponsesError,
 )
-from to_responses.planning import deciding, patching
+from to_responses.planning import deciding
 from to_responses.planning.deciding import Group
 from to_responses.planning.groups import programs_with_calls
 from to_responses.planning.unswitching import without_switch_modules
 from to_responses.project.tree import open_project
-from to_responses.python.index.module import position
+from to_responses.python.index.module import Module, position
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import qualified_name
 from to_responses.rules.request import search
@@ -156,24 +156,25 @@ class Plan:
         Without `tidy`, other stale markers and the requirements are left alone. If a file cannot be rewritten, the
         flows that change it are held from then on, so read `calls` and `flows` afterwards.
         """
+        from to_responses.planning import files, patching  # They load LibCST, which `check` has no need of.
+
         wanted, kept = ([self._sites[flow] for flow in each] for each in (self.flows if flows is None else flows, keep))
         members = [draft.site for site in wanted for draft in self._groups[site].drafts]
         while True:
             chosen, keeping = (dict.fromkeys(self._groups[site] for site in each) for each in (members, kept))
             try:
                 return patching.build(self._program, list(dict.fromkeys(self._groups.values())), chosen, keeping, tidy)
-            except patching.Unrenderable as failure:
-                self._hold(failure, chosen)
+            except files.Unrenderable as failure:
+                self._hold(failure.path, failure.modules, failure.cause, chosen)
 
-    def _hold(self, failure: patching.Unrenderable, chosen: Iterable[Group]) -> None:
-        path = failure.module.path
-        self._program.report_fault(Position(path), failure.cause)
+    def _hold(self, path: str, modules: Sequence[Module], cause: Exception, chosen: Iterable[Group]) -> None:
+        self._program.report_fault(Position(path), cause)
         drafts = [draft for group in chosen if group.moves for draft in group.drafts]
-        culprits = [draft for draft in drafts if any(module is failure.module for module, _ in draft.changes)]
+        culprits = [draft for draft in drafts if any(module in modules for module, _ in draft.changes)]
         if not culprits:
-            raise ToResponsesError(f"{path}: its markers cannot be written: {failure.cause}")
+            raise ToResponsesError(f"{path}: its markers cannot be written: {cause}")
         for draft in culprits:
-            draft.run.faults[draft.site] = failure.cause
+            draft.run.faults[draft.site] = cause
         self._decide()
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from to_responses.chat.sites import Site, candidate_files, find_sites, reads_stored_completions
 from to_responses.chat.switched import MODULE_NAME, switched_value, switches_in
 from to_responses.model import FileChange, Position, Problem, Progress
-from to_responses.planning import deciding, rendering
+from to_responses.planning import deciding
+from to_responses.planning.files import rewritten
 from to_responses.planning.plan import prepare
 from to_responses.planning.unswitching import clean_up
 from to_responses.project.tree import Project
@@ -80,7 +81,7 @@ def remove_switch(paths: Sequence[Path] = ()) -> SwitchPatch:
         for call in switches:
             calls.unwrap(changes, call)
         if switches:
-            patch.changes.append(rendering.rewritten(module, changes))
+            patch.changes.append(rewritten(module, changes))
             patch.calls += sorted(map(position, switches))
     patch.changes, patch.notices = clean_up(project, patch.changes, project.selected)
     patch.problems = _problems(program)
@@ -120,7 +121,7 @@ def _switch_file(module: Module, patch: SwitchPatch) -> placement.Place | None:
             patch.left[NO_PLACE] += [position(site.node) for each in wanted.values() for site in each]
             wanted.clear()
     if changes.changes:
-        patch.changes.append(rendering.rewritten(module, changes))
+        patch.changes.append(rewritten(module, changes))
         patch.calls += [position(site.node) for each in wanted.values() for site in each]
     return place
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from to_responses.chat.subject import OPENAI
 from to_responses.chat.switched import MODULE_NAME, imports_of_switch, is_switch_module
 from to_responses.model import FileChange
-from to_responses.planning.rendering import rewritten
+from to_responses.planning.files import rewritten
 from to_responses.project.tree import Project
 from to_responses.project.walking import SOURCE_SUFFIXES
 from to_responses.python.index.program import Program

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, fields
+from keyword import iskeyword
 from pathlib import Path
 
 from to_responses.model import ACCEPTABLE, ToResponsesError
@@ -17,6 +18,8 @@ class Settings:
     exclude: tuple[str, ...] = ()
     accept: frozenset[str] = frozenset()
     endpoints: frozenset[str] = frozenset()
+    helpers_module: str = ""
+    """The dotted name of the one module that is to have all helpers."""
 
 
 def read_settings(folder: Path) -> Settings | None:
@@ -67,11 +70,14 @@ def _our_tables(path: Path) -> dict[str, object]:
 def _checked(table: object, where: str) -> Settings:
     if not isinstance(table, dict):
         raise ToResponsesError(f"{where} must be a table")
-    keys = [field.name for field in fields(Settings)]
+    keys = [field.name.replace("_", "-") for field in fields(Settings)]
     for key, value in table.items():
         if key not in keys:
             raise ToResponsesError(f"{where} has an unknown setting {key!r}; the settings are {', '.join(keys)}")
-        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        if key == "helpers-module":
+            if not isinstance(value, str) or not all(map(_is_name, value.split("."))) or value.endswith(".py"):
+                raise ToResponsesError(f'{where} {key} must be the name of a module, such as "app.responses_helpers"')
+        elif not isinstance(value, list) or not all(isinstance(item, str) for item in value):
             raise ToResponsesError(f"{where} {key} must be a list of strings")
     for name in table.get("accept", ()):
         if name not in ACCEPTABLE:
@@ -79,5 +85,12 @@ def _checked(table: object, where: str) -> Settings:
                 f"{where} accept has an unknown decision {name!r}; the decisions are {', '.join(ACCEPTABLE)}"
             )
     return Settings(
-        tuple(table.get("exclude", ())), frozenset(table.get("accept", ())), frozenset(table.get("endpoints", ()))
+        tuple(table.get("exclude", ())),
+        frozenset(table.get("accept", ())),
+        frozenset(table.get("endpoints", ())),
+        table.get("helpers-module", ""),
     )
+
+
+def _is_name(word: str) -> bool:
+    return word.isidentifier() and not iskeyword(word)

@@ -27,11 +27,16 @@ def section(source: str) -> Section:
     top = source.partition(".")[0]
     if top in sys.stdlib_module_names:
         return Section.FUTURE if top == "__future__" else Section.STANDARD
-    return Section.RELATIVE if not top else Section.THIRD_PARTY if top == "openai" else Section.PROJECT
+    return Section.RELATIVE if source.startswith(".") else Section.THIRD_PARTY if top == "openai" else Section.PROJECT
 
 
-def head(module: Module, names: Imports, retired: Sequence[ast.AST], definitions: str = "") -> Iterator[Operation]:
-    """Import what `names` wants, drop the aliases that are leaving, and put `definitions` below the imports."""
+def head(
+    module: Module, names: Imports, retired: Sequence[ast.AST], definitions: str = "", early: bool = False
+) -> Iterator[Operation]:
+    """Import what `names` wants, drop the aliases that are leaving, and put `definitions` below the imports.
+
+    With `early`, helpers at the top level need the new imports too.
+    """
     sources = []
     for source in names.sources:
         if aliases := [each for each in names.existing(source) if each.name != "*"]:
@@ -42,7 +47,7 @@ def head(module: Module, names: Imports, retired: Sequence[ast.AST], definitions
     # New imports of the SDK's types stand where the old ones did, which may be under TYPE_CHECKING or in a function.
     old = list(dict.fromkeys(map(parent, retired)))
     topmost = [each for each in old if parent(each) is module.tree]
-    is_too_late = definitions and not (topmost and module.text.span(topmost[0]).end <= names.before)
+    is_too_late = (early or definitions) and not (topmost and module.text.span(topmost[0]).end <= names.before)
     hosts = [] if is_too_late else topmost[:1] or list({parent(each): each for each in old}.values())
     hosted = [source for source in sources if hosts and source.startswith("openai")]
     for statement in old:
@@ -101,12 +106,29 @@ def _placed(module: Module, leading: list[ast.stmt], own: Section, lines: dict[s
     sections = {each: _section_of(module, each) for each in leading}
     peers = [each for each in leading if sections[each] is own]
     for source, line in lines.items() if peers else ():
-        earlier = [each for each in peers if isinstance(each, ast.Import) or _order(_source(each)) < _order(source)]
-        yield Insert(earlier[-1], (line,), below=True) if earlier else Insert(peers[0], (line,))
+        allowed = _late_enough(peers, source)
+        earlier = [each for each in allowed if _key(each) < _key(ast.parse(line).body[0])]
+        yield Insert(earlier[-1], (line,), below=True) if earlier else Insert(allowed[0], (line,))
     if not peers:
         gap, new = "\n" if _parts_sections(module, sections) else "", "\n".join(lines.values())
         before = [each for each in leading if sections[each] < own]
         yield Insert(before[-1], (gap + new,), below=True) if before else Insert(leading[0], (new + gap,))
+
+
+def _late_enough(peers: list[ast.stmt], source: str) -> list[ast.stmt]:
+    """A new import must not load a package sooner than the file did, or come before a change of `sys.path`."""
+    top = source.partition(".")[0]
+    same = [each for each in peers if top and _source(each).partition(".")[0] == top]
+    set_up = [each for each in peers if any(map(_changes_path, neighbours(each, -1)))]
+    return peers[peers.index((same or set_up or peers)[0]) :]
+
+
+def _changes_path(statement: ast.stmt) -> bool:
+    return any(isinstance(each, ast.Attribute) and ast.unparse(each) == "sys.path" for each in ast.walk(statement))
+
+
+def _key(statement: ast.stmt) -> tuple[bool, tuple[int, str]]:
+    return isinstance(statement, ast.ImportFrom), _order(_source(statement))
 
 
 def _parts_sections(module: Module, sections: dict[ast.stmt, Section]) -> bool:

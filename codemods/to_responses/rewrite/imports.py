@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from itertools import takewhile
+from itertools import chain, count, takewhile
 
 from to_responses.python.flow import namespaces
 from to_responses.python.index.module import Module, module_of
@@ -20,26 +20,27 @@ class Imports:
         self.before = before
         self.wanted: dict[str, dict[str, str]] = defaultdict(dict)
         self.taken: set[str] = set(module.names) if module else set()
-        self.leaving = leaving
+        self.leaving = list(leaving)
+        self.used: set[ast.alias] = set()
         self.taken -= {bound_name(each) for each in leaving}
 
-    def claim(self, name: str) -> str:
-        """`name`, or a variant of it if the file already uses it."""
-        while not self._is_free(name):
-            name += "_"
+    def claim(self, *choices: str) -> str:
+        """The first of some names that the file does not use yet."""
+        numbered = (f"{choices[-1]}_{number}" for number in count(2))
+        name = next(filter(self._is_free, chain(choices, numbered)))
         self.taken.add(name)
         return name
 
-    def name(self, source: str, name: str) -> str:
-        """What `name` from `source` is called in the file."""
+    def name(self, source: str, name: str, *otherwise: str) -> str:
+        """What `name` from `source` is called in the file. `otherwise` are names to try if that one is taken."""
         if source == "builtins" and not self._binds(name):
             return name
         for alias in self.existing(source):
             if alias.name == name and len(self._everywhere(alias)) == 1:
+                self.used.add(alias)
                 return alias.asname or name
         if name not in self.wanted[source]:
-            clash = not self._is_free(name) and source.startswith("openai") and f"OpenAI{name}" not in self.taken
-            self.wanted[source][name] = self.claim(f"OpenAI{name}" if clash else name)
+            self.wanted[source][name] = self.claim(name, *otherwise or [_qualified(source, name)])
         return self.wanted[source][name]
 
     def _binds(self, name: str) -> bool:
@@ -77,11 +78,20 @@ class Imports:
         return [name if name == local else f"{name} as {local}" for name, local in names]
 
     def line(self, source: str) -> str:
-        return f"from {source} import {', '.join(self.spelled(source))}"
+        names = ", ".join(self.spelled(source))
+        return f"from {source} import {names}" if source else f"import {names}"
 
     @property
     def sources(self) -> list[str]:
         return sorted(source for source, names in self.wanted.items() if names)
+
+
+def _qualified(source: str, name: str) -> str:
+    """`OpenAIResponse`, `TypingAny` or `builtin_list`."""
+    package = "builtin" if source == "builtins" else source.partition(".")[0] or "own"
+    if name[0].isupper():
+        return ("OpenAI" if package == "openai" else package.title()) + name
+    return f"{package}_{name}"
 
 
 def sorted_as(name: str) -> tuple[bool, bool, str]:

@@ -2,9 +2,9 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
-from to_responses.model import Hold
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.source.text import Span
 from to_responses.rewrite.operations import Comment, Operation, Uncomment
@@ -13,47 +13,73 @@ from to_responses.rewrite.statements import line_leader, start_of
 PREFIX = "TODO(to-responses)"
 KEEP = "# to-responses: keep"
 _MARKER = re.compile(r"#\s*TODO\(to-responses\): ([\w-]+):")
+_MORE = "#   "
+"""Starts each further line of a marker. Only a marker's last line ends with a full stop."""
+_NARROWEST = 40
 
 
-def mark(node: ast.AST, holds: Iterable[Hold]) -> Iterator[Operation]:
-    for hold in holds:
-        yield _comment(node, f"# {PREFIX}: {hold.reason}: {hold.message}")
+class Marker(NamedTuple):
+    """One that is in a file: its lines, and the offset of the code below it."""
+
+    reason: str
+    lines: list[int]
+    below: int
+
+
+def mark(node: ast.AST, reason: str, message: str, line_length: int) -> Operation:
+    statement, text = line_leader(node), module_of(node).text
+    width = max(line_length - len(text.indent(start_of(statement)).expandtabs(4)), _NARROWEST)
+    lines = [f"# {PREFIX}: {reason}:"]
+    # A word stays with the one after it if it ends a sentence, or is an option that has a value.
+    for words in re.findall(r"(?:(?:\S*\.|--[\w-]+) +)*\S+", _escaped(node, message.removesuffix(".") + ".")):
+        if len(lines[-1]) + 1 + len(words) <= width:
+            lines[-1] += f" {words}"
+        else:
+            lines.append(_MORE + words)
+    return Comment(statement, tuple(lines))
 
 
 def keep(node: ast.AST) -> Operation:
-    return _comment(node, KEEP)
+    return Comment(line_leader(node), (KEEP,))
 
 
-def _comment(node: ast.AST, line: str) -> Operation:
-    # Names come from the user's project. Escaped, they cannot end the comment, or misread or set the encoding.
+def _escaped(node: ast.AST, message: str) -> str:
+    """Names come from the user's project. Escaped, they cannot end the comment, or misread or set the encoding."""
     declares_encoding = "coding" in "".join(module_of(node).text.code.split("\n", 2)[:2])
     safe = (
-        each if each.isprintable() and (each.isascii() or not declares_encoding) else ascii(each)[1:-1] for each in line
+        each if each.isprintable() and (each.isascii() or not declares_encoding) else ascii(each)[1:-1]
+        for each in message
     )
-    return Comment(line_leader(node), (re.sub(r"coding(?=[:=])", "coding ", "".join(safe)),))
+    return re.sub(r"coding(?=[:=])", "coding ", "".join(safe))
+
+
+def _markers(module: Module) -> list[Marker]:
+    text = module.text
+    found: list[Marker] = []
+    goes_on = False
+    for comment in text.comments(Span(0, len(text.code))) if PREFIX in text.code else ():
+        written, line = text[comment].rstrip(), text.line_of(comment.start)
+        if not text.starts_line(comment.start):
+            continue
+        if first := _MARKER.match(written):
+            found.append(Marker(first[1], [line], text.skip(comment.end)))
+        elif goes_on and written.startswith(_MORE) and found[-1].lines[-1] == line - 1:
+            found[-1].lines.append(line)
+        goes_on = bool(found) and found[-1].lines[-1] == line and not written.endswith(".")
+    return found
 
 
 def stale(module: Module, rewritten: Collection[ast.AST], staying: Collection[ast.AST] | None) -> Iterator[Operation]:
     """Remove the markers above `rewritten` nodes and, unless `staying` is None, all that are not above those."""
-    text = module.text
-    if PREFIX not in text.code:
-        return
     going, kept = ({start_of(line_leader(node)) for node in nodes} for nodes in (rewritten, staying or ()))
-    still_mocks = re.search(r"ompletion|choices", text.code) is not None
-    for comment in text.comments(Span(0, len(text.code))):
-        marker = _MARKER.match(text[comment])
-        if not marker or not text.starts_line(comment.start):
-            continue
-        below = text.skip(comment.end)
+    for marker in _markers(module):
         # A double that was left behind keeps its marker until it no longer imitates Chat.
-        on_double = marker[1] == "mocked" and still_mocks
-        if below in going or (staying is not None and below not in kept and not on_double):
-            yield Uncomment(module.tree, text.line_of(comment.start))
+        on_double = marker.reason == "mocked" and re.search(r"ompletion|choices", module.text.code)
+        if marker.below in going or (staying is not None and marker.below not in kept and not on_double):
+            yield from (Uncomment(module.tree, line) for line in marker.lines)
 
 
 def marked(module: Module, reason: str) -> list[ast.stmt]:
     """The statements that have a marker of one reason."""
-    text = module.text
-    comments = (each for each in text.comments(Span(0, len(text.code))) if text.starts_line(each.start))
-    below = {text.skip(each.end) for each in comments if (found := _MARKER.match(text[each])) and found[1] == reason}
+    below = {each.below for each in _markers(module) if each.reason == reason}
     return [each for each in ast.walk(module.tree) if isinstance(each, ast.stmt) and start_of(each) in below]

@@ -3,7 +3,7 @@
 import ast
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from to_responses.chat.switched import MODULE_NAME, is_switch_module
@@ -12,8 +12,8 @@ from to_responses.python.index.imports import module_key
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
+from to_responses.rewrite.helping.placement import Home
 from to_responses.rewrite.imports import leading_imports
-from to_responses.rewrite.placement import reached_by, takes_top_level_module
 
 FILE_NAME = f"{MODULE_NAME}.py"
 _LOADS_BY_NAME = (
@@ -74,6 +74,48 @@ def _places(module: Module, first_use: int) -> Iterator[Place]:
 def _shown_by_imports(module: Module, first_use: int) -> list[Place]:
     homes = (home for each in leading_imports(module, first_use) for home in reached_by(module, each, MODULE_NAME))
     return [Place(posixpath.dirname(home.path), (_package(home.source),), True) for home in homes]
+
+
+def reached_by(module: Module, statement: ast.stmt, name: str = MODULE_NAME) -> Iterable[Home]:
+    """Where a module called `name` can be imported from, if the import `statement` works."""
+    above = folders_above(module.path)
+    if isinstance(statement, ast.ImportFrom) and statement.level:
+        for folder in above[statement.level - 1 : statement.level]:
+            yield Home(posixpath.join(folder, f"{name}.py"), "." * statement.level + name)
+        return
+    assert isinstance(statement, ast.Import | ast.ImportFrom)
+    for dotted in (
+        [statement.module or ""] if isinstance(statement, ast.ImportFrom) else [each.name for each in statement.names]
+    ):
+        top = dotted.partition(".")[0]
+        keys = module.program.imports.resolve(module.path, dotted, 0)
+        # A folder with no __init__.py may only share its name with an installed package.
+        if len(keys) != 1 or not module.program.imports.file_of(keys[0]):
+            continue
+        root = keys[0][: -len(dotted)].rstrip("/")
+        key = posixpath.join(root, top)
+        if root not in above:
+            continue
+        if f"{key}.py" not in module.program.project.sources:
+            if key in above or root == above[0]:
+                yield Home(f"{key}/{name}.py", f"{top}.{name}")
+        elif takes_top_level_module(module.program, root):
+            yield Home(posixpath.join(root, f"{name}.py"), name)
+
+
+@remembered
+def takes_top_level_module(program: Program, folder: str) -> bool:
+    """Whether a new module there is sure to be shipped, and cannot shadow one of the same name."""
+    if program.files.is_package(folder) or program.files.is_installable(folder):
+        return False
+    outer = set(folders_above(folder)) if folder else set()
+    shadows = any(posixpath.dirname(path) in outer and path.endswith(".py") for path in program.project.sources)
+    copies_by_name = any(
+        re.search(rb"(?mi)^\s*(COPY|ADD) [^\n]*\w\.py\b", program.project.read(path))
+        for path in program.project.others
+        if posixpath.basename(path).startswith("Dockerfile")
+    )
+    return not copies_by_name and not (folder and (shadows or program.mentioning("sys.path")))
 
 
 def _package(source: str) -> str:

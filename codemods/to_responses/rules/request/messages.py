@@ -61,6 +61,7 @@ def converter_parts(draft: Draft, talk: Conversation) -> set[str]:
     found = kinds_in(talk)
     for reply in (draft.run.drafts[each] for each in talk.replies):
         found.add("refusal")
+        found |= set() if reply is draft else {"objects"}  # That call may stay on Chat, and its reply an object.
         found |= {"legacy"} if reply.site.request.may_have("functions") else set()
         found |= {"calls"} if reply.site.request.may_have("tools") else set()
     senders = (draft, *(draft.run.drafts[each] for each in talk.replies))

@@ -1,0 +1,98 @@
+"""Which markers a patch writes, and which it takes away."""
+
+import ast
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+
+from to_responses.model import Hold
+from to_responses.planning.deciding import Group
+from to_responses.project.conventions import Conventions
+from to_responses.python.index.module import Module, module_of, place
+from to_responses.python.index.program import Program
+from to_responses.rewrite import markers
+from to_responses.rewrite.operations import Operation
+from to_responses.rewrite.statements import line_leader
+from to_responses.rules.base import Draft
+
+Mark = tuple[ast.stmt, str, str]
+"""The statement that a marker stands above, its reason and its message."""
+
+
+def comments(
+    program: Program,
+    conventions: Conventions,
+    every: list[Group],
+    chosen: Collection[Group],
+    keep: Collection[Group],
+    tidy: bool,
+) -> Iterator[Operation]:
+    """The markers of the `chosen` flows are written anew. With `tidy`, all that no longer hold are taken away."""
+    project = program.project
+    causes = Counter(
+        cause
+        for group in every
+        if group not in keep
+        for each in group.drafts
+        for cause in _causes(each, group).values()
+    )
+    wanted: dict[ast.stmt, dict[Mark, None]] = defaultdict(dict)
+    renewed: dict[ast.stmt, None] = {}
+    for group in every:
+        for draft in group.drafts:
+            site = draft.site
+            is_chosen = group in chosen and (group.moves or project.selected(site.module.path))
+            marks = [] if group in keep else list(_marks(draft, group, causes))
+            if is_chosen and group.moves:
+                marks += [(line_leader(node), hold.reason, hold.message) for node, hold in draft.notes]
+            for mark in marks:
+                wanted[mark[0]][mark] = None
+            if (is_chosen or group in keep) and project.writable(site.module.path):
+                renewed.update(dict.fromkeys([line_leader(site.node), *(mark[0] for mark in marks)]))
+                yield from [markers.keep(site.node)] if group in keep and not site.kept else []
+
+    by_module: dict[Module, list[ast.stmt]] = defaultdict(list)
+    for statement in renewed:
+        if project.writable(path := module_of(statement).path):
+            by_module[module_of(statement)].append(statement)
+            yield from (markers.mark(*mark, conventions.line_length(path)) for mark in wanted.get(statement, ()))
+    staying = defaultdict(list)
+    for statement in wanted:
+        staying[module_of(statement)].append(statement)
+    tidied = {
+        path
+        for path in program.mentioning(markers.PREFIX)
+        if tidy and project.selected(path) and project.writable(path)
+    }
+    for module in dict.fromkeys([*by_module, *program.modules(sorted(tidied))]):
+        yield from markers.stale(module, by_module[module], staying[module] if module.path in tidied else None)
+
+
+def _causes(draft: Draft, group: Group) -> dict[Hold, Mark]:
+    """The marker that each of a call's holds could share with other calls, at a cause such as their client."""
+    project = draft.run.program.project
+    found = {hold: draft.causes[hold] for hold in group.holds[draft.site] if hold in draft.causes}
+    return {
+        hold: (line_leader(node), hold.reason, hold.message)
+        for hold, node in found.items()
+        if project.writable(path := module_of(node).path) and project.selected(path)
+    }
+
+
+def _marks(draft: Draft, group: Group, counts: Counter[Mark]) -> Iterator[Mark]:
+    call, causes = line_leader(draft.site.node), _causes(draft, group)
+    for hold in group.holds[draft.site]:
+        cause = causes.get(hold)
+        if cause and counts[cause] > 1 and cause[0] is not call:
+            yield cause
+            yield call, hold.reason, _pointer(cause[0], call)
+        else:
+            yield call, hold.reason, hold.message
+
+
+def _pointer(cause: ast.stmt, call: ast.stmt) -> str:
+    targets = getattr(cause, "targets", None) or [getattr(cause, "target", None)]
+    name = ast.unparse(targets[0]) if isinstance(targets[0], ast.Name | ast.Attribute) else ""
+    if module_of(cause) is not module_of(call):
+        return f"See {name} in {module_of(cause).path}." if name else f"See {place(cause)}."
+    function = place(cause).partition("::")[2]
+    return f"See the marker at {name or function}." if name or function else "See the marker at its client."

@@ -1,0 +1,202 @@
+"""Where helpers go: in one module for all the files that can import it, or else in the file itself."""
+
+import ast
+import posixpath
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from keyword import iskeyword
+from typing import NamedTuple
+
+from to_responses.chat.own_helpers import MODULE_NAME
+from to_responses.model import ToResponsesError
+from to_responses.python.flow.enumeration import has_listed_members, is_listed
+from to_responses.python.index import loading
+from to_responses.python.index.files import folders_above, is_under
+from to_responses.python.index.module import Module
+from to_responses.python.index.program import Program
+from to_responses.rewrite.helping.copies import copies
+from to_responses.rewrite.helping.definitions import parts_for
+from to_responses.rewrite.helping.parts import cut, with_needs
+from to_responses.rewrite.imports import leading_imports
+from to_responses.rewrite.operations import Symbol
+
+INLINE_LINES = 15
+"""Helpers that are shorter than this, and that only one file needs, stand in that file."""
+
+
+class Home(NamedTuple):
+    """A shared module's path, and what a file writes after `from` to import it.
+
+    A file that is both imported and run as a script needs two imports; `as_script` is then the second.
+    """
+
+    path: str
+    source: str
+    as_script: str = ""
+
+
+class Need(NamedTuple):
+    """The helpers that a file calls, first at the offset `before`."""
+
+    symbols: list[Symbol]
+    before: int
+
+
+def assign(needs: Mapping[Module, Need]) -> dict[Module, Home]:
+    """The fewest modules that serve the files. A file that is left out gets its helpers inline."""
+    options = {
+        module: {home.path: home for home in reversed(_homes(module, need.before))} for module, need in needs.items()
+    }
+    chosen: dict[Module, Home] = {}
+    while counts := Counter(path for module, homes in options.items() if module not in chosen for path in homes):
+        project = next(iter(options)).whole.project
+        path = min(counts, key=lambda each: (each not in project.sources, -counts[each], _rank(each, options), each))
+        users = [module for module, homes in options.items() if module not in chosen and path in homes]
+        first = users[0]
+        is_needless = len(users) == 1 and path not in project.sources and not project.settings.helpers_module
+        if is_needless and _length(needs[first].symbols) < INLINE_LINES and not has_listed_members(first):
+            del options[first]
+        else:
+            chosen.update({module: options[module][path] for module in users})
+    return chosen
+
+
+def _rank(path: str, options: Mapping[Module, Mapping[str, Home]]) -> tuple[int, int]:
+    """A package that the files are in comes before one that they only import, and a shallow one before a deep one."""
+    folder = posixpath.dirname(path)
+    users = [module for module, homes in options.items() if path in homes]
+    outsiders = sum(not is_under(module.path, folder) for module in users)
+    is_loose = "." not in options[users[0]][path].source and any(
+        posixpath.dirname(each.path) != folder for each in users
+    )
+    return 2 * is_loose + bool(outsiders), path.count("/")
+
+
+def _length(symbols: list[Symbol]) -> int:
+    parts = parts_for(symbols)
+    return sum(cut(name, parts).count("\n") + 1 for name in with_needs((each.name for each in symbols), parts))
+
+
+def _homes(module: Module, before: int) -> list[Home]:
+    """The modules that a file can import however it is loaded, each with its best spelling first."""
+    program = module.whole
+    if chosen := program.project.settings.helpers_module:
+        path = _chosen_path(program, chosen)
+        return [] if path == module.path else [Home(path, chosen)]
+    if module.document.is_notebook or copies(module):
+        return []
+    shown = list(_shown_by_imports(module, before))
+    if loading.ships_alone(module):
+        own = posixpath.dirname(module.path)
+        return [each for each in shown if posixpath.dirname(each.path) != own and _is_usable(module, each)]
+    found = [each for each in (*shown, *_shown_by_importers(module)) if _is_usable(module, each)]
+    prefers_relative = any(each.level for each in program.facts(module.path).imports)
+    found.sort(key=lambda home: home.source.startswith(".") != prefers_relative)
+    beside = _home(posixpath.dirname(module.path), ".")._replace(as_script=MODULE_NAME)
+    return found or ([beside] if _is_usable(module, beside) and not _is_page(module) else [])
+
+
+def _chosen_path(program: Program, dotted: str) -> str:
+    """The file of the `helpers-module` setting."""
+    package, _, name = dotted.rpartition(".")
+    folders = program.imports.resolve("_.py", package) if package else [""]
+    if len(folders) != 1 or not program.files.under(folders[0]):
+        raise ToResponsesError(f"helpers-module: the project has no package {package}")
+    key = posixpath.join(folders[0], name)
+    path = program.imports.file_of(key) or f"{key}.py"
+    project = program.project
+    if not project.writable(path) or not (
+        program.module(path) if path in project.sources else project.can_create(path)
+    ):
+        raise ToResponsesError(f"helpers-module: {path} is excluded, ignored or not valid Python")
+    return path
+
+
+def _home(folder: str, package: str) -> Home:
+    separator = "." if package.strip(".") else ""
+    return Home(posixpath.join(folder, f"{MODULE_NAME}.py"), f"{package}{separator}{MODULE_NAME}")
+
+
+def _below(root: str, folder: str) -> Iterator[Home]:
+    """The folders from `root` down to `folder`, as they are imported with `root` on the path."""
+    steps = folder.removeprefix(root).strip("/").split("/") if folder != root else []
+    for depth in range(len(steps) + 1):
+        if depth and (not steps[depth - 1].isidentifier() or iskeyword(steps[depth - 1])):
+            return
+        yield _home("/".join(filter(None, [root, *steps[:depth]])), ".".join(steps[:depth]))
+
+
+def _shown_by_imports(module: Module, before: int) -> Iterator[Home]:
+    """What must be in reach if the file's own imports work."""
+    program, above = module.whole, folders_above(module.path)
+    for statement in leading_imports(module, before):
+        assert isinstance(statement, ast.Import | ast.ImportFrom)
+        if level := getattr(statement, "level", 0):
+            yield from (_home(folder, "." * depth) for depth, folder in enumerate(above[:level], 1))
+            continue
+        for dotted in (
+            [statement.module or ""]
+            if isinstance(statement, ast.ImportFrom)
+            else [each.name for each in statement.names]
+        ):
+            keys = program.imports.resolve(module.path, dotted, 0)
+            # A folder with no __init__.py may only share its name with an installed package.
+            neighbour = program.imports.file_of(keys[0]) if len(keys) == 1 else None
+            if not neighbour or (root := keys[0][: -len(dotted)].rstrip("/")) not in above:
+                continue
+            top = posixpath.join(root, dotted.partition(".")[0])
+            if top in above:
+                yield from list(_below(root, above[0]))[1:]
+            elif neighbour == f"{top}.py":
+                shipped = program.module(neighbour)
+                yield from [_home(root, "")] if shipped and not loading.ships_alone(shipped) else []
+            elif root == above[0] and not program.files.is_installable(root):
+                yield _home(top, posixpath.basename(top))
+
+
+def _shown_by_importers(module: Module) -> Iterator[Home]:
+    """What is in reach from every root that the file is loaded through."""
+    program, above, roots = module.whole, folders_above(module.path), loading.roots(module)
+    if _is_page(module):
+        roots = {above[1]}  # Streamlit searches the main script's folder.
+    if not roots <= set(above):
+        return
+    if len(roots) == 1:
+        (root,) = roots
+        at_root, *packages = _below(root, above[0])
+        yield from packages
+        if root == above[0] or _is_page(module) or _is_started_from(module, root):
+            yield at_root
+    deepest = max(roots, key=len)
+    inside = above[: above.index(deepest)]
+    if not loading.runs_as_script(module) or program.files.is_package(above[0]):
+        yield from (_home(folder, "." * depth) for depth, folder in enumerate(inside, 1))
+
+
+def _is_page(module: Module) -> bool:
+    return (
+        "/pages/" in f"/{posixpath.dirname(module.path)}/"[-7:]
+        and "streamlit" in module.whole.facts(module.path).packages
+    )
+
+
+def _is_started_from(module: Module, root: str) -> bool:
+    """Whether the scripts in a folder use a file, and a new module beside them is shipped as they are."""
+    program = module.whole
+    scripts = [path for path in program.graph.users(module.path) if posixpath.dirname(path) == root]
+    scripts = [path for path in scripts if not program.is_test(path)]
+    return (
+        bool(scripts)
+        and not program.files.is_installable(root)
+        and not any(map(loading.ships_alone, program.modules(scripts)))
+    )
+
+
+def _is_usable(user: Module, home: Home) -> bool:
+    program, project = user.whole, user.whole.project
+    if home.path == user.path or not project.writable(home.path):
+        return False
+    if home.path in project.sources:
+        module = program.module(home.path)
+        return bool(module and copies(module))
+    return project.can_create(home.path) and not is_listed(program, posixpath.dirname(home.path))
