@@ -392,6 +392,7 @@ ran = set()
 sys.setprofile(lambda frame, *_: ran.add(frame.f_code.co_name))
 from copied.azure import *
 from copied.doubles import *
+from copied.chat_shapes import *
 from copied.messages import *
 from copied.options import *
 from copied.results import *
@@ -421,6 +422,7 @@ assert final_text(create(model="m", input=to_input(history), tools=to_tools(tool
 
 answer = create(**plain)
 assert raise_if_failed(answer) is answer and chat_usage(answer.usage).prompt_tokens == answer.usage.input_tokens
+assert chat_completion(called).choices[0].message.tool_calls == chat_tool_calls(called)
 assert tool_calls_of(called) == [function_call_of(called)] and chat_logprobs(answer)[0].token
 assert token_logprobs(answer) and url_citations(answer) == []
 assert "".join(text_deltas(create(**plain, stream=True))) == final_text(answer)

@@ -1,8 +1,8 @@
 """Following each call's result forward, giving every value on the way a kind."""
 
 import ast
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
@@ -13,7 +13,7 @@ from to_responses.python import limits
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import EACH, At, Origin, Path, Use
-from to_responses.python.index.memo import query
+from to_responses.python.index.memo import query, remembered
 from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, last_name, method_call, passed_to, string
@@ -78,25 +78,25 @@ class Read:
 
 
 @dataclass(eq=False)
-class Usage:
-    """One read of `usage`, and where it goes. A stream's cannot be converted, nor an old SDK's dict."""
+class Part:
+    """One read of a field that could be given Chat's shape back, with all that was found by following it."""
 
-    can_convert: bool
-    is_converted: bool = False
+    node: ast.expr
+    name: str
+    is_streamed: bool
     sites: dict[Site, None] = field(default_factory=dict)
-    reads: list[Read] = field(default_factory=list)
-    gaps: list[tuple[Site, Gap]] = field(default_factory=list)
-    aliases: list[ast.AST] = field(default_factory=list)
+    reads: dict[Read, None] = field(default_factory=dict)
+    gaps: list[Gap] = field(default_factory=list)
 
 
 class _Start(NamedTuple):
-    """A value to follow, with the stream loop and the read of `usage` that it came through."""
+    """A value to follow, with the stream loop and the parts that it came through."""
 
     node: ast.AST
     path: Path
     kind: str
     loop: Loop | None = None
-    usage: Usage | None = None
+    parts: tuple[Part, ...] = ()
 
 
 def access(node: ast.AST) -> Access | None:
@@ -153,7 +153,7 @@ class Results:
 
     def __init__(self, fields: Mapping[tuple[str, str], Gives], ends: Callable[[str, At], bool]) -> None:
         self.reads: dict[Use, Read] = {}
-        self.followed: set[Site] = set()
+        self.followed: dict[Site, None] = {}
         self.gaps: dict[Site, list[Gap]] = defaultdict(list)
         self.makers: dict[ast.AST, dict[Site, None]] = defaultdict(dict)
         """The nodes that make a value with a kind, and the calls behind each."""
@@ -163,8 +163,9 @@ class Results:
         self.by_site: dict[Site, list[Read]] = defaultdict(list)
         self.optional_texts: set[ast.AST] = set()
         """Where an answer's text may still be None after the rewrite."""
-        self.usages: dict[ast.AST, Usage] = {}
-        self._trails_through: Counter[ast.AST] = Counter()
+        self.parts: dict[ast.AST, Part] = {}
+        self.converted: set[ast.AST] = set()
+        """The parts that get Chat's shape back, and so are not followed."""
         self._fields = fields
         self._ends = ends
 
@@ -175,7 +176,7 @@ class Results:
     def trace(self, site: Site) -> None:
         if not site.invocation:
             return
-        self.followed.add(site)
+        self.followed[site] = None
         raw = (
             site.wrapper
             or ask.objects(site.client).example(lambda each: any(name in each.name for name in WRAPPERS))
@@ -186,16 +187,15 @@ class Results:
         seen = set(work)
         for start in work:
             for read in self._follow(site, start):
-                if not read.use.path and (step := self._next(site, read.node, start)) and step not in seen:
+                if not read.use.path and (step := self._next(read.node, start)) and step not in seen:
                     seen.add(step)
                     work.append(step)
 
     def _follow(self, site: Site, start: _Start) -> list[Read]:
-        node, path, kind, loop, usage = start
+        node, path, kind, loop, parts = start
         self.makers[node][site] = None
         trail = ask.uses_until(node, partial(self._stops, kind), path, limits.RESULT_FILES)
         self.gaps[site] += trail.gaps
-        self._trails_through.update(trail.aliases)
         for alias in trail.aliases:
             self.aliases[alias][site] = None
         reads = [self.reads.setdefault(use, Read(use)) for use in trail.in_view if not _is_ruled_out(use)]
@@ -207,57 +207,54 @@ class Results:
                 read.loops[loop] = None
         if loop:
             self.aliases_by_loop[loop].update(dict.fromkeys(trail.aliases, kind))
-        if usage:
-            usage.sites[site] = None
-            usage.reads += [read for read in reads if read not in usage.reads]
-            usage.gaps += [(site, gap) for gap in trail.gaps]
-            usage.aliases += trail.aliases
+        for part in parts:
+            part.sites[site] = None
+            part.reads.update(dict.fromkeys(reads))
+            part.gaps += trail.gaps
         return reads
 
     def _stops(self, kind: str, at: At) -> bool:
         return _is_ruled_out(at) or self._ends(kind, at)
 
-    def _next(self, site: Site, node: ast.AST, start: _Start) -> _Start | None:
-        _, _, kind, loop, usage = start
+    def _next(self, node: ast.AST, start: _Start) -> _Start | None:
+        _, _, kind, loop, parts = start
         if kind in ("completion", "manager") and (over := loop_over(node)):
             target = (over.iter is not node and _second_of(over.target)) or over.target
             return _Start(target, (), "chunk" if kind == "completion" else "event", over)
         found = access(node)
         gives = self._fields.get((kind, found.name)) if found and not found.is_probe else None
-        if not found or not gives:
+        if not found or not gives or found.node in self.converted:
             return None
-        if gives.kind == "usage":
-            usage = self.usages.setdefault(found.node, Usage(kind == "completion" and not site.old))
-        return _Start((gives.call and called(found.node)) or found.node, (EACH,) * gives.each, gives.kind, loop, usage)
+        if found.name in ("usage", "tool_calls", "message"):
+            part = self.parts.setdefault(found.node, Part(found.node, found.name, False))
+            part.is_streamed |= loop is not None
+            parts = parts if part in parts else (*parts, part)
+        return _Start((gives.call and called(found.node)) or found.node, (EACH,) * gives.each, gives.kind, loop, parts)
 
-    def sharing_a_reader(self, usage: Usage) -> list[Usage]:
-        found = [usage]
-        for each in found:
-            reads = set(each.reads)
-            found += [
-                other for other in self.usages.values() if other not in found and not reads.isdisjoint(other.reads)
-            ]
-        return found
-
-    def convert(self, usages: list[Usage]) -> None:
-        """Forget where some usages go, since they will have Chat's shape there."""
-        for usage in usages:
-            usage.is_converted = True
-            for site, gap in usage.gaps:
-                self.gaps[site].remove(gap)
-            for read in usage.reads:
-                for site in read.sites if self.reads.pop(read.use, None) else ():
-                    self.by_site[site].remove(read)
-            self._trails_through.subtract(usage.aliases)
-            for alias in usage.aliases:
-                if not self._trails_through[alias]:
-                    self.aliases.pop(alias, None)
+    def converting(self, parts: set[ast.AST], sites: Iterable[Site], skipped: Container[Site]) -> "Results":
+        """The results of the same calls, once some more parts are converted."""
+        again = Results(self._fields, self._ends)
+        again.converted = self.converted | parts
+        again.makers.update({each: {} for each in again.converted})
+        for site in sites:
+            again.register(site)
+            if site in self.followed and site not in skipped:
+                again.trace(site)
+        return again
 
     def origins(self, node: ast.AST, path: Path = ()) -> Sources:
-        found = ask.origins_until(node, self.makers, path)
-        makers = [each.node for each in found.in_view if each.kind == "stop"]
-        others = [found.where(lambda each: each.kind != "stop"), *(_default_of(each, self) for each in makers)]
-        return Sources([site for each in makers for site in self.makers[each]], union(others))
+        return _origins(node, path, self, len(self.makers))
+
+
+@remembered
+def _origins(node: ast.AST, path: Path, results: Results, makers_so_far: int) -> Sources:
+    found = ask.origins_until(node, results.makers, path)
+    makers = [each.node for each in found.in_view if each.kind == "stop" and each.node not in results.converted]
+    others = found.where(lambda each: each.kind != "stop" or each.node in results.converted).map(
+        lambda each: Origin("external", each.node, "openai.types.chat") if each.kind == "stop" else each
+    )
+    sites = [site for each in makers for site in results.makers[each]]
+    return Sources(sites, union([others, *(_default_of(each, results) for each in makers)]))
 
 
 @query(lambda maker, cut: Answer())

@@ -51,8 +51,11 @@ def _shows(call: ast.Call, node: ast.AST, dumped: bool) -> bool:
     if isinstance(parent(call), ast.Raise):
         return isinstance(node, ast.JoinedStr | ast.BinOp | ast.Call) and not dumped
     name = ask.external_name(call.func)
-    if name in output.FORMATTERS or name in output.TO_JSON:
-        return is_only_shown(call, dumped or name in output.TO_JSON)
+    if name in output.FORMATTERS:
+        return is_only_shown(call, dumped)
+    if name in output.TO_JSON:
+        # Before SDK 1.0 a result was a dict, and could be given to these as it was.
+        return (dumped or keyword(call, "default") is not None) and is_only_shown(call, True)
     if name in output.PRINTERS:
         target = keyword(call, "file")
         return ask.external_name(target) == "sys.stderr" if target else not dumped

@@ -4,9 +4,7 @@ from importlib import import_module
 from typing import Any, Optional, TypeVar
 
 from openai import BadRequestError, DefaultHttpxClient, InternalServerError, RateLimitError
-from openai.types import CompletionUsage
-from openai.types.chat import ChatCompletionTokenLogprob
-from openai.types.responses import Response, ResponseOutputText, ResponseUsage
+from openai.types.responses import Response, ResponseOutputText
 
 _RESULT = TypeVar("_RESULT")
 
@@ -15,7 +13,7 @@ def answer_text(response: Response) -> Optional[str]:
     """The text of a Responses answer; None if it only refuses or calls a tool."""
     text = response.output_text
     messages = [item for item in response.output if item.type == "message"]
-    if len(messages) > 1:
+    if len(messages) > 1:  # part: commentary
         # Commentary may come before the answer, and a message may come twice.
         final = [m for m in messages if getattr(m, "phase", None) != "commentary"]
         parts = [(m.id, p) for m in final or messages for p in m.content]
@@ -49,18 +47,6 @@ def raise_if_failed(response: _RESULT) -> _RESULT:
     http = import_module(DefaultHttpxClient.__bases__[0].__module__)
     reply = http.Response(status, json={"error": body}, request=http.Request("POST", "/"))
     raise kind(f"Error code: {status} - {reply.text}", response=reply, body=body)
-
-
-def chat_usage(usage: Optional[ResponseUsage]) -> Optional[CompletionUsage]:
-    """The token counts of a Responses answer, under the names of Chat Completions."""
-    if usage is None:
-        return None
-    counts: dict[str, Any] = {}
-    for key, value in usage.to_dict().items():
-        if isinstance(value, dict):  # Only Responses must always count cache writes.
-            value = {k: v for k, v in value.items() if v or k != "cache_write_tokens"}
-        counts[key.replace("input_tokens", "prompt_tokens").replace("output_tokens", "completion_tokens")] = value
-    return CompletionUsage.construct(**counts)
 
 
 def tool_calls_of(response: Response) -> Optional[list[Any]]:
@@ -100,12 +86,6 @@ def text_parts(response: Response) -> list[ResponseOutputText]:
 def token_logprobs(response: Response) -> list[Any]:
     """The log probabilities of a Responses answer, token by token."""
     return [entry for part in text_parts(response) for entry in part.logprobs or []]
-
-
-def chat_logprobs(response: Response) -> list[ChatCompletionTokenLogprob]:
-    """The log probabilities of a Responses answer, in the classes of Chat Completions."""
-    entries = token_logprobs(response)
-    return [ChatCompletionTokenLogprob.construct(**each.to_dict()) for each in entries]
 
 
 def url_citations(response: Response) -> list[Any]:

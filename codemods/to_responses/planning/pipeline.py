@@ -39,7 +39,6 @@ EVERY_CALL: tuple[Rule, ...] = (
     hosts.check,
     azure.rewrite,
     http_client.check,
-    reads.settle_usage,
     escapes.check,
     hosts.check_model,
     _stage,
@@ -70,6 +69,7 @@ def draft_all(run: Run) -> None:
     run.drafts = {site: Draft(run, site) for site in run.sites}
     for site, error in run.faults.items():
         fail(run.drafts[site], error)
+    reads.choose_conversions(run, guarded)
     for draft in run.drafts.values():
         for rule in EVERY_CALL:
             guarded(draft, rule)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-Part = Literal["output", "content", "message", "call", "text", "status", "details", "usage"]
+Part = Literal["output", "content", "message", "call", "text", "status", "details", "whole"]
 """What the code needs of a Response, beyond the fields that only change their names.
 
 | Part | The code reads |
@@ -15,7 +15,7 @@ Part = Literal["output", "content", "message", "call", "text", "status", "detail
 | call | the `call_id`, `name` and `arguments` of every tool call |
 | text | `incomplete_details` and the `content` of a message, if `output_text` is empty |
 | status | `status` if it is there, to raise on "failed" |
-| usage | the whole of `usage`, as the SDK's own class |
+| whole | every field of `usage`, of the tool calls or of the Response, to give them Chat's classes |
 | details | the details of `usage` |
 """
 ALL_OPTIONS = "**"

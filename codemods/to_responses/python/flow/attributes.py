@@ -140,7 +140,7 @@ def _has_unknown_base(cls: ast.ClassDef) -> bool:
 
 def is_exposed(cls: ast.ClassDef) -> bool:
     """Whether code out of view may read all of an instance's attributes, as a serialiser does."""
-    if classes.foreign_bases(cls) - definitions.INERT_BASES or reflection.is_read_wholesale(cls):
+    if classes.foreign_bases(cls) - definitions.BLIND_TO_FIELDS or reflection.is_read_wholesale(cls):
         return True
     uses = receivers.instance_uses(cls)
     if records.is_record(cls) and any(gap.why in ("decorated", "no-callers", "stored") for gap in uses.gaps):

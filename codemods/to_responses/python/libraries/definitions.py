@@ -42,6 +42,8 @@ NAMED_TUPLES = _in(*_TYPING, names="NamedTuple")
 TEST_CASES = _in("unittest", names="TestCase IsolatedAsyncioTestCase") | {"django.test.TestCase"}
 INERT_BASES = {"builtins.object", "abc.ABC", "abc.ABCMeta", *_in(*_TYPING, names="Generic"), *PROTOCOLS, *TEST_CASES}
 """These neither call a subclass's methods nor look at its attributes."""
+BLIND_TO_FIELDS = {*INERT_BASES, "threading.Thread"}
+"""These may call a subclass's methods, but do not look at its attributes."""
 SETTINGS_BASES = _in(*_PYDANTIC, names="BaseSettings")
 MODEL_BASES = {*_in(*_PYDANTIC, names="BaseModel"), *SETTINGS_BASES, *NAMED_TUPLES}
 ENUMS = _in("enum", names="Enum IntEnum StrEnum Flag IntFlag")

@@ -39,7 +39,7 @@ def _step_back(node: ast.AST, results: Results) -> ast.expr | None:
             receiver = first
     read = results.reads.get(Use(receiver)) if receiver else None
     found = access(receiver) if receiver else None
-    if not read or not found or found.name not in FIELDS[read.kind]:
+    if not read or not found or found.name not in FIELDS[read.kind] or found.node in results.converted:
         return None
     return receiver if (found.name == "choices" if chosen else FIELDS[read.kind][found.name].to == "@") else None
 

@@ -24,7 +24,7 @@ def reads_of_the_same(read: Read, found: Access, results: Results) -> list[Acces
     same = [
         each
         for each in others
-        if each and each.name == found.name and not each.is_probe
+        if each and each.name == found.name and not each.is_probe and each.node not in results.converted
         if each.node is found.node or aliases.is_same_response(each.receiver, found.receiver, results)
     ]
     return sorted(dict.fromkeys(same), key=lambda each: (each.node.lineno, each.node.col_offset))

@@ -22,12 +22,12 @@ from to_responses.rules.result import (
     annotations,
     answers,
     choices,
+    converting,
     escapes,
     sources,
     text,
     tool_calls,
     untraced,
-    usage,
 )
 from to_responses.rules.result.accesses import rewrite_access
 from to_responses.rules.result.escapes import ESCAPES, SERIALISED, TOO_FAR, UNKNOWN_CALLERS, UNKNOWN_USE
@@ -35,6 +35,8 @@ from to_responses.rules.result.fields import CHUNK_KINDS, FIELDS
 from to_responses.rules.result.sources import MIXED_RESULTS
 from to_responses.rules.result.untraced import UNTRACED
 from to_responses.rules.stream import chunk_reads, streams
+
+Guarded = Callable[[Draft, Callable[[Draft], None], ast.AST], None]
 
 NO_EQUIVALENT = Reason(
     "no-equivalent", "{name} is read {where}, and has no counterpart at that point in Responses. Remove that read."
@@ -58,11 +60,17 @@ _SPECIAL: dict[tuple[str, str], Callable[[Draft, Read, Access], None]] = {
 }
 
 
-def settle_usage(draft: Draft) -> None:
-    usage.settle(draft, _rewrite)
+def choose_conversions(run: Run, guarded: Guarded) -> None:
+    """The smallest part that will do is converted: a message only if converting its tool calls is not enough."""
+    for fields in (("usage", "tool_calls"), ("message",)):
+        if parts := converting.choose(
+            run, fields, lambda draft, read: guarded(draft, partial(_rewrite, read=read), read.node)
+        ):
+            run.results = run.results.converting(parts, run.sites, run.faults)
+    run.results.optional_texts.clear()
 
 
-def rewrite_all(run: Run, guarded: Callable[[Draft, Callable[[Draft], None], ast.AST], None]) -> None:
+def rewrite_all(run: Run, guarded: Guarded) -> None:
     for read in run.results.reads.values():
         draft = run.drafts[read.site]
         draft.join(read.sites)
@@ -144,7 +152,7 @@ def _rewrite_class_test(draft: Draft, node: ast.AST, classes: ast.expr) -> None:
         if annotations.retype(draft, each):
             sources.check(draft, node)
         elif _may_name_a_chat_type(each):
-            draft.hold(UNKNOWN_USE, node)
+            draft.hold(UNKNOWN_USE, node, value=escapes.spelling(node))
 
 
 def _may_name_a_chat_type(classes: ast.expr) -> bool:
@@ -156,11 +164,10 @@ def _may_name_a_chat_type(classes: ast.expr) -> bool:
 
 def _rewrite_field(draft: Draft, read: Read, found: Access) -> None:
     field = FIELDS[read.kind].get(found.name)
+    if found.name in DUMPS and found.style == "hasattr":
+        return
     if found.name in DUMPS or found.name == "__dict__":
-        sources.check(draft, read.node)
-        call = called(found.node) if found.name in ("model_dump", "to_dict", "dict") else None
-        if not call or not (tool_calls.dump(draft, read, call) or history.dump(draft, read, call)):
-            draft.hold(SERIALISED, read.node)
+        _rewrite_dump(draft, read, found)
         return
     if not field and _is_idle_probe(draft, read, found):
         return
@@ -170,7 +177,7 @@ def _rewrite_field(draft: Draft, read: Read, found: Access) -> None:
     if (found.style in ("key", "get", "in") and not draft.site.old) or (
         field.gives and field.gives.call and not called(found.node)
     ):
-        draft.hold(UNKNOWN_USE, read.node)
+        draft.hold(UNKNOWN_USE, read.node, value=escapes.spelling(found.node))
     if field.to != f"@.{found.name}" or field.gives or draft.site.old:
         sources.check(draft, read.node)
     if (read.kind, found.name) == ("completion", "id"):
@@ -178,17 +185,23 @@ def _rewrite_field(draft: Draft, read: Read, found: Access) -> None:
     if found.name == "cache_write_tokens":
         draft.floor = max(draft.floor, (2, 45, 0))
     draft.moved.reads.update(field.reads)
-    counts = draft.run.results.usages.get(found.node)
-    if counts and counts.is_converted and not presence_test(found.node):
-        draft.differences.add("usage-details")
-        draft.moved.reads.add("usage")
-        rewrite_access(draft, found, "@.usage")
-        draft.wrap(found.node, "$chat_usage(@)")
+    if found.node in draft.run.results.converted:
+        converting.convert(draft, found)
     elif field.to is not None:
         rewrite_access(draft, found, field.to)
         aliases.inline(draft, found.node, draft.run.results)
     elif read.kind not in CHUNK_KINDS:
         _SPECIAL[read.kind, found.name](draft, read, found)
+
+
+def _rewrite_dump(draft: Draft, read: Read, found: Access) -> None:
+    sources.check(draft, read.node)
+    call = called(found.node) if found.style == "attribute" else None
+    if call and read.kind == "completion" and converting.convert_dump(draft, read, call):
+        return
+    gives_a_dict = found.name in ("model_dump", "to_dict", "dict")
+    if not (call and gives_a_dict and (tool_calls.dump(draft, read, call) or history.dump(draft, read, call))):
+        draft.hold(SERIALISED, read.node, value=escapes.spelling(read.node))
 
 
 def _is_idle_probe(draft: Draft, read: Read, found: Access) -> bool:

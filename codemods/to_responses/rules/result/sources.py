@@ -7,10 +7,10 @@ from to_responses.python.flow.values import Origin, Path, Use
 from to_responses.python.index.module import in_test, module_of
 from to_responses.python.source.shapes import last_name
 from to_responses.rules.base import Draft, Reason
-from to_responses.rules.result.escapes import MIXED_WITH_FAKES, TOO_FAR
+from to_responses.rules.result.escapes import MIXED_WITH_FAKES, hold_limit, spelling
 
 MIXED_RESULTS = Reason(
-    "mixed-results", "The code that reads the result {where} also reads values from {other}. Give each its own reader."
+    "mixed-results", "{value} is read {where}, and may also come from {other}. Give each source its own reader."
 )
 
 
@@ -20,11 +20,11 @@ def check(draft: Draft, node: ast.AST, path: Path = (), *, or_container: bool = 
     draft.join(sites)
     for gap in others.gaps:
         if gap.why in ("limit", "cycle"):
-            draft.hold(TOO_FAR)
+            hold_limit(draft, gap)
         elif gap.why == "patched" or _is_from_a_test(draft, gap.node):
             draft.hold(MIXED_WITH_FAKES, gap.node, other=module_of(gap.node).path if in_test(gap.node) else "A test")
         elif not _is_plain(draft, gap.node):
-            draft.hold(MIXED_RESULTS, node, other=_describe(draft, gap))
+            draft.hold(MIXED_RESULTS, node, value=spelling(node), other=_describe(draft, gap))
 
     def matters(other: Origin) -> bool:
         return not (_is_plain(draft, other.node) or (or_container and other.kind == "literal"))
@@ -32,7 +32,7 @@ def check(draft: Draft, node: ast.AST, path: Path = (), *, or_container: bool = 
     if fake := others.example(lambda each: matters(each) and _is_from_a_test(draft, each.node)):
         draft.hold(MIXED_WITH_FAKES, fake.node, other=module_of(fake.node).path)
     if real := others.example(lambda each: matters(each) and not _is_from_a_test(draft, each.node)):
-        draft.hold(MIXED_RESULTS, node, other=f"another source ({_place(draft, real.node)})")
+        draft.hold(MIXED_RESULTS, node, value=spelling(node), other=f"{spelling(real.node)} {draft.where(real.node)}")
 
 
 def _is_from_a_test(draft: Draft, node: ast.AST) -> bool:
@@ -51,9 +51,5 @@ def _describe(draft: Draft, gap: Gap) -> str:
     if gap.why == "exported":
         return "the users of the package's API"
     if isinstance(gap.node, ast.arg):
-        return "callers that are out of view"
-    return f"code out of view ({_place(draft, gap.node)})"
-
-
-def _place(draft: Draft, node: ast.AST) -> str:
-    return draft.where(node).removeprefix("in ")
+        return f"callers out of view that pass {gap.node.arg} {draft.where(gap.node)}"
+    return f"{spelling(gap.node)} {draft.where(gap.node)}, whose value is not known"

@@ -26,7 +26,8 @@ def rewrite(draft: Draft, read: Read, found: Access) -> None:
     if found.is_probe:
         rewrite_access(draft, found, "@.output_text")
     elif needs_helper(read, found, draft.run.results):
-        rewrite_access(draft, found, f"$answer_text({response})")
+        parts = "commentary" if any(map(may_write_commentary, read.sites)) else ""
+        rewrite_access(draft, found, f"$answer_text[{parts}]({response})")
         draft.moved.reads.update(("output", "text"))
         draft.run.results.optional_texts.update(reached_by_none(found.node))
     else:

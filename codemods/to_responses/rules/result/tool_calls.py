@@ -10,7 +10,7 @@ from to_responses.chat.absence import none_shows
 from to_responses.chat.results import Access, Read
 from to_responses.python.flow import ask
 from to_responses.python.flow.purity import is_pure
-from to_responses.python.flow.values import EACH, At
+from to_responses.python.flow.values import EACH, At, Use
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import is_tested, last_name, none_test, presence_test, string
 from to_responses.rewrite.changes import code
@@ -42,8 +42,7 @@ def _filter(draft: Draft, read: Read, found: Access) -> str:
 
 def calls(draft: Draft, read: Read, found: Access) -> None:
     template = f"[{_filter(draft, read, found)}]"
-    # Where the list leaves view, so does the result, which holds the flow.
-    if change := ask.uses(found.node).example(lambda each: not each.path and _changes_list(each.node)):
+    if change := change_to(found.node):
         draft.hold(CALLS_CHANGED, change.node)
     if _rewrite_other_style(draft, read, found):
         return
@@ -106,6 +105,11 @@ def _test_for_emptiness(draft: Draft, node: ast.expr) -> None:
         draft.replace(test, code(("@" if is_tested(test) else "$bool(@)") if present else "not @", node))
     elif fallback := _empty_fallback(node):
         draft.replace(fallback, code("@", node))
+
+
+def change_to(calls: ast.AST) -> Use | None:
+    """A place in view that changes a list of tool calls."""
+    return ask.uses(calls).example(lambda each: not each.path and _changes_list(each.node))
 
 
 def _changes_list(alias: ast.AST) -> bool:

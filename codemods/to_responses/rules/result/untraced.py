@@ -7,8 +7,10 @@ import ast
 import sys
 from collections.abc import Iterator
 
-from to_responses.chat.results import Access, Results, Sources, access
+from to_responses.chat.confinement import stays_in_its_variables
+from to_responses.chat.results import Access, access
 from to_responses.chat.type_tests import is_no_result
+from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.values import Origin, Use
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, in_test, scope_of
@@ -16,6 +18,7 @@ from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, integer, string
 from to_responses.rules.base import Draft, Reason
+from to_responses.rules.result.escapes import spelling
 
 UNTRACED = Reason(
     "untraced-read",
@@ -43,24 +46,26 @@ def check(draft: Draft) -> None:
     for read in _chat_reads(site.module.program):
         if Use(read.receiver) not in run.results.reads and _may_get_result(draft, read):
             reason = UNTRACED_IN_TEST if in_test(read.node) and not site.module.is_test else UNTRACED
-            draft.hold(reason, read.node, read=ast.unparse(read.node))
+            draft.hold(reason, read.node, read=spelling(read.node))
 
 
 def _may_get_result(draft: Draft, read: Access) -> bool:
     of_a_dict = read.style in ("key", "get") and not draft.site.old
     if (of_a_dict and read.name != "choices") or (not of_a_dict and is_no_result(read.receiver)):
         return False
-    sites, others = _sources(read.receiver, draft.run.results)
+    if read.name == "function" and not draft.site.request.may_have("tools"):
+        return False
+    sites, others = draft.run.results.origins(read.receiver)
     if sites:
         return draft.site in sites and not of_a_dict
-    # A result is no dict, so only a hook or a callback can get its JSON without our seeing it dumped.
-    is_unused = of_a_dict and all(gap.why == "no-callers" for gap in others.gaps)
-    return not is_unused and others.may(_is_a_conduit) and not others.example(_is_a_source)
+    # Only a hook or a wrapper gets at a result that never leaves its variables, or at its JSON.
+    if (of_a_dict or stays_in_its_variables(draft.site.node)) and not any(map(_may_be_a_hook, others.gaps)):
+        return False
+    return others.may(_is_a_conduit) and not others.example(_is_a_source)
 
 
-@remembered
-def _sources(receiver: ast.expr, results: Results) -> Sources:
-    return results.origins(receiver)
+def _may_be_a_hook(gap: Gap) -> bool:
+    return gap.why not in ("no-callers", "exported", "nothing")
 
 
 def _is_a_conduit(origin: Origin) -> bool:

@@ -40,7 +40,7 @@ def rewrite_results(rewrite: Rewrite) -> None:
     for start in dict.fromkeys(rewrite.results):
         found, reads = fields.of(rewrite, start), rewrite.reads().keys()
         is_partial = isinstance(start, ast.Dict) and not {each.name for each in found} >= reads & {"choices", "usage"}
-        if reads - _SUPPLIED or is_partial or "usage" in rewrite.moved.reads:
+        if reads - _SUPPLIED or is_partial or "whole" in rewrite.moved.reads:
             raise Unsupported(start, RESULT)
         if start not in rewrite.attributes and all(each.name != "choices" for each in found):
             rewrite.blanks.append(start)
