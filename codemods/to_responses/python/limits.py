@@ -1,7 +1,7 @@
 """Every limit of the analysis. Past one, the answer has a gap that no assumption removes."""
 
-NESTED_QUESTIONS = 40
-"""Questions that wait for one another."""
+NESTED_SEARCHES = 4
+"""Searches that wait for one another, as that for a list's uses does for that of a callee."""
 CYCLE_ROUNDS = 4
 """Tries at settling a question that leads back to itself."""
 PATH_LENGTH = 7

@@ -78,14 +78,22 @@ def _or_nothing(found: Answer[Origin], node: ast.AST, path: Path) -> Answer[Orig
 
 
 @ask.objects.answered_by
-@query(_cut, first_guess=Answer())
 def objects(node: ast.AST) -> Answer[Origin]:
-    found = ask.near(node)
-    return _trace(node, (), Reach.OBJECTS) if found.may(lambda each: each.kind == "builtin") else found
+    found = near(node)
+    return _objects(node) if found.may(lambda each: each.kind == "builtin" and _may_be_container(each.node)) else found
+
+
+def _may_be_container(node: ast.AST) -> bool:
+    return isinstance(node, ast.arg) and not parameters.is_builtin(node.annotation, containers_too=False)
+
+
+@query(_cut, first_guess=Answer(), is_search=True)
+def _objects(node: ast.AST) -> Answer[Origin]:
+    return _trace(node, (), Reach.OBJECTS)
 
 
 @ask.near.answered_by
-@query(_cut, first_guess=Answer(), bounded=False)
+@query(_cut, first_guess=Answer())
 def near(node: ast.AST) -> Answer[Origin]:
     return _trace(node, (), Reach.NEAR)
 

@@ -49,7 +49,7 @@ def _bases(cls: ast.ClassDef) -> Iterator[ast.ClassDef | str]:
                 yield origin.name if origin.kind == "external" else f"?{last_name(plain)}"
 
 
-@query(lambda cls, cut: [cls], bounded=False)
+@query(lambda cls, cut: [cls])
 def lineage(cls: ast.ClassDef) -> list[ast.ClassDef]:
     """A class and its bases in the project, in the order Python searches them."""
     every = [cls, *(each for base in _bases(cls) if not isinstance(base, str) for each in lineage(base))]

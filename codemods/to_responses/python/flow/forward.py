@@ -37,7 +37,7 @@ def uses(node: ast.AST, path: Path = ()) -> ask.Trail:
     return _uses(node, path)
 
 
-@query(lambda node, cut: ask.Trail(gaps=[Gap(cut, node)]))
+@query(lambda node, cut: ask.Trail(gaps=[Gap(cut, node)]), is_search=True)
 def _uses(node: ast.AST, path: Path) -> ask.Trail:
     return uses_until(node, lambda at: False, path)
 

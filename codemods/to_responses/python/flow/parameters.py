@@ -25,7 +25,7 @@ def received(parameter: ast.arg, reach: Reach, instance_of: ast.ClassDef | None 
         yield from promised
     elif supplied := fixtures.supplying(parameter):
         yield from (step for each in supplied for step in calls.returned(each))
-    elif reach is not Reach.ALL and _is_builtin(parameter.annotation, containers_too=reach is Reach.NEAR):
+    elif reach is not Reach.ALL and is_builtin(parameter.annotation, containers_too=reach is Reach.NEAR):
         yield Origin("builtin", parameter)
     elif reach is Reach.NEAR:
         yield Gap("unknown", parameter)
@@ -40,7 +40,7 @@ def _selves(method: Def, owner: ast.ClassDef) -> list[Origin]:
     return [Origin("instance", owner)] if only is None else [Origin("instance", each, "exact") for each in only]
 
 
-def _is_builtin(annotation: ast.expr | None, containers_too: bool) -> bool:
+def is_builtin(annotation: ast.expr | None, containers_too: bool) -> bool:
     named = annotation.value if isinstance(annotation, ast.Subscript) else annotation
     name = ask.external_name(named) if named else ""
     return name in containers.SCALAR_TYPES or (containers_too and name in containers.CONTAINER_TYPES)

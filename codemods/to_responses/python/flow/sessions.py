@@ -30,7 +30,7 @@ class Store(NamedTuple):
     open: bool
 
 
-@query(lambda program, cut: Store({}, {}, True), bounded=False)
+@query(lambda program, cut: Store({}, {}, True))
 def _store(program: Program) -> Store:
     entries: dict[str, Entry] = defaultdict(lambda: Entry([], []))
     is_open = False
