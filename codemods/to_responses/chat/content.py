@@ -2,15 +2,16 @@
 
 import ast
 import re
+from functools import partial
 
 from to_responses.assumptions import Assumption
-from to_responses.python.flow import ask
+from to_responses.python.flow import ask, members
 from to_responses.python.flow.answers import Answer, Gap, assume, union
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import scope_of
 from to_responses.python.names.variables import variable
-from to_responses.python.source.nodes import parent
+from to_responses.python.source.nodes import Def, parent
 from to_responses.python.source.shapes import alternatives, is_argument_of, last_name, method_call, string
 
 _TEXT_METHODS = {
@@ -26,6 +27,11 @@ _LOADS_DATA = re.compile(r"(safe_|full_|unsafe_)?loads?|(get_|read_)?json|(liter
 _DATA_COLUMNS = {"JSON", "JSONB", "JSONField", "PickleType", "PickledObjectField", "ARRAY", "ArrayField"}
 _COLLECTIONS = ("collections.", "queue.", "itertools.", "builtins.sum(", "builtins.filter(", "functools.reduce(")
 _FIELDS = ("dataclasses.field(", "pydantic.Field(")
+_SERIALISERS = {"json", "jsonpickle", "msgpack", "msgspec", "orjson", "pickle", "shelve", "toml", "tomllib", "yaml"}
+_PICKED_AT_RUN_TIME = (
+    "importlib.import_module(", "runpy.", "types.SimpleNamespace(", "builtins.map(",
+    *(f"builtins.{name}(" for name in ("getattr", "globals", "vars", "__import__")),
+)  # fmt: skip
 _HOLDS_ONLY_TEXT = re.compile(
     r"(os\.environ|sys\.argv|builtins\.open\(\)|(csv|configparser)\..*|pandas\.read_(csv|excel)\(.*"
     r"|flask\.request\.(args|form|values)|.*\.(r?split|splitlines|readlines|findall)\(\))"
@@ -69,6 +75,11 @@ def _is_plain_input(gap: Gap) -> bool:
     annotation = _annotation(gap.node)
     if gap.why == "exported" and isinstance(gap.node, ast.arg):
         return annotation is not None and not {"Any", "object"} & _names_in(annotation)
+    if isinstance(gap.node, ast.AnnAssign | Def) and gap.why in ("unknown", "decorated"):
+        # A model's field is filled from data, and a decorator may return anything.
+        return False
+    if gap.why == "unknown" and isinstance(gap.node, ast.Attribute):
+        return not ask.objects(gap.node.value).example(partial(_defines, name=gap.node.attr))
     if gap.why == "decorated":
         # A framework's decorator passes text, but one of the project's own may put parts in its place.
         decorators = getattr(scope_of(gap.node).node, "decorator_list", ())
@@ -77,15 +88,24 @@ def _is_plain_input(gap: Gap) -> bool:
     return gap.why != "unparsable"
 
 
+def _defines(owner: Origin, name: str) -> bool:
+    """A gap in an attribute that the project's own class defines means that `setattr` may fill it."""
+    return isinstance(owner.node, ast.ClassDef) and bool(members.own(owner.node, owner.name, name))
+
+
 def _is_data(origin: Origin) -> bool:
     """Whether a library's value is one that was loaded or collected, and so can have any shape."""
-    if origin.name.startswith((*_COLLECTIONS, *_FIELDS)):
+    if origin.name.startswith((*_COLLECTIONS, *_FIELDS, *_PICKED_AT_RUN_TIME)) or _is_decoded(origin.name):
         return True
     if origin.name.endswith("[]") and not _HOLDS_ONLY_TEXT.fullmatch(origin.name[:-2]):
         return True
     if isinstance(origin.node, ast.Call) and _DATA_COLUMNS & _names_in(origin.node):
         return True
     return any(_LOADS_DATA.fullmatch(step.partition("(")[0]) for step in origin.name.split(".")[1:] if "(" in step)
+
+
+def _is_decoded(name: str) -> bool:
+    return name.partition(".")[0] in _SERIALISERS and not re.search(r"\.(\w*dumps?|encode)\(", name)
 
 
 class _Telling:
@@ -103,7 +123,8 @@ def _tells(node: ast.AST) -> bool:
 def _is_shown_to_be_text(node: ast.AST) -> bool:
     if isinstance(node, ast.Call):
         if isinstance(node.func, ast.Attribute) and node.func.attr in _TEXT_METHODS:
-            return not ask.targets(ask.invocation(node)).example()
+            is_own = ask.targets(ask.invocation(node)).example()
+            return not is_own and not _is_decoded(ask.external_name(node.func) + "()")
         return ask.external_name(node.func) in _GIVES_TEXT or _is_declared_to_return_text(node)
     if not _is_binding(node):
         return False

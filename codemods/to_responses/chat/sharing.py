@@ -4,13 +4,13 @@ import ast
 from collections.abc import Collection, Mapping
 
 from to_responses.chat.sites import Site
-from to_responses.python.flow import ask, library_calls
+from to_responses.python.flow import ask, decorators, library_calls
 from to_responses.python.flow.values import EACH, Use
 from to_responses.python.index.module import scope_of
 from to_responses.python.libraries.containers import TAKES_ONE
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Function, parent
-from to_responses.python.source.shapes import last_name, method_call, passed_to, presence_test
+from to_responses.python.source.shapes import called, last_name, method_call, passed_to, presence_test
 
 SitesAt = Mapping[ast.AST, list[Site]]
 
@@ -29,7 +29,7 @@ def only_sent(made: ast.AST, keyword: str, sites: SitesAt) -> list[Site] | None:
     found: list[Site] = []
     work = [made]
     for each in work:
-        uses = ask.uses(each).complete()
+        uses = _every_use(each)
         if uses is None:
             return None
         for use in uses:
@@ -42,6 +42,22 @@ def only_sent(made: ast.AST, keyword: str, sites: SitesAt) -> list[Site] | None:
             elif not _leaves_items_unread(use.node):
                 return None
     return found
+
+
+def _every_use(made: ast.AST) -> tuple[Use, ...] | None:
+    """None if there may be others, also where a wrapper or `locals()` sees the value on its way."""
+    trail = ask.uses(made)
+    return None if any(map(_is_overlooked, trail.aliases)) else trail.complete()
+
+
+def _is_overlooked(alias: ast.AST) -> bool:
+    if not isinstance(alias, ast.arg | ast.Name):
+        return False
+    frame = scope_of(alias).frame
+    if isinstance(alias, ast.arg) and isinstance(frame.node, Function) and decorators.sees_arguments(frame.node):
+        return True
+    calls = (called(each) for each in frame.module.names.get("locals", ()) if scope_of(each).frame is frame)
+    return any(each and not isinstance(parent(each), ast.keyword) for each in calls)
 
 
 def _list_copies(node: ast.AST) -> list[ast.AST] | None:
@@ -78,7 +94,7 @@ def only_splatted(made: ast.AST, keys: Collection[str], sites: SitesAt) -> list[
     found: list[Site] = []
     work = [made]
     for each in work:
-        uses = ask.uses(each).complete()
+        uses = _every_use(each)
         if uses is None or any(use.path for use in uses):
             return None
         for node, _ in uses:

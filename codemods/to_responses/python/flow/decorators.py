@@ -153,3 +153,20 @@ def _only_returned(node: ast.AST) -> bool:
         case ast.Assign(targets=[ast.Name() as target]):
             return all(isinstance(parent(read), ast.Return) for read in variable(target).reads)
     return isinstance(above, ast.Return) or (_is_given_to(node, "asyncio.wait_for") and _only_returned(above))
+
+
+@query(lambda function, cut: True)
+def sees_arguments(function: Function) -> bool:
+    """Whether a decorator of the project's does more with the arguments than hand them on, as a cache does."""
+    found = union(ask.near(each) for each in getattr(function, "decorator_list", ()))
+    wrappers = union(
+        _wrappers(each.node) for each in found.in_view if isinstance(each.node, Def) and each.node.args.args
+    )
+    for wrapper in (each.node for each in wrappers.in_view if isinstance(each.node, Def)):
+        parameters = (each for each in ast.walk(wrapper.args) if isinstance(each, ast.arg) and each.arg != "self")
+        for read in (read for each in parameters for read in variable(each).reads):
+            call = passed_to(read)
+            picks_one = isinstance(parent(read), ast.Subscript) or last_name(parent(read)) == "get"
+            if not (call and _forwards_arguments(call)) and not picks_one:
+                return True
+    return False

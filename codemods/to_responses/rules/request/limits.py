@@ -1,23 +1,25 @@
-"""The token limit, which Responses refuses below 16."""
+"""The token limit, which Responses refuses below 16.
+
+max_tokens=5
+max_output_tokens=16
+"""
 
 import ast
-import operator
-from typing import NamedTuple
+import math
 
 from to_responses.assumptions import Assumption
 from to_responses.chat.requests import given
 from to_responses.chat.results import access
+from to_responses.chat.token_limits import Limit, limits
 from to_responses.python.flow import ask
-from to_responses.python.flow.answers import Answer, Gap, union
-from to_responses.python.flow.values import Origin
-from to_responses.python.index.memo import query
+from to_responses.python.flow.answers import Answer
 from to_responses.python.source.shapes import integer, presence_test
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.request.slots import Slot
 
 TOKEN_LIMIT = Reason(
     "token-limit",
-    "The limit can be {limit} {where}, and Responses needs 16 or more. Raise it, or rerun with --accept token-limit.",
+    "The limit can be {limit} {place}, and Responses needs 16 or more. Raise it, or rerun with --accept token-limit.",
     "token-limit",
 )
 UNTRACED_LIMIT = Reason(
@@ -29,19 +31,7 @@ TWO_LIMITS = Reason("chat-keyword", "Both token limits are given, and Responses 
 
 NAMES = ("max_tokens", "max_completion_tokens")
 MINIMUM = 16
-_ARITHMETIC = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.FloorDiv: operator.floordiv,
-    ast.Div: operator.truediv,
-}
 _SAME_AT_ANY_LIMIT = {"model", "id", "created", "_request_id", "choices", "message", "headers", "parse"}
-
-
-class _Limit(NamedTuple):
-    value: float
-    node: ast.AST
 
 
 def convert(slot: Slot) -> None:
@@ -80,51 +70,18 @@ def raise_in_options(slot: Slot) -> bool:
     return small.may()
 
 
-def _hold(slot: Slot, small: Answer[_Limit]) -> None:
+def _hold(slot: Slot, small: Answer[Limit]) -> None:
     if limit := small.example():
-        slot.draft.hold(TOKEN_LIMIT, limit.node, limit=str(int(limit.value)))
+        place = f"in {limit.path}" if limit.path else slot.draft.where(limit.node)
+        slot.draft.hold(TOKEN_LIMIT, limit.node, limit=str(math.ceil(limit.value)), place=place)
     else:
         slot.draft.hold(UNTRACED_LIMIT, name=slot.name)
 
 
-def _too_small(slot: Slot) -> Answer[_Limit]:
+def _too_small(slot: Slot) -> Answer[Limit]:
     """A limit of 0 is refused by Chat too, so the program cannot be sending it."""
-    found = _limits(slot.value).where(lambda each: 0 < each.value < MINIMUM)
+    found = limits(slot.value).where(lambda each: 0 < each.value < MINIMUM)
     return found.assuming(Assumption.TOKEN_LIMIT, lambda gap: gap.why != "unparsable")
-
-
-@query(lambda value, cut: Answer((), [Gap(cut, value)] * (cut == "limit")))
-def _limits(value: ast.AST) -> Answer[_Limit]:
-    """The numbers that a value can be. One that is computed from itself counts with its first value."""
-    return given(value).then(_limits_from)
-
-
-def _limits_from(origin: Origin) -> Answer[_Limit]:
-    node = origin.node
-    if isinstance(node, ast.Constant):
-        is_number = type(node.value) in (int, float) or str(node.value).isdecimal()
-        return Answer([_Limit(float(str(node.value)), node)] if is_number else [])
-    if isinstance(node, ast.BinOp) and (apply := _ARITHMETIC.get(type(node.op))):
-        right = _limits(node.right).where(lambda each: each.value)
-        found = _limits(node.left).then(
-            lambda left: right.map(lambda each: _Limit(apply(left.value, each.value), node))
-        )
-        return union([found, Answer((), right.gaps)])
-    if isinstance(node, ast.Call) and node.args:
-        match origin.name:
-            case "builtins.min()":
-                return union(map(_limits, node.args))
-            case "builtins.max()":
-                floor = max(map(_least, node.args))
-                return Answer([_Limit(floor, node)]) if floor else union(map(_limits, node.args))
-            case "builtins.round()" | "math.ceil()" | "math.floor()":
-                return _limits(node.args[0])
-    return Answer((), [Gap("third-party", node, origin.name)])
-
-
-def _least(operand: ast.expr) -> float:
-    """The least that an operand of `max` can be; 0 unless that is in view."""
-    return min((each.value for each in _limits(operand).complete() or ()), default=0)
 
 
 def _answer_is_read(draft: Draft) -> bool:
