@@ -326,3 +326,41 @@ def test_a_client_that_replaces_the_default_in_code_for_several_vendors(tmp_path
 def test_a_patch_of_both_apis_needs_a_decision(tmp_path):
     patch = 'ROWS = [("openai.resources.chat", "Completions"), ("openai.resources.responses", "Responses")]\n'
     assert reasons(plan_for(tmp_path, app("import meter\nclient = OpenAI()"), {"meter.py": patch})) == {"http-client"}
+
+
+@pytest.mark.parametrize(
+    ("setup", "held"),
+    [
+        ("class Mine(OpenAI):\n    def ping(self):\n        pass\nclient = Mine()", {"endpoint"}),
+        ("class Mine(AzureOpenAI):\n    pass\nclient = Mine()", {"azure-version"}),
+        ("class Mine(OpenAI):\n    def post(self, path, **k):\n        pass\nclient = Mine()", {"unknown-client"}),
+        ("class Mine(OpenAI):\n    def _prepare_options(self, o):\n        pass\nclient = Mine()", {"unknown-client"}),
+        ("from azure.ai.projects import AIProjectClient as P\nclient = P().get_openai_client()", {"azure-version"}),
+        ('client = AzureOpenAI(base_url=os.environ["URL"], api_version="preview")', {"azure-deployment"}),
+        ('client = AzureOpenAI(base_url=f"{input()}/openai/v1/", api_version="preview")', set()),
+        ('client = OpenAI(base_url="https://api.anthropic.com/v1/")', {"unsupported-host"}),
+        ("client = OpenAI()\nwhile input():\n    client = client.with_options(timeout=3)", set()),
+        ("client = OpenAI()\nwhile input():\n    client = client.with_options(base_url=input())", {"endpoint"}),
+        ("import discord\nbot = discord.Client()\nbot.llm = OpenAI()\nclient = bot.llm", set()),
+        (
+            "import importlib\nOpenAI()\nclient = getattr(importlib.import_module(input()), input())()",
+            {"unknown-client"},
+        ),
+    ],
+)
+def test_other_ways_to_come_by_a_client(tmp_path, setup, held):
+    assert reasons(plan_for(tmp_path, app(setup))) == held
+
+
+@pytest.mark.parametrize(("last", "held"), [("OpenAI", set()), ("Groq", {"mixed-clients"})])
+def test_a_function_that_many_scripts_give_a_client(tmp_path, last, held):
+    script = "import main\nfrom {} import {}\nmain.ask({}())\n"
+    scripts = {
+        f"run{n:02}.py": script.format(each.lower(), each, each) for n, each in enumerate([*["OpenAI"] * 20, last])
+    }
+    assert reasons(plan_for(tmp_path, "def ask(client):\n    " + ASK.replace("MODEL", "input()"), scripts)) == held
+
+
+@pytest.mark.parametrize(("head", "held"), [("import openai\n", {"endpoint"}), ("", {"unknown-client"})])
+def test_a_client_that_only_outsiders_pass(tmp_path, head, held):
+    assert reasons(plan_for(tmp_path, f"{head}def ask(client):\n    " + ASK.replace("MODEL", "input()"))) == held

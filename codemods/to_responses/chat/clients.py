@@ -9,7 +9,7 @@ from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import in_test
 from to_responses.python.libraries import definitions, functions
 from to_responses.python.source.nodes import Def
-from to_responses.python.source.shapes import last_name
+from to_responses.python.source.shapes import last_name, string
 
 _SDK = re.compile(
     r"(?:langfuse\.openai(?:\.openai)?|openai)(?:\.lib\.azure|\._client)?"
@@ -23,6 +23,11 @@ LOOK_ALIKES = {
 }  # fmt: skip
 NO_CHAT_RESOURCE = {"anthropic", "ollama", "cohere", "mistralai", "google", "boto3", "replicate", "httpx", "requests"}
 CONSTRUCTORS = ("OpenAI", "AsyncOpenAI", "AzureOpenAI", "AsyncAzureOpenAI", "Client", "AsyncClient")
+_WAYS_TO_THE_WIRE = {"chat", "beta", "responses", "post", "request", "http_client", "_client", "copy", "with_options"}
+_FACTORIES = re.compile(
+    r"(?P<azure>azure\.ai\.projects\..*\.get_(azure_)?openai_client\(\))|databricks\.sdk\..*\.get_open_ai_client\(\)"
+)
+"""Other libraries' functions that build one of the SDK's own clients."""
 
 Kind = Literal["openai", "azure", "foreign", "unknown"]
 
@@ -82,15 +87,33 @@ def client_from(origin: Origin) -> Client | None:
             step = step.base
         return Client("azure" if match["azure"] else "openai", origin.node, tuple(steps[::-1]))
     if origin.kind in ("instance", "class") and isinstance(origin.node, ast.ClassDef):
+        if origin.kind == "instance" and (kind := _kind_of_plain_subclass(origin.node)):
+            return Client(kind, origin.node, built_elsewhere=True)
         if any("OpenAI" in name for name in classes.foreign_bases(origin.node)) or _forwards_to_sdk(origin):
             return Client("unknown", origin.node)
         return None if in_test(origin.node) else Client("foreign", origin.node)
     if origin.kind == "external":
+        if match := _FACTORIES.fullmatch(origin.name):
+            return Client("azure" if match["azure"] else "openai", origin.node, built_elsewhere=True)
         if origin.name.startswith("types.SimpleNamespace") and in_test(origin.node):
             return None
         if origin.name.partition(".")[0] in LOOK_ALIKES or _is_another_librarys_own(origin):
             return Client("foreign", origin.node)
     return Client("foreign" if origin.kind == "module" else "unknown", origin.node)
+
+
+def _kind_of_plain_subclass(cls: ast.ClassDef) -> Kind | None:
+    """The kind of client that a class extends, if it only sets it up and adds methods of its own."""
+    matches = [_SDK.fullmatch(f"{name}()") for name in classes.foreign_bases(cls)]
+    if in_test(cls) or len(matches) != 1 or not matches[0]:
+        return None
+    for node in (each for line in classes.lineage(cls) for each in ast.walk(line)):
+        name = node.name if isinstance(node, Def) else getattr(node, "arg", None) or string(node) or last_name(node)
+        is_set = not isinstance(getattr(node, "ctx", None), ast.Load)
+        is_private_method = isinstance(node, Def) and name.startswith("_") and name != "__init__"
+        if is_private_method or (is_set and name in _WAYS_TO_THE_WIRE):
+            return None
+    return "azure" if matches[0]["azure"] else "openai"
 
 
 def _is_another_librarys_own(origin: Origin) -> bool:

@@ -5,7 +5,7 @@ import ast
 from to_responses.chat import built_clients
 from to_responses.chat.clients import Client, Kind, client_from, kinds_named, lacks_the_method
 from to_responses.python.flow import ask, classes
-from to_responses.python.flow.answers import Gap
+from to_responses.python.flow.answers import Answer, Gap
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import in_test, module_of
 from to_responses.python.names import narrowing
@@ -15,18 +15,21 @@ from to_responses.python.source.shapes import alternatives
 
 _KEEPERS = (
     "streamlit.", "chainlit.", "flask.", "quart.", "fastapi.", "starlette.", "django.", "contextvars.", "threading.",
-    "queue.", "asyncio.", "itertools.", "random.", "builtins.",
+    "queue.", "asyncio.", "itertools.", "random.", "argparse.", "click.", "typer.", "discord.", "telegram.", "aiohttp.",
+    "gradio.", "tornado.", "sanic.",
 )  # fmt: skip
 """These only give back what the project put there, as `flask.g.client` and `queue.get()` do."""
 
 
-class _BlindWrites:
-    """The targets `x.name = ...` in which `x` is not traced, and nothing shows it to be of a receiver's class."""
+class _Stops:
+    """Each `with_options()`, and each `x.name = ...` whose `x` is not traced, nor seen to own the receiver."""
 
     def __init__(self, receiver: ast.expr) -> None:
         self.cls = classes.class_around(receiver)
 
     def __contains__(self, node: object) -> bool:
+        if isinstance(node, ast.Call):
+            return isinstance(node.func, ast.Attribute) and node.func.attr == "with_options"
         if not isinstance(node, ast.Attribute) or not isinstance(node.ctx, ast.Store) or classes.own_class(node.value):
             return False
         owners = ask.objects(node.value)
@@ -61,19 +64,36 @@ def clients_of(receiver: ast.expr) -> list[Client]:
 
 def _trace(receiver: ast.expr) -> tuple[list[Origin], list[Gap]]:
     found = ask.origins(receiver)
-    origins, gaps = list(found.in_view), list(found.gaps)
-    if gaps or any(client and client.kind == "unknown" for client in map(client_from, origins)):
-        sure = ask.origins_until(receiver, _BlindWrites(receiver))
-        if blind := [each.node for each in sure.in_view if each.kind == "stop"]:
-            # Of what is put in an object that may not even be this one, only a client in view counts.
-            put = (each for write in blind for each in ask.origins(write).in_view)
-            origins = [each for each in sure.in_view if each.kind != "stop"]
-            origins += [each for each in put if (client := client_from(each)) and client.kind != "unknown"]
-            gaps = [*sure.gaps, *(Gap("stored", each) for each in blind)]
-    kept = [each for each in origins if each.kind == "external" and each.name.startswith(_KEEPERS)]
-    gaps += [Gap("third-party", each.node, each.name) for each in kept]
+    if found.may(lambda each: (client := client_from(each)) and client.kind == "unknown"):
+        found = _trace_in_steps(receiver, _Stops(receiver), set())
+    kept = [each for each in found.in_view if each.kind == "external" and each.name.startswith(_KEEPERS)]
+    gaps = [*found.gaps, *(Gap("third-party", each.node, each.name) for each in kept)]
     own = [gap for gap in gaps if _is_cut(gap) or not in_test(gap.node) or in_test(receiver)]
-    return [each for each in origins if each not in kept], own
+    return [each for each in found.in_view if each not in kept], own
+
+
+def _trace_in_steps(node: ast.AST, stops: _Stops, seen: set[ast.AST]) -> Answer[Origin]:
+    """A second, wider search, which a client that is copied onto itself does not lead in a circle."""
+
+    def go_on(origin: Origin) -> Answer[Origin]:
+        stop = origin.node
+        if origin.kind != "stop":
+            return Answer([origin])
+        if stop in seen:
+            return Answer()
+        seen.add(stop)
+        if isinstance(stop, ast.Call) and isinstance(stop.func, ast.Attribute):
+            return _trace_in_steps(stop.func.value, stops, seen).map(lambda each: _copied(each, stop))
+        # Of what is put in an object that may not even be this one, only a client in view counts.
+        put = (each for each in ask.origins(stop).in_view if (client := client_from(each)) and client.kind != "unknown")
+        return Answer(put, [Gap("stored", stop)])
+
+    return ask.origins_until(node, stops).then(go_on)
+
+
+def _copied(origin: Origin, call: ast.AST) -> Origin:
+    client = client_from(origin)
+    return Origin("external", call, f"{origin.name}.with_options()", origin) if client and client.is_sdk else origin
 
 
 def _is_public_field(gap: Gap) -> bool:
@@ -128,7 +148,13 @@ def _stand_ins(receiver: ast.expr, traced: list[Client], gaps: list[Gap]) -> lis
         for kind in sorted(kinds)
         if is_cut or not built or (kind == "azure" and all(each.kind != "azure" for each in built))
     ]
+    if not (built or elsewhere or traced) and "openai" in program.facts(module_of(receiver).path).packages:
+        return [Client("openai", gaps[0].node, built_elsewhere=True)] if all(map(_leads_outside, gaps)) else None
     return [*built, *elsewhere] or ([] if traced else None)
+
+
+def _leads_outside(gap: Gap) -> bool:
+    return built_clients.is_outside(gap.why)
 
 
 def _among_vendors(
@@ -139,7 +165,7 @@ def _among_vendors(
     That is only taken on trust while no other kind of client is loose in the project.
     """
     program = module_of(receiver).program
-    inside = [gap for gap in gaps if not built_clients.is_outside(gap.why)]
+    inside = [gap for gap in gaps if not _leads_outside(gap)]
     asks_an_object = not all(map(_is_at_the_holder, inside))
 
     def is_loose(value: ast.AST) -> bool:

@@ -5,6 +5,7 @@ client.responses.create(model="prod", ..., extra_query={"api-version": "2025-04-
 """
 
 import ast
+from collections.abc import Iterator
 
 from to_responses.chat.client_settings import argument, setting
 from to_responses.chat.clients import Client
@@ -31,7 +32,7 @@ DEPLOYMENT = Reason(
 )
 UNSEEN_DEPLOYMENT = Reason(
     "azure-deployment",
-    f"The ** options of the client in {{place}} may set a deployment, which Responses ignores. {_ADVICE}",
+    f"The URL or the ** options of the client in {{place}} may set a deployment. {_ADVICE}",
     "azure",
     shared=True,
 )
@@ -55,7 +56,16 @@ def rewrite(draft: Draft) -> None:
     versioned = [each for each in clients if _check_version(draft, each)]
     deployed = [each for each in clients if _check_deployment(draft, each)]
     if (versioned or deployed) and not _write_on_the_call(draft, bool(versioned), bool(deployed)):
-        draft.wrap(draft.site.method, "$for_azure(@)")
+        parts = sorted({part for client in clients for part in _helper_parts(draft.site, client)})
+        draft.wrap(draft.site.method, f"$for_azure[{','.join(parts)}](@)")
+
+
+def _helper_parts(site: Site, client: Client) -> Iterator[str]:
+    if client.kind == "azure" and setting(client, "azure_deployment", site.module).may():
+        yield "deployment"
+    has_own_url = client.kind == "azure" and (len(client.calls) > 1 or argument(client, "base_url").may())
+    if has_own_url or _has_deployment_in_url(site, client):
+        yield "url"
 
 
 def _check_version(draft: Draft, client: Client) -> bool:
@@ -96,12 +106,19 @@ def _check_deployment(draft: Draft, client: Client) -> bool:
     if client.kind != "azure" or client.built_elsewhere:
         return False
     deployments = setting(client, "azure_deployment", site.module)
+    if not deployments.may() and setting(client, "base_url", site.module).may(_may_hide_a_deployment):
+        draft.hold(UNSEEN_DEPLOYMENT, node, place=place(node))
+        return True
     # Before SDK 2, a copy made by `with_options` keeps the deployment in its URL.
     if not deployments.may() or (len(client.calls) == 1 and _is_the_model(site, deployments)):
         return False
     is_seen = deployments.example(lambda each: each.kind != "external") or keyword(client.calls[0], "azure_deployment")
     draft.hold(DEPLOYMENT if is_seen else UNSEEN_DEPLOYMENT, node, place=place(node))
     return True
+
+
+def _may_hide_a_deployment(url: Origin) -> bool:
+    return not text_of(url).rstrip("/").endswith(("/openai", "/v1"))
 
 
 def _is_the_model(site: Site, deployments: Answer[Origin]) -> bool:

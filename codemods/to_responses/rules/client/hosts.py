@@ -23,7 +23,7 @@ UNKNOWN_HOST = Reason(
 )
 OUTSIDE_CLIENT = Reason(
     "endpoint",
-    "A client from out of view may arrive in {place}."
+    "The client may come from {place}, with a host that is not in view."
     " If `to-responses probe` passes on its host, rerun with --accept endpoint.",
     "endpoint",
     shared=True,
@@ -37,7 +37,10 @@ OTHER_VENDOR = Reason(
     "endpoint",
 )
 UNSUPPORTED_HOST = Reason(
-    "unsupported-host", "{host} does not serve Responses. Change the host, or keep its calls on Chat.", shared=True
+    "unsupported-host",
+    "{host} does not serve Responses. Change the host, or keep its calls on Chat. "
+    "If you never use it, rerun with --endpoint {host}.",
+    shared=True,
 )
 UNSUPPORTED_MODEL = Reason(
     "unsupported-model", "Responses does not serve {model}. Change the model, or keep this call."
@@ -52,7 +55,12 @@ MIXED_CLIENTS = Reason(
 )
 
 ALSO_SERVES = {"api.agtcloud.cn"}
-DOES_NOT_SERVE = {"models.github.ai", "models.inference.ai.azure.com", "generativelanguage.googleapis.com"}
+DOES_NOT_SERVE = {
+    "models.github.ai",
+    "models.inference.ai.azure.com",
+    "generativelanguage.googleapis.com",
+    "api.anthropic.com",
+}
 _CHAT_ONLY_MODEL = re.compile(r"gpt-audio.*|gpt-4o.*-audio-preview.*")
 
 HostKind = Literal["openai", "azure", "other"]

@@ -5,15 +5,20 @@ import ast
 from to_responses.chat.sdk_patches import sdk_patches
 from to_responses.chat.sites import reads_stored_completions
 from to_responses.python.flow import ask
+from to_responses.python.flow.answers import Gap
 from to_responses.python.index.module import in_test
 from to_responses.python.source.nodes import inside
-from to_responses.python.source.shapes import last_name
+from to_responses.python.source.shapes import last_name, passed_to
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
 
 METHOD_REFERENCE = Reason(
     "method-reference", "The method is passed on {where}, so not all of its calls are in view. Call it directly."
 )
+METHOD_KEPT = Reason(
+    "method-reference", "The method is kept {where}, where code out of view can call it. Keep the client there instead."
+)
+METHOD_BY_NAME = Reason("method-reference", "The method is picked by name {where}. Write a call for each method.")
 METHOD_REPLACED = Reason(
     "method-reference",
     "The Chat method is patched {where}, which a Responses call would bypass. Patch Responses there too, and rerun.",
@@ -31,9 +36,9 @@ def rewrite(draft: Draft) -> None:
     site = draft.site
     for gap in site.gaps:
         if not in_test(gap.node) or site.module.is_test:
-            draft.hold(METHOD_REFERENCE, gap.node)
+            draft.hold(_reason_for(gap), gap.node)
     if not site.invocation or site.invocation.mapped:
-        draft.hold(METHOD_REFERENCE)
+        draft.hold(_reason_for(site.gaps[0]) if site.gaps else METHOD_REFERENCE)
         return
     if any(not isinstance(each, ast.Starred) for each in site.invocation.args):
         draft.hold(POSITIONAL)
@@ -53,6 +58,13 @@ def rewrite(draft: Draft) -> None:
     else:
         draft.rename(site.head, "responses")
         draft.replace(site.resource, code("@", site.head))
+
+
+def _reason_for(gap: Gap) -> Reason:
+    call = passed_to(gap.node)
+    if call and ask.external_name(call.func) == "builtins.getattr":
+        return METHOD_BY_NAME
+    return METHOD_KEPT if gap.why in ("exported", "no-callers", "stored", "loaded") else METHOD_REFERENCE
 
 
 def _check_alias(draft: Draft, callee: ast.expr) -> None:
