@@ -34,5 +34,9 @@ IMPORTER_FILES = 200
 """Files that import a global."""
 CLASS_IMPORTER_FILES = 15
 """Files that import a class."""
+SUBCLASSES = 30
+"""Subclasses whose constructions are looked for."""
+INSTANCES = 100
+"""Constructions of a class whose instances are followed."""
 REFLECTING_FILES = 15
 """Files that get or set attributes by computed names."""

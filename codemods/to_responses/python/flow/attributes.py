@@ -7,7 +7,7 @@ from to_responses.python import limits
 from to_responses.python.flow import ask, classes, members, receivers, records, reflection
 from to_responses.python.flow.answers import Answer, Gap, split
 from to_responses.python.flow.values import Origin, Reach
-from to_responses.python.index.memo import query
+from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import module_of
 from to_responses.python.libraries import definitions
 from to_responses.python.source.nodes import Def, parent
@@ -138,6 +138,7 @@ def _has_unknown_base(cls: ast.ClassDef) -> bool:
     return any(each.startswith(("?", "wrapt.", "werkzeug.local.")) for each in classes.foreign_bases(cls))
 
 
+@remembered
 def is_exposed(cls: ast.ClassDef) -> bool:
     """Whether code out of view may read all of an instance's attributes, as a serialiser does."""
     if classes.foreign_bases(cls) - definitions.BLIND_TO_FIELDS or reflection.is_read_wholesale(cls):
@@ -146,4 +147,4 @@ def is_exposed(cls: ast.ClassDef) -> bool:
     if records.is_record(cls) and any(gap.why in ("decorated", "no-callers", "stored") for gap in uses.gaps):
         return True
     is_dumped = any(last_name(getattr(parent(each.node), "func", None)) == "vars" for each in uses.in_view)
-    return is_dumped or receivers.examined_by_library(cls, inside=True) is not None
+    return is_dumped or receivers.examined_by_library(cls, True).may()

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from to_responses.python import limits
 from to_responses.python.flow import ask, classes, decorators, invocations, members, receivers, signatures
 from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import Invocation, Origin
@@ -24,12 +25,14 @@ def callers(function: Function) -> Answer[Invocation]:
         keeps_signature = all(each.startswith("builtins.") for each in classes.decorator_names(function))
         found = found.where(lambda call: not keeps_signature or signatures.can_take(function, call))
         found = union([found, _implicit_calls(function, owner)])
+        if all(gap.why == "patched" for gap in (*found.gaps, *opaque)):
+            opaque += _library_calls(function, owner)
     found = union([found, Answer(gaps=opaque)])
     return found if found.may() else Answer(gaps=[Gap("no-callers", function, name)])
 
 
 def _implicit_calls(method: Def, owner: ast.ClassDef) -> Answer[Invocation]:
-    """The calls that do not name a method: by Python itself, by a base class, or by a library that has the object."""
+    """The calls that do not name a method: by Python itself, or by a base class."""
     name = method.name
     if name == "__init__":
         return ask.constructions(owner).where(lambda call: method in ask.targets(call).in_view)
@@ -43,13 +46,20 @@ def _implicit_calls(method: Def, owner: ast.ClassDef) -> Answer[Invocation]:
         is_called = not all(each.startswith(definitions.WITH_PUBLIC_HOOKS) for each in bases)
     else:
         is_called = bool(bases)
-    by = method if is_called else None if name.startswith("_") else receivers.examined_by_library(owner)
-    return Answer(gaps=[Gap("referenced", by, name)] if by else [])
+    return Answer(gaps=[Gap("referenced", method, name)] if is_called else [])
+
+
+def _library_calls(method: Def, owner: ast.ClassDef) -> list[Gap]:
+    """A library that is given an object may call any of its public methods."""
+    found = Answer[ast.Call]() if method.name.startswith("_") else receivers.examined_by_library(owner, False)
+    return [*found.gaps, *(Gap("referenced", each, method.name) for each in found.in_view[:1])]
 
 
 @ask.constructions.answered_by
 @query(lambda cls, cut: Answer(gaps=[Gap(cut, cls)]))
 def constructions(cls: ast.ClassDef) -> Answer[Invocation]:
+    if len(classes.descendants(cls)) > limits.SUBCLASSES:
+        return Answer(gaps=[Gap("limit", cls, cls.name)])
     found = union(each for concrete in classes.descendants(cls) for each in _constructions(concrete))
     return found if found.may() else Answer(gaps=[Gap("no-callers", cls, cls.name)])
 

@@ -165,7 +165,12 @@ def _named(binding: ast.AST, path: Path) -> Iterator[Onward]:
     elif isinstance(owner := found.scope.node, ast.ClassDef):
         yield from _at(attributes.reads(binding, name), path)
         is_field = isinstance(parent(binding), ast.AnnAssign) and records.is_record(owner)
-        yield from [Gap("exported", binding, owner.name)] if is_field and attributes.is_exposed(owner) else ()
+        yield from [Gap("exported", binding, owner.name)] if is_field and _is_exposed(owner, name) else ()
+
+
+def _is_exposed(cls: ast.ClassDef, field: str) -> bool:
+    """A public field of an exported class has its gap already, so its instances need not be followed."""
+    return (field.startswith("_") or not classes.is_exported(cls)) and attributes.is_exposed(cls)
 
 
 def _stored_on(target: ast.Attribute, path: Path) -> Iterator[Onward]:
@@ -180,7 +185,7 @@ def _stored_on(target: ast.Attribute, path: Path) -> Iterator[Onward]:
             setters = [*members.own(owner, origin.name, name), *members.own(owner, origin.name, "__setattr__")]
             if any(isinstance(each, Def) for each in setters):
                 yield Gap("stored", target, owner.name)
-            elif attributes.is_exposed(owner):
+            elif _is_exposed(owner, name):
                 yield Gap("exported", target, owner.name)
         elif not origin.is_none:
             yield Gap("stored", target, name)

@@ -123,7 +123,7 @@ def _set_from_outside(module: Module, name: str) -> list[Earlier]:
     program = module.program
     if hasattr(builtins, name) or not program.graph.importers(module.path):
         return []
-    paths = [path for path in program.having("outside_written", name) if _may_name(module, path)]
+    paths = [path for path in _naming(module, name) if name in program.facts(path).outside_written]
     writes = (each for other in program.modules(paths) for each in members.writes_in(other, name))
     return [*(At(each) for each in writes if _is_on(each, module)), *reflection.writes_to_module(module, name)]
 
@@ -144,9 +144,16 @@ def _spellings(module: Module) -> list[str]:
     return importing.spellings(module, posixpath.basename(module_key(module.path)) or module.whole.project.root.name)
 
 
-def _may_name(module: Module, path: str) -> bool:
-    """Whether a file may have the module itself under some name."""
-    return not module.whole.facts(path).names.isdisjoint(_spellings(module))
+def _naming(module: Module, word: str) -> list[str]:
+    """The files with a word that may also have the module itself under some name."""
+    program, spellings = module.program, _spellings(module)
+    paths = _mentioning(module).intersection(program.with_word(word))
+    return sorted(path for path in paths if any(each in program.facts(path).qualifiers for each in spellings))
+
+
+@remembered
+def _mentioning(module: Module) -> set[str]:
+    return {path for each in _spellings(module) for path in module.program.with_word(each)}
 
 
 @query(lambda module, cut: Answer(gaps=[Gap(cut, module.tree)]), first_guess=Answer())
@@ -160,7 +167,7 @@ def readers(module: Module, name: str) -> Answer[ast.AST]:
     if not importers:
         return split(found)
     taking = [path for path in importers if any(each.takes(name) for each in program.facts(path).imports)]
-    dotted = [path for path in program.having("outside_attributes", name) if _may_name(module, path)]
+    dotted = [path for path in _naming(module, name) if name in program.facts(path).outside_attributes]
     is_class = any(isinstance(each, ast.ClassDef) for each in bindings_in(module.scope, name))
     if len({*taking, *dotted}) > (limits.CLASS_IMPORTER_FILES if is_class else limits.IMPORTER_FILES):
         return split([*found, Gap("limit", module.tree, name)])

@@ -41,9 +41,12 @@ def _selves(method: Def, owner: ast.ClassDef) -> list[Origin]:
 
 
 def is_builtin(annotation: ast.expr | None, containers_too: bool) -> bool:
-    named = annotation.value if isinstance(annotation, ast.Subscript) else annotation
-    name = ask.external_name(named) if named else ""
-    return name in containers.SCALAR_TYPES or (containers_too and name in containers.CONTAINER_TYPES)
+    names = [
+        ask.external_name(each.value if isinstance(each, ast.Subscript) else each) for each in alternatives(annotation)
+    ]
+    return bool(names) and all(
+        name in containers.SCALAR_TYPES or (containers_too and name in containers.CONTAINER_TYPES) for name in names
+    )
 
 
 def _passed(function: Function, parameter: ast.arg, instance_of: ast.ClassDef | None) -> Iterator[Earlier]:
@@ -102,17 +105,21 @@ def field_values(field: ast.AnnAssign, reach: Reach) -> Iterator[Earlier]:
         yield At(field.value)
     if not records.is_parameter(field):
         return
-    bases = {each for concrete in classes.descendants(cls) for each in classes.foreign_bases(concrete)}
     promised = declared(field.annotation)
-    yield from promised
-    if bases & definitions.SETTINGS_BASES and not promised:
+    if reach is not Reach.ALL and is_builtin(field.annotation, containers_too=False):
+        promised = [Origin("builtin", field.target)]
+    if promised:
+        yield from promised
+        return
+    bases = {each for concrete in classes.descendants(cls) for each in classes.foreign_bases(concrete)}
+    if bases & definitions.SETTINGS_BASES:
         yield Origin("env", field, name.upper())
-    elif bases - definitions.INERT_BASES - definitions.NAMED_TUPLES and not promised:
+    elif bases - definitions.INERT_BASES - definitions.NAMED_TUPLES:
         yield Gap("unknown", field)
     if not any(map(records.is_record, classes.descendants(cls))):
         return
     if reach is Reach.NEAR:
-        yield from [] if promised else [Gap("unknown", field)]
+        yield Gap("unknown", field)
         return
     found = ask.constructions(cls)
     edges = [
@@ -124,4 +131,4 @@ def field_values(field: ast.AnnAssign, reach: Reach) -> Iterator[Earlier]:
     yield from (
         At(each.source, each.take) for each in (*edges, *records.copied(cls, name)) if each.target is field.target
     )
-    yield from (Gap(gap.why, field, gap.detail) for gap in found.gaps if not promised)
+    yield from (Gap(gap.why, field, gap.detail) for gap in found.gaps)

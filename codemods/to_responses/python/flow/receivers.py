@@ -2,10 +2,11 @@
 
 import ast
 
+from to_responses.python import limits
 from to_responses.python.flow import ask, classes, invocations, members
 from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import Origin, Use
-from to_responses.python.index.memo import query
+from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import in_test, module_of
 from to_responses.python.libraries import definitions, functions
 from to_responses.python.source.nodes import Def
@@ -61,16 +62,26 @@ def is_proxy(instance: Origin) -> bool:
 @query(lambda cls, cut: Answer(gaps=[Gap(cut, cls)]))
 def instance_uses(cls: ast.ClassDef) -> Answer[Use]:
     """Everything that is done with the instances that the project makes, and with `self`, outside tests."""
-    made = [each.node for each in ask.constructions(cls).in_view]
+    constructions = ask.constructions(cls)
+    if len(constructions.in_view) > limits.INSTANCES or len(classes.descendants(cls)) > limits.SUBCLASSES:
+        return Answer(gaps=[Gap("limit", cls, cls.name)])
+    made = [each.node for each in constructions.in_view]
     methods = (each for owner in classes.family(cls) for each in owner.body if isinstance(each, Def))
     selves = [first for each in methods for first in each.args.args[:1] if classes.owner_of_self(first)]
-    return union(ask.uses(each) for each in (*made, *selves) if not in_test(each) or in_test(cls))
+    unseen = Answer[Use](gaps=(gap for gap in constructions.gaps if gap.why in ("limit", "cycle")))
+    return union([unseen, *(ask.uses(each) for each in (*made, *selves) if not in_test(each) or in_test(cls))])
 
 
-def examined_by_library(cls: ast.ClassDef, inside: bool = False) -> ast.Call | None:
-    """A call that hands an instance to third-party code that may look at it. With `inside`, also in a container."""
-    found = instance_uses(cls).example(lambda use: (inside or not use.path) and _libraries_at(use) - functions.HOLDERS)
-    return passed_to(found.node) if found else None
+@remembered
+def examined_by_library(cls: ast.ClassDef, inside: bool) -> Answer[ast.Call]:
+    """The calls that hand an instance to third-party code that may look at it. With `inside`, also in a container.
+
+    Where an instance is followed until it is stored or returned to a framework, only the project takes it from there.
+    """
+    uses = instance_uses(cls)
+    given = (each for each in uses.in_view if (inside or not each.path) and _libraries_at(each) - functions.HOLDERS)
+    unfollowed = (gap for gap in uses.gaps if gap.why == "limit" and gap.node is cls)
+    return Answer(filter(None, (passed_to(each.node) for each in given)), unfollowed)
 
 
 def _libraries_at(use: Use) -> set[str]:
@@ -80,8 +91,11 @@ def _libraries_at(use: Use) -> set[str]:
     return {each.name for each in callees if each.kind == "external" and not functions.leaves_objects_alone(each.name)}
 
 
+@remembered
 def reaches_a_library(cls: ast.ClassDef) -> bool:
     """Whether third-party code may get hold of an instance, and so hand it back."""
-    is_lost = any(gap.why in ("stored", "limit", "cycle", "referenced") for gap in instance_uses(cls).gaps)
-    has_hooks = bool(classes.foreign_bases(cls) - definitions.INERT_BASES)
-    return is_lost or has_hooks or instance_uses(cls).example(_libraries_at) is not None
+    if classes.foreign_bases(cls) - definitions.INERT_BASES:
+        return True
+    uses = instance_uses(cls)
+    is_lost = any(gap.why in ("stored", "limit", "cycle", "referenced") for gap in uses.gaps)
+    return is_lost or uses.example(_libraries_at) is not None

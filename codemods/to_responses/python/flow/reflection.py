@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from to_responses.python import limits
 from to_responses.python.flow import ask, classes, importing, receivers
-from to_responses.python.flow.answers import Answer, Gap
+from to_responses.python.flow.answers import Answer, Gap, Why
 from to_responses.python.index.facts import Facts
 from to_responses.python.index.imports import module_key
 from to_responses.python.index.memo import remembered
@@ -49,9 +49,7 @@ def lookups(home: Module, owners: list[ast.ClassDef] | None, name: str) -> Itera
     if owners is None:
         yield from _computed_on_module(home, name)
     for owner in owners or ():
-        found = computed_accesses(owner)
-        yield from found.gaps
-        yield from (Gap("referenced", each.node, name) for each in found.in_view if _may_get(each, name))
+        yield from _aimed_at(owner, lambda each: _may_get(each, name), "referenced", name)
 
 
 def _may_get(access: Access, name: str) -> bool:
@@ -161,38 +159,42 @@ def _reflecting(module: Module) -> list[str]:
     words = ("getattr", "setattr", "vars", "__dict__", "__setattr__", "namespace")
     users = [path for path in (module.path, *graph.importers(module.path)) if not program.is_test(path)]
     near = set(users).union(*map(graph.imported, users))
-    paths = {path for word in words for path in program.having("names", word) if path in near}
+    paths = {path for word in words for path in program.with_word(word) if path in near}
     return sorted(path for path in paths if _may_reflect_on_others(program.facts(path)))
 
 
 @remembered
-def computed_accesses(cls: ast.ClassDef) -> Answer[Access]:
-    """The code that reaches attributes of a class's instances by names that it works out."""
-    own = {module_of(each) for each in classes.lineage(cls)}
+def _accesses_near(cls: ast.ClassDef) -> Answer[Access]:
     home = module_of(cls)
     paths = _reflecting(home)
     if len(paths) > limits.REFLECTING_FILES:
         return Answer(gaps=[Gap("limit", cls, cls.name)])
-    modules = sorted({*own, *home.program.modules(paths)}, key=lambda each: each.path)
-    importers = {*own, *home.program.modules(set(paths) & set(home.program.graph.importers(home.path)))}
-    return Answer(
-        each for module in modules for each in _accesses_in(module) if _is_aimed_at(each, cls, module in importers)
-    )
+    modules = dict.fromkeys([*map(module_of, classes.lineage(cls)), *home.program.modules(paths)])
+    return Answer(each for module in modules for each in _accesses_in(module))
 
 
-def _is_aimed_at(access: Access, cls: ast.ClassDef, knows_class: bool) -> bool:
+def _aimed_at(cls: ast.ClassDef, test: Callable[[Access], bool], why: Why, name: str = "") -> list[Gap]:
+    """A gap if an access of some kind may be made to a class's instances."""
+    found = _accesses_near(cls)
+    aimed = found.example(lambda each: test(each) and _is_aimed_at(each, cls))
+    return [*found.gaps, *([Gap(why, aimed.node, name)] if aimed else [])]
+
+
+def _is_aimed_at(access: Access, cls: ast.ClassDef) -> bool:
     """An object that cannot be traced counts in the files that know the class, unless it is only read by a name."""
     found = ask.objects(access.subject)
     if found.example(lambda each: receivers.is_related(each, cls)):
         return True
+    here, home = module_of(access.node), module_of(cls)
+    knows_class = here is home or home.path in here.whole.graph.imported(here.path)
     return knows_class and (access.sets or access.wholesale) and receivers.may_be(found, cls)
 
 
+@remembered
 def unseen_writes(cls: ast.ClassDef, name: str) -> list[Gap]:
     """Where `setattr` or `__dict__` may set an attribute of a class's instances."""
-    found = computed_accesses(cls)
-    return [*found.gaps, *(Gap("unknown", each.node, name) for each in found.in_view if _may_set(each, name))]
+    return _aimed_at(cls, lambda each: _may_set(each, name), "unknown", name)
 
 
 def is_read_wholesale(cls: ast.ClassDef) -> bool:
-    return computed_accesses(cls).may(lambda each: each.wholesale)
+    return bool(_aimed_at(cls, lambda each: each.wholesale, "exported"))

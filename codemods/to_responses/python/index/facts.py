@@ -31,6 +31,8 @@ _PADDING = re.compile(rf"(?<=[(\[{{])[ {_BREAK}]+|,?{_BREAK}[ {_BREAK}]*(?=[)\]}
 
 _ATTRIBUTE = re.compile(r"\. *(\w+)")
 _OUTSIDE_ATTRIBUTE = re.compile(r"\.(?<!(?<![\w.])self\.) *(\w+)")
+_QUALIFIER = re.compile(r"\b(\w++) *+\)* *+\.")
+_IMPORT_LINE = re.compile(r"\n *(?:from|import) [^\n;]*")
 _TARGETS = re.compile(r"(?m)^[^\n]*(?<![=!])=(?!=)|\bfor [^\n]*? in\b|\bas [^\n]*|^[ \t]*del [^\n]*")
 _NOT_THE_TARGET = r"\b(?! *[.(\[])"
 _WRITTEN = re.compile(_ATTRIBUTE.pattern + _NOT_THE_TARGET)
@@ -124,6 +126,12 @@ class Facts:
     def attributes(self) -> frozenset[str]:
         """Each `name` of an `x.name`."""
         return self._find(_ATTRIBUTE, self._statements)
+
+    @cached_property
+    def qualifiers(self) -> frozenset[str]:
+        """Each `name` of a `name.x` outside the imports."""
+        code = self._statements and _IMPORT_LINE.sub("", self._statements)
+        return self._find(_QUALIFIER, code)
 
     @cached_property
     def outside_attributes(self) -> frozenset[str]:

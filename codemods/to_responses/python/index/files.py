@@ -32,6 +32,7 @@ class Files:
         self.facts = {path: Facts(data) for path, data in self.contents.items()}
         self._by_word: dict[bytes, list[str]] = defaultdict(list)
         self._indexed: set[str] = set()
+        self._indexed_parts: set[frozenset[str]] = set()
         self._installable: dict[str, bool] = {}
 
     def with_text(self, text: str, among: Collection[str]) -> list[str]:
@@ -43,11 +44,16 @@ class Files:
         """The files that may have a word, if only in a comment."""
         if len(among) < _WORTH_INDEXING or not word.isascii():
             return sorted(self.with_text(word, among))
-        for path in among - self._indexed:
+        if among not in self._indexed_parts:
+            self._index(among)
+        return sorted(among.intersection(self._by_word.get(word.encode(), ())))
+
+    def _index(self, part: frozenset[str]) -> None:
+        self._indexed_parts.add(part)
+        for path in part - self._indexed:
             self._indexed.add(path)
             for each in set(self.contents[path].translate(_ONLY_WORDS).split()):
                 self._by_word[each].append(path)
-        return sorted(among.intersection(self._by_word.get(word.encode(), ())))
 
     @cached_property
     def _below(self) -> dict[str, list[str]]:

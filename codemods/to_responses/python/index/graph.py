@@ -29,21 +29,18 @@ _RUN_MAGIC = re.compile(rb"(?m)^[ \t]*(?:%run|%load|!python3?) +(?:-\S+ +)*([\w.
 
 def closure(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> frozenset[str]:
     found = set(starts)
-    for node in (work := list(found)):
-        fresh = set(neighbours(node)) - found
+    fresh = set(found)
+    while fresh:
+        fresh = set[str]().union(*map(neighbours, fresh)) - found
         found |= fresh
-        work += fresh
     return frozenset(found)
-
-
-def _files_in(nodes: Iterable[str]) -> frozenset[str]:
-    return frozenset(node for node in nodes if not node.endswith("/"))
 
 
 class Graph:
     def __init__(self, files: Files, imports: Imports) -> None:
         self._files = files
         self._imports = imports
+        self._paths = frozenset(files.contents)
         self.imported = cache(self._imported)
         self.named = cache(self._named)
         self.importers = cache(self._importers)
@@ -212,7 +209,7 @@ class Graph:
 
     def _users(self, path: str) -> frozenset[str]:
         """A file, and those that load it, directly or not."""
-        return _files_in(closure([path], self._loaded_by))
+        return self._paths.intersection(closure([path], self._loaded_by))
 
     def loaded(self, paths: Iterable[str]) -> frozenset[str]:
         """Some files, and those that running them may load."""
@@ -225,10 +222,10 @@ class Graph:
             pages = [f"{folder}/"] if not node.endswith("/") and (folder := self._pages(node)) else []
             return self._loads(node).difference(unused, pages)
 
-        return _files_in(closure(paths, loads))
+        return self._paths.intersection(closure(paths, loads))
 
     def _find_loaded_from(self, starts: frozenset[str]) -> frozenset[str]:
-        return _files_in(closure(starts, self._loads))
+        return self._paths.intersection(closure(starts, self._loads))
 
     def _library(self, path: str) -> list[str]:
         """Whoever installs a package may import any of its modules."""
@@ -246,4 +243,4 @@ class Graph:
             more = [] if node.endswith("/") else [*self._library(node), *ties(node)]
             return self._loads(node).union(self._loaded_by(node), more)
 
-        return _files_in(closure(paths, neighbours))
+        return self._paths.intersection(closure(paths, neighbours))

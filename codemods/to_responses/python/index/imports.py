@@ -23,6 +23,8 @@ class Imports:
         self._files = files
         self._installed = installed
         self._absolute = cache(self._find_absolute)
+        self._changes_path = cache(self._find_changes_path)
+        self._put_on_path = cache(self._find_put_on_path)
         scripts = [path for path in files.contents if path.endswith(MODULE_SUFFIXES)]
         folders = {folder for each in set(map(posixpath.dirname, scripts)) for folder in folders_above(f"{each}/")}
         self._keys: dict[str, list[str]] = defaultdict(list)
@@ -56,7 +58,7 @@ class Imports:
         itself = importer if importer.endswith(f"{name}.py") else ""
         return self._absolute(posixpath.dirname(importer), dotted, itself, self._changes_path(importer))
 
-    def _changes_path(self, path: str) -> bool:
+    def _find_changes_path(self, path: str) -> bool:
         return b"sys.path" in self._files.contents[path] and "path" in self._files.facts[path].attributes
 
     def _find_absolute(self, folder: str, dotted: str, itself: str, changes_path: bool) -> list[str]:
@@ -89,4 +91,9 @@ class Imports:
         if at_top and (files.is_package(posixpath.join(root, top)) or files.is_installable(other)):
             return True
         branch = other.removeprefix(posixpath.commonpath([own, other])).lstrip("/").partition("/")[0]
-        return any(self._changes_path(path) and branch in files.facts[path].strings for path in files.under(own))
+        return branch in self._put_on_path(own)
+
+    def _find_put_on_path(self, folder: str) -> set[str]:
+        """The words in the strings of the files under a folder that change `sys.path`."""
+        changing = filter(self._changes_path, self._files.under(folder))
+        return {word for path in changing for word in self._files.facts[path].strings}
