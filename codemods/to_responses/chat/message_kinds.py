@@ -6,18 +6,35 @@ from to_responses.chat.turns import Conversation, Turn
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import union
 from to_responses.python.flow.values import EACH, Origin
+from to_responses.python.index.facts import Column
+from to_responses.python.index.memo import remembered
+from to_responses.python.index.program import Program
 from to_responses.python.source.shapes import dict_items, string
 
-ANY_PART = frozenset({"parts", "images", "files", "any_part"})
-ANY_MESSAGE = ANY_PART | {"objects", "refusal", "calls", "custom_calls", "legacy", "any_message"}
+ANY_PART = frozenset({"parts", "images", "files", "bare_url"})
+ANY_MESSAGE = ANY_PART | {"objects", "refusal", "calls", "legacy", "any_message"}
 _BY_KEY = {"refusal": "refusal", "tool_calls": "calls", "tool_call_id": "calls", "function_call": "legacy"}
+_SIGNS: dict[str, list[tuple[Column, str]]] = {
+    "custom_calls": [("attributes", "custom"), ("strings", "custom")],
+    "breakpoints": [
+        ("strings", "prompt_cache_breakpoint"),
+        ("names", "prompt_cache_breakpoint"),
+        ("names", "prompt_cache_options"),
+    ],
+}
 
 
-def kinds_in(talk: Conversation) -> set[str]:
-    """What the messages in view have, or everything if some are not in view. Replies are not counted."""
+def kinds_in(talk: Conversation, program: Program) -> set[str]:
+    """Replies are not counted. A message from out of view may be of any kind, but a rare one needs some sign."""
+    found = {kind for turn in talk.turns for kind in (*_of_turn(turn), *_of_content(turn))}
     if talk.unseen or any(turn.open for turn in talk.turns):
-        return set(ANY_MESSAGE)
-    return {kind for turn in talk.turns for kind in (*_of_turn(turn), *_of_content(turn))}
+        found |= ANY_MESSAGE | ({"custom_calls"} if _has_sign(program, "custom_calls") else set())
+    return found | {"breakpoints"} if "parts" in found and _has_sign(program, "breakpoints") else found
+
+
+@remembered
+def _has_sign(program: Program, kind: str) -> bool:
+    return any(program.having(column, word, 0) for column, word in _SIGNS[kind])
 
 
 def _of_turn(turn: Turn) -> set[str]:
@@ -54,7 +71,7 @@ def _of_part(part: ast.AST) -> set[str]:
     if items.keys() != {"type", kind} or not isinstance(part, ast.Dict) or not ask.is_as_written(part):
         return set(ANY_PART)
     if kind == "image_url":
-        return {"images"} if isinstance(items[kind], ast.Dict) else {"images", "any_part"}
+        return {"images"} if isinstance(items[kind], ast.Dict) else {"images", "bare_url"}
     return {"files"} if kind == "file" else set()
 
 

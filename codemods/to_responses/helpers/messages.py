@@ -62,9 +62,7 @@ def _function_call(call_id: str, function: Any) -> Any:
 def _input_part(part: Any, role: str) -> Any:
     """Convert one part of a Chat Completions message to its Responses form."""
     part = _as_dict(part)  # part: objects
-    if isinstance(part, str):  # part: any_part
-        part = {"type": "text", "text": part}
-    if "prompt_cache_breakpoint" in part:  # part: any_part
+    if "prompt_cache_breakpoint" in part:  # part: breakpoints
         part = dict(part)
         mark = part.pop("prompt_cache_breakpoint")
         return {**_input_part(part, role), "prompt_cache_breakpoint": mark}
@@ -73,7 +71,7 @@ def _input_part(part: Any, role: str) -> Any:
         return {"type": kind, "text": part["text"]}
     if part.get("type") == "image_url":  # part: images
         image = part["image_url"]
-        if isinstance(image, str):  # part: any_part
+        if isinstance(image, str):  # part: bare_url
             image = {"url": image}
         detail = image.get("detail") or "auto"
         return {"type": "input_image", "image_url": image["url"], "detail": detail}

@@ -29,6 +29,7 @@ _READERS = (
     "builtins.", "json.", "copy.", "logging.", "pprint.", "typing.", "itertools.", "textwrap.", "hashlib.", "pickle.",
     "dataclasses.", "statistics.", "re.", "os.", "sys.", "time.", "yaml.", "orjson.", "loguru.", "structlog.", "rich.",
     "tiktoken.", "tqdm.", "IPython.", "termcolor.", "unittest.", "mock.", "pytest.", "random.choice", "random.sample",
+    "anthropic.", "groq.", "ollama.", "httpx.", "requests.", "flask.jsonify", "streamlit.write", "streamlit.json",
 )  # fmt: skip
 _WRITERS = {"builtins.exec", "builtins.eval", "builtins.setattr", "builtins.vars", "dataclasses.field"}
 _LOOK_ONLY = (

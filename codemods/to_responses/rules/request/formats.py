@@ -1,4 +1,8 @@
-"""Structured output: `response_format` and `verbosity` become `text`, and a model class becomes `text_format`."""
+"""Structured output: `response_format` and `verbosity` become `text`, and a model class becomes `text_format`.
+
+response_format={"type": "json_object"}
+text={"format": {"type": "json_object"}}
+"""
 
 import ast
 import re

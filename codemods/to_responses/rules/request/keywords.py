@@ -1,4 +1,8 @@
-"""The keywords of a request: which stay, which are renamed or reshaped, and which have no equivalent."""
+"""The keywords of a request: which stay, which are renamed or reshaped, and which have no equivalent.
+
+reasoning_effort="low", n=1
+reasoning={"effort": "low"}, store=False
+"""
 
 import ast
 from collections.abc import Callable
@@ -24,6 +28,9 @@ PENALTIES = Reason(
     "penalties", "Responses has no penalties. Remove them, or rerun with --accept penalties.", "penalties"
 )
 N = Reason("n", "Responses gives one answer, and n may be more than 1. Make one call for each answer you need.")
+OLD_KEYWORD = Reason(
+    "chat-keyword", "{name} is from before openai 1.0, so this call already raises TypeError. Remove it, or the call."
+)
 UNSEEN_VALUE = Reason(
     "options",
     "Responses has no {name}, and its value comes from out of view. If nobody sets it, rerun with --accept options.",
@@ -127,7 +134,7 @@ def check(draft: Draft) -> None:
             continue
         elif name in request.written or name in _PATCHED_IN or draft.site.old:
             # Any other stray key of **options is a TypeError in both APIs, so the program never sends it.
-            draft.hold(CHAT_KEYWORD, name=name)
+            draft.hold(OLD_KEYWORD if name in old_sdk.OWN_KEYWORDS else CHAT_KEYWORD, name=name)
 
 
 def is_checked_when_sent(request: Request, name: str) -> bool:
@@ -143,7 +150,9 @@ def is_checked_when_sent(request: Request, name: str) -> bool:
     is_fetched = values.example(lambda each: each.kind != "literal") is not None
     reasons = {gap.why for gap in values.gaps}
     if name in request.written:
-        return bool(reasons) and reasons <= {"exported", "no-callers"} and not is_fetched
+        from_callers = all(gap.why == "exported" or isinstance(gap.node, ast.arg) for gap in values.gaps)
+        if is_fetched or not from_callers:
+            return False
     return (is_fetched or bool(reasons)) and reasons.isdisjoint(("limit", "cycle", "unparsable"))
 
 

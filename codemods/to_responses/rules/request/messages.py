@@ -58,7 +58,7 @@ def _is_plain(draft: Draft, turn: Turn) -> bool:
 
 def converter_parts(draft: Draft, talk: Conversation) -> set[str]:
     """The parts of `to_input` that a conversation needs."""
-    found = kinds_in(talk)
+    found = kinds_in(talk, draft.site.module.program)
     for reply in (draft.run.drafts[each] for each in talk.replies):
         found.add("refusal")
         found |= set() if reply is draft else {"objects"}  # That call may stay on Chat, and its reply an object.

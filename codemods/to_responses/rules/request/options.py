@@ -1,4 +1,8 @@
-"""`**options`: keys are renamed where they are written if nothing else depends on them, or converted at the call."""
+"""`**options`: keys are renamed where they are written if nothing else depends on them, or converted at the call.
+
+options["max_tokens"] = 50
+options["max_output_tokens"] = 50
+"""
 
 import ast
 

@@ -7,10 +7,11 @@
 import ast
 from collections.abc import Iterable
 
+from to_responses.chat.message_kinds import may_be_assistants
 from to_responses.chat.requests import is_absent
 from to_responses.chat.turns import Turn
 from to_responses.python.flow import ask
-from to_responses.python.flow.answers import Answer
+from to_responses.python.flow.answers import Answer, union
 from to_responses.python.flow.values import EACH, Origin
 from to_responses.python.source.shapes import dict_items, string
 from to_responses.rewrite.changes import Changes
@@ -20,33 +21,25 @@ from to_responses.rules.request.slots import Slot
 
 def rewrite_all(slot: Slot, turns: Iterable[Turn], lists: list[ast.AST]) -> bool:
     """Rewrite every part of some turns, or none. Says whether their content is then right for Responses."""
-    parts: dict[Origin, bool] = {}
+    found: list[Answer[Origin]] = []
     for turn in turns:
-        contents = turn.non_text().complete()
-        if contents is None:
+        contents = turn.non_text()
+        # The SDK's types have no place for the parts that the service wants from the assistant.
+        if may_be_assistants(turn) and contents.may():
             return False
-        one_side = turn.roles == {"assistant"} or turn.roles <= {"user", "system", "developer"}
-        for origin in contents:
-            found = ask.origins(origin.node, (EACH,)).complete()
-            if not isinstance(origin.node, ast.List | ast.ListComp) or not one_side or found is None:
-                return False
-            for part in found:
-                if parts.setdefault(part, "assistant" in turn.roles) != ("assistant" in turn.roles):
-                    return False
-    from_assistant = {origin.node for origin, is_assistant in parts.items() if is_assistant}
-
-    def rewriter(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
-        return rewrite_part(changes, display, items, display in from_assistant)
-
-    return literals.in_place(slot, Answer(parts), rewriter, lists)
+        if not contents.must(lambda each: isinstance(each.node, ast.List | ast.ListComp)):
+            return False
+        found.append(contents.then(lambda each: ask.origins(each.node, (EACH,))))
+    parts = union(found).complete()
+    return parts is not None and literals.in_place(slot, Answer(dict.fromkeys(parts)), rewrite_part, lists)
 
 
-def rewrite_part(changes: Changes, display: ast.Dict, items: literals.Items, from_assistant: bool) -> bool:
+def rewrite_part(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
     kind = string(items.get("type"))
     if items.keys() != {"type", kind}:
         return False
     if kind == "text":
-        literals.set_string(changes, items["type"], "output_text" if from_assistant else "input_text")
+        literals.set_string(changes, items["type"], "input_text")
         return True
     if kind == "file":
         literals.set_string(changes, items["type"], "input_file")

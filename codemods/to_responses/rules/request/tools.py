@@ -1,4 +1,8 @@
-"""Tool definitions and `tool_choice`: Responses has them flat, and makes a schema strict unless told not to."""
+"""Tool definitions and `tool_choice`: Responses has them flat, and makes a schema strict unless told not to.
+
+{"type": "function", "function": {"name": "f", "parameters": SCHEMA}}
+{"type": "function", "name": "f", "parameters": SCHEMA, "strict": False}
+"""
 
 import ast
 

@@ -42,11 +42,9 @@ def _same(*keys: str) -> dict[str, str]:
     return {key: key for key in keys}
 
 
-def rewrite_part(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
-    return parts.rewrite_part(changes, display, items, from_assistant=False)
-
-
-PARTS = Shape((EACH, "content", EACH), "image_url", {"url": "image_url", "detail": "detail"}, rewrite_part, "to_input")
+PARTS = Shape(
+    (EACH, "content", EACH), "image_url", {"url": "image_url", "detail": "detail"}, parts.rewrite_part, "to_input"
+)
 SHAPES = {
     "tools": Shape(
         (EACH,), "function", _same("name", "description", "parameters", "strict"), tools.flatten_tool, "to_tools"
