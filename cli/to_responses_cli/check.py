@@ -27,6 +27,10 @@ Limit = Annotated[
 BaselineFile = Annotated[
     Path | None, typer.Option("--baseline", metavar="FILE", help="Fail only on calls that this file doesn't record.")
 ]
+Strict = Annotated[
+    bool,
+    typer.Option("--strict", help="Also fail on calls that can't be audited, and on Chat through HTTP or a framework."),
+]
 Update = Annotated[bool, typer.Option("--update-baseline", help="Record the remaining calls in the baseline file.")]
 
 
@@ -35,7 +39,12 @@ def check(
     output_format: Format = "text",
     limit: Limit = None,
     baseline_file: BaselineFile = None,
-    update: Update = False,
+    update: Strict = Annotated[
+    bool,
+    typer.Option("--strict", help="Also fail on calls that can't be audited, and on Chat through HTTP or a framework."),
+]
+Update = False,
+    strict: Strict = False,
     accept: options.Accept = None,
     endpoints: options.Endpoints = None,
 ) -> None:
@@ -53,6 +62,8 @@ def check(
         problems=survey.problems,
         limit=limit if baseline_file else limit or 0,
         new=set(new_calls(baseline, remaining_calls(survey.calls))) if baseline_file else None,
+        unaudited=survey.unaudited,
+        strict=strict,
         prefix=survey.project.patch_prefix,
     )
     _show(report, output_format)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from to_responses.model import STAGES, Call, Finding, Position, Problem, Sighting
+from to_responses.model import STAGES, Call, Finding, Position, Problem, Sighting, Unaudited
 from to_responses_cli.exits import Exit
 from to_responses_cli.wording import counted
 
@@ -27,6 +27,8 @@ class Report:
     limit: int | None = 0
     new: Collection[Call] | None = None
     prefix: str = ""
+    unaudited: Sequence[Unaudited] = ()
+    strict: bool = False
 
     @cached_property
     def remaining(self) -> list[Call]:
@@ -45,7 +47,8 @@ class Report:
     def exit_code(self) -> Exit:
         if self.problems:
             return Exit.ERROR
-        return Exit.CHECK_FAILED if self.over_limit or self.new or self.findings else Exit.OK
+        in_doubt = self.strict and (self.unaudited or self.sightings)
+        return Exit.CHECK_FAILED if self.over_limit or self.new or self.findings or in_doubt else Exit.OK
 
     def level(self, call: Call) -> Literal["error", "warning", "note"]:
         """A remaining call is an error if it fails the check, a note if the baseline excuses it, or else a warning."""
@@ -71,6 +74,10 @@ class Report:
             parts.append(f"{len(self.new) or 'none'} new since the baseline")
         if self.findings:
             parts.append(f"{counted(len(self.findings), 'mistake')} in Responses code")
+        if self.unaudited:
+            parts.append(f"{counted(len(self.unaudited), 'Responses call')} not audited")
+        if self.strict and self.sightings:
+            parts.append(f"{counted(len(self.sightings), 'other way')} to Chat")
         if self.problems:
             parts.append(f"{counted(len({problem.position.path for problem in self.problems}), 'file')} not checked")
         word = {Exit.OK: "Passed", Exit.CHECK_FAILED: "Failed", Exit.ERROR: "Incomplete"}[self.exit_code]

@@ -11,6 +11,7 @@ from to_responses.model import (
     Problem,
     Sighting,
     ToResponsesError,
+    Unaudited,
 )
 from to_responses.planning.plan import Plan, make_plan
 from to_responses.project.diff import unified_diff
@@ -28,6 +29,7 @@ __all__ = [
     "Problem",
     "Sighting",
     "ToResponsesError",
+    "Unaudited",
     "make_plan",
     "unified_diff",
     "write_changes",

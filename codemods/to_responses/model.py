@@ -99,8 +99,16 @@ class Finding:
 
 
 @dataclass(frozen=True, order=True)
+class Unaudited:
+    """A call of Responses whose request or result is partly out of view, so that a mistake there would not be found."""
+
+    position: Position
+    message: str
+
+
+@dataclass(frozen=True, order=True)
 class Sighting:
-    """A way to reach Chat Completions that is not the openai SDK: `http`, `litellm` or `langchain`."""
+    """A way to reach Chat Completions that is not the openai SDK. `kind` is `http`, or the name of a framework."""
 
     position: Position
     kind: str

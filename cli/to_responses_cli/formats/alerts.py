@@ -21,7 +21,11 @@ class Alert:
 
 
 def result_alerts(report: Report) -> Iterator[Alert]:
-    """One for each finding and each remaining call."""
+    """One for each finding and each remaining call, and for all else that fails a strict check."""
+    for unseen in report.unaudited if report.strict else ():
+        yield _alert(report, unseen.position, "unaudited", "error", f"This call was not audited. {unseen.message}")
+    for seen in report.sightings if report.strict else ():
+        yield _alert(report, seen.position, "sighting", "error", f"Chat Completions is reached through {seen.kind}.")
     for finding in report.findings:
         yield _alert(report, finding.position, finding.name, "error", f"{finding.name}: {finding.message}")
     for call in report.remaining:

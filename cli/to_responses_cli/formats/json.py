@@ -21,6 +21,7 @@ def render(report: Report) -> str:
         "stages": report.by_stage(),
         "calls": [_call(call, report) for call in report.calls],
         "findings": [at(found.position, name=found.name, message=found.message) for found in report.findings],
+        "unaudited": [at(each.position, message=each.message) for each in report.unaudited],
         "sightings": [at(seen.position, kind=seen.kind) for seen in report.sightings],
         "problems": [at(problem.position, message=problem.message) for problem in report.problems],
     }

@@ -11,6 +11,10 @@ from to_responses_cli.version import installed_version
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
+_STRICT = {
+    "unaudited": "A call of Responses whose request or result is partly out of view.",
+    "sighting": "Chat Completions, reached through HTTP or a framework.",
+}
 _PLAIN_CALL = ("A call to Chat Completions.", "`to-responses migrate` moves the call, or marks it with what to do.")
 
 _BRACES = str.maketrans({"{": "{{", "}": "}}"})
@@ -37,6 +41,7 @@ def _rules(names: Collection[str]) -> list[dict[str, object]]:
     from to_responses.catalog import topics
 
     pages = {name: (topic.summary, topic.markdown) for name, topic in topics().items()}
+    pages |= {name: (summary, f"{summary} It fails `check --strict`.") for name, summary in _STRICT.items()}
     return [_rule(name, *pages.get(name, _PLAIN_CALL)) for name in sorted(names)]
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from rich.console import Console
 
-from to_responses.model import Call, Finding
+from to_responses.model import Call, Finding, Unaudited
 from to_responses_cli import sections
 from to_responses_cli.exits import Exit
 from to_responses_cli.report import Report
@@ -20,6 +20,7 @@ def show(console: Console, report: Report) -> None:
     with console:
         _show_calls(console, listed)
         _show_findings(console, report.findings)
+        _show_unaudited(console, report.unaudited)
         sections.show_sightings(console, report.sightings)
         _show_totals(console, report)
         heading(console, report.conclusion(), "green" if report.exit_code == Exit.OK else "red")
@@ -38,6 +39,14 @@ def _show_findings(console: Console, findings: Sequence[Finding]) -> None:
         heading(console, "Mistakes in code that calls Responses")
         for finding in findings:
             say(console, f"{finding.position}: ", (finding.name, "red"), f": {finding.message}", indent=2, hang=2)
+        console.line()
+
+
+def _show_unaudited(console: Console, calls: Sequence[Unaudited]) -> None:
+    if calls:
+        heading(console, "Calls of Responses that could not be audited")
+        for call in calls:
+            say(console, f"{call.position}: {call.message}", indent=2, hang=2)
         console.line()
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
-from to_responses.audit import calls, chains, doubles, reads, requests
+from to_responses.audit import blind_spots, calls, chains, doubles, reads, requests
 from to_responses.chat.results import Results
 from to_responses.chat.sites import Site
-from to_responses.model import Finding, Position
+from to_responses.model import Finding, Position, Unaudited
 from to_responses.python.index.module import position
 from to_responses.python.index.program import Program
 
@@ -23,11 +24,16 @@ _CHECKS = (
 )
 
 
-def findings(program: Program) -> list[Finding]:
-    """The findings in the selected files. Calls are followed from the whole project, except its tests."""
+class Audit(NamedTuple):
+    findings: list[Finding]
+    unaudited: list[Unaudited]
+
+
+def audit(program: Program) -> Audit:
+    """What concerns the selected files. Calls are followed from all the code that is tied to those, except tests."""
     results = Results(reads.GIVES, lambda kind, at: False)
     sites: list[Site] = []
-    for path in calls.candidate_files(program):
+    for path in calls.candidate_files(_around_selection(program)):
         with _step(program, Position(path)):
             module = program.module(path)
             sites += calls.find_sites(module) if module else ()
@@ -35,14 +41,24 @@ def findings(program: Program) -> list[Finding]:
         with _step(program, position(site.node)):
             results.trace(site)
     found: list[Finding] = []
+    unaudited: list[Unaudited] = []
     for site in sites:
+        with _step(program, position(site.node)):
+            unseen = blind_spots.unaudited(site, results) if _counts(program, site.module.path) else None
+            unaudited += [unseen] if unseen and calls.is_openai(site) else ()
         for check in _CHECKS:
             with _step(program, position(site.node)):
                 own = [each for each in check(site, results) if _counts(program, each.position.path)]
                 found += own if own and calls.is_openai(site) else ()
     with _step(program, Position(".")):
         found += doubles.findings(program)
-    return found
+    return Audit(sorted(set(found)), sorted(set(unaudited)))
+
+
+def _around_selection(whole: Program) -> Program:
+    selected = [path for path in whole.paths if whole.project.selected(path)]
+    is_most = 2 * len(selected) > len(whole.paths)
+    return whole if is_most else whole.part(whole.graph.connected(selected, lambda path: ()))
 
 
 @contextmanager

@@ -2,40 +2,74 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from to_responses.model import Sighting
 from to_responses.project.document import read_document
 from to_responses.python.index.program import Program
 from to_responses.python.source.parsing import Unparsable
+from to_responses.python.source.text import STRING_OR_COMMENT
 
-# The kind, the text that a line has, the pattern that it matches, and what the file must import.
-_SIGNS = (
-    (
-        "http",
-        "/chat/completions",
-        r"""(?:https?://|\}|\+ *["'])[^\s"']*/chat/completions\b[^\s"']*["']""",
-        r"(?:import|from) (?:requests|httpx2?|aiohttp|urllib3?|http\.client)\b",
-    ),
-    ("litellm", "completion(", r"\blitellm\.a?completion\(", r"import litellm\b"),
-    ("litellm", "completion(", r"(?<!def )(?<![\w.])a?completion\(", r"from litellm import [^\n]*\ba?completion\b"),
-    ("langchain", "ChatOpenAI(", r"\b(?:Azure)?ChatOpenAI\(", r"from langchain"),
+
+class _Framework(NamedTuple):
+    """`callables` go to Chat, if they come from a package whose name starts with `package`."""
+
+    kind: str
+    package: str
+    callables: str
+
+
+_FRAMEWORKS = (
+    _Framework("litellm", "litellm", "completion acompletion"),
+    _Framework("langchain", "langchain", "ChatOpenAI AzureChatOpenAI"),
+    _Framework("semantic-kernel", "semantic_kernel", "OpenAIChatCompletion AzureChatCompletion"),
+    _Framework("llamaindex", "llama_index", "OpenAI AzureOpenAI OpenAILike"),
+    _Framework("autogen", "autogen", "OpenAIChatCompletionClient AzureOpenAIChatCompletionClient OpenAIWrapper"),
+    _Framework("agent-framework", "agent_framework", "OpenAIChatCompletionClient AzureOpenAIChatClient"),
+    _Framework("haystack", "haystack", "OpenAIChatGenerator AzureOpenAIChatGenerator OpenAIGenerator"),
+    _Framework("pydantic-ai", "pydantic_ai", "OpenAIChatModel OpenAIModel"),
+    _Framework("openai-agents", "agents", "OpenAIChatCompletionsModel"),
+    _Framework("agno", "agno", "OpenAIChat"),
+    _Framework("smolagents", "smolagents", "OpenAIServerModel AzureOpenAIServerModel"),
 )
-_SERVES = re.compile(r"\s*(?:#|@|>>>)")
+_HTTP_LIBRARIES = {"requests", "httpx", "httpx2", "aiohttp", "urllib", "urllib3", "http"}
+_URL = re.compile(r"""(?:https?://|\}|\+ *["'])[^\s"']*/chat/completions\b[^\s"']*["']""")
+_NOT_A_REQUEST = re.compile(r"\s*(?:#|@|>>>)")
 
 
 def find_sightings(program: Program) -> Iterator[Sighting]:
-    for kind, word, pattern, condition in _SIGNS:
-        for path in program.matching(word, pattern):
-            if not program.is_test(path) and re.search(condition.encode(), program.contents[path]):
-                yield from _in_file(program, path, kind, pattern)
+    """Those in the selected files, other than tests."""
+    for path in filter(program.project.selected, program.contents):
+        found = list(_patterns(program, path))
+        for kind, pattern in found if found and not program.is_test(path) else ():
+            yield from _in_file(program, path, kind, pattern)
 
 
-def _in_file(program: Program, path: str, kind: str, pattern: str) -> Iterator[Sighting]:
+def _patterns(program: Program, path: str) -> Iterator[tuple[str, re.Pattern[str]]]:
+    data, facts = program.contents[path], program.facts(path)
+    if b"/chat/completions" in data and facts.packages & _HTTP_LIBRARIES:
+        yield "http", _URL
+    for kind, package, callables in _FRAMEWORKS if b"OpenAI" in data or b"ompletion" in data else ():
+        names = [name for name in callables.split() if name.encode() in data] if package.encode() in data else []
+        spellings = []
+        for statement in (each for each in facts.imports if names and not each.level):
+            for name, local in statement.names:
+                if statement.source is None and name.startswith(package):
+                    spellings += [rf"{re.escape(local)}(?:\.\w+)*\.{each}" for each in names]
+                elif (statement.source or "").startswith(package) and name in names:
+                    spellings.append(local)
+        if spellings:
+            yield kind, re.compile(rf"(?<!def )(?<![\w.])(?:{'|'.join(spellings)})\(")
+
+
+def _in_file(program: Program, path: str, kind: str, pattern: re.Pattern[str]) -> Iterator[Sighting]:
     try:
         document = read_document(path, program.project.sources[path])
     except Unparsable:
         return
     code = document.code
-    for match in re.finditer(pattern, code):
-        if not _SERVES.match(code, code.rfind("\n", 0, match.start()) + 1):
+    if kind != "http":
+        code = STRING_OR_COMMENT.sub(lambda token: "\n" * token[0].count("\n"), code)
+    for match in pattern.finditer(code):
+        if not _NOT_A_REQUEST.match(code, code.rfind("\n", 0, match.start()) + 1):
             yield Sighting(document.position(code.count("\n", 0, match.start()) + 1), kind)

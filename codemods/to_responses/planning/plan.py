@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from to_responses.model import (
     Progress,
     Sighting,
     ToResponsesError,
+    Unaudited,
 )
 from to_responses.planning import deciding
 from to_responses.planning.deciding import Group
@@ -139,11 +141,19 @@ class Plan:
 
     def findings(self) -> list[Finding]:
         """Mistakes in code that already calls Responses."""
-        return sorted(set(audit.findings(self._program)))
+        return self._audit.findings
+
+    def unaudited(self) -> list[Unaudited]:
+        """The calls of Responses in which a mistake could go unseen."""
+        return self._audit.unaudited
+
+    @cached_property
+    def _audit(self) -> audit.Audit:
+        return audit.audit(self._program)
 
     def sightings(self) -> list[Sighting]:
         """Ways to reach Chat Completions other than the openai SDK, which are neither moved nor counted."""
-        return sorted(each for each in find_sightings(self._program) if self.project.selected(each.position.path))
+        return sorted(find_sightings(self._program))
 
     def gains(self) -> dict[frozenset[str], int]:
         """How many calls wait for exactly each set of decisions, and for nothing else."""

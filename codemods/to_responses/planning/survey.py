@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from to_responses.model import Call, Finding, Problem, Progress, Sighting
+from to_responses.model import Call, Finding, Problem, Progress, Sighting, Unaudited
 from to_responses.planning.plan import Job, Plan, prepare
 from to_responses.project.tree import Project
 
@@ -25,6 +25,7 @@ class Survey:
     findings: list[Finding]
     sightings: list[Sighting]
     problems: list[Problem]
+    unaudited: list[Unaudited]
 
 
 def survey(
@@ -47,7 +48,8 @@ def survey(
             if progress:
                 progress("Following calls", done, len(shares))
     problems = sorted({*problems, *plan.problems})
-    return Survey(plan.project, sorted(calls, key=lambda call: call.position), findings, sightings, problems)
+    calls.sort(key=lambda call: call.position)
+    return Survey(plan.project, calls, findings, sightings, problems, plan.unaudited())
 
 
 def _shares(job: Job) -> list[int]:

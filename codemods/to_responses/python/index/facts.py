@@ -24,10 +24,6 @@ _NAMING_STRING = re.compile(r"""["']+[\w./:{}%*-]+["']+""")
 _FIELD = re.compile(r"\{([\w.\[\]]+)")
 _INNER_EQUALS = "\x01"
 """Stands for `=` within brackets, so that any other ends an assignment's targets."""
-_BREAK = "\x02"
-"""Stands for a line break within brackets."""
-_WRAP = re.compile(r"\s*\n\s*")
-_PADDING = re.compile(rf"(?<=[(\[{{])[ {_BREAK}]+|,?{_BREAK}[ {_BREAK}]*(?=[)\]}}.])")
 
 _ATTRIBUTE = re.compile(r"\. *(\w+)")
 _OUTSIDE_ATTRIBUTE = re.compile(r"\.(?<!(?<![\w.])self\.) *(\w+)")
@@ -194,21 +190,3 @@ class Facts:
             return []
         calls = re.findall(rf"{function} *\(((?:[^(),]|\([^()]*\))*(?:,[^,)]*)?)", self._statements or self._lexed[0])
         return [each.replace(" ", "") for each in calls]
-
-    @cached_property
-    def lines(self) -> list[str]:
-        """The statements with their strings, each on one line, with no comment and no padding in brackets."""
-        parts, depth = _TOKENS.split(self._source), 0
-        for index, part in enumerate(parts):
-            if index % 2:
-                parts[index] = "" if part[0] == "#" else part
-                continue
-            pieces = _BRACKETS.split(part.replace("\\\n", " "))
-            for position, piece in enumerate(pieces):
-                if position % 2:
-                    depth = depth + 1 if piece in "([{" else max(depth - 1, 0)
-                elif depth and "\n" in piece:
-                    pieces[position] = _WRAP.sub(_BREAK, piece)
-            parts[index] = "".join(pieces)
-        joined = _PADDING.sub("", "".join(parts))
-        return re.sub(f"(?: *{_BREAK})+", " ", joined).split("\n")

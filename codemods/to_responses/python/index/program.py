@@ -123,19 +123,3 @@ class Program:
     def mentioning(self, text: str) -> list[str]:
         """The files that have `text` anywhere, comments included."""
         return self.files.with_text(text, self.contents)
-
-    @remembered
-    def matching(self, text: str, pattern: str) -> list[str]:
-        """The files in which a statement that has `text` matches `pattern`, where `@` stands for the text."""
-        search = re.compile(pattern.replace("@", re.escape(text))).search
-        lines = ((path, [each for each in self.facts(path).lines if text in each]) for path in self.mentioning(text))
-        return [path for path, found in lines if search("\n{}\n".format("\n".join(found)))]
-
-    @remembered
-    def using(self, name: str, pattern: str, enough: int | None = None) -> list[str]:
-        if not name.isascii() or not name.isidentifier():
-            return self.with_word(name)
-        search = re.compile(pattern.replace("@", rf"(?<!\w){name}(?!\w)")).search
-        lines = ((path, [each for each in self.facts(path).lines if name in each]) for path in self.with_word(name))
-        found = (path for path, found in lines if search("\n{}\n".format("\n".join(found))))
-        return list(islice(found, enough and enough + 1))

@@ -1,0 +1,80 @@
+"""The facts of a file against its tree, and which files the import graph lets run together."""
+
+import ast
+import inspect
+from pathlib import Path
+
+import pytest
+from support.analysis import PACKAGE, program_of
+
+from to_responses.python.index.facts import Facts
+
+AWKWARD = """
+from . import (a,  # b
+    c as d)
+if x: import e.f; import g
+(one
+    .first,
+  two.second) = pair = f"{three.third!r:>{four.fourth}}"
+for five.fifth in y: self.own = z.read(key=1) == 2
+with m as six.sixth: seven.seventh \\
+    += 1
+class K(  # note
+    Base,
+): field: int
+"""
+SOURCES = [AWKWARD, *(Path(inspect.getfile(each)).read_text("utf-8") for each in (ast, inspect, pytest.Config))]
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=["awkward", "ast", "inspect", "pytest"])
+def test_no_column_lacks_what_the_tree_has(source):
+    facts, nodes = Facts(source.encode()), list(ast.walk(ast.parse(source)))
+
+    def of(*kinds):
+        return [each for each in nodes if isinstance(each, kinds)]
+
+    written = [each for each in of(ast.Attribute) if isinstance(each.ctx, ast.Store)]
+    assert {each.id for each in of(ast.Name)} <= facts.names
+    assert {each.attr for each in of(ast.Attribute)} <= facts.attributes
+    assert {each.attr for each in written} <= facts.written
+    assert {each.attr for each in written if ast.unparse(each.value) != "self"} <= facts.outside_written
+    assert {each.name for each in of(ast.FunctionDef, ast.ClassDef)} <= facts.defined
+    assert {base.id for each in of(ast.ClassDef) for base in each.bases if isinstance(base, ast.Name)} <= facts.bases
+    assert {each.arg for each in of(ast.keyword) if each.arg} <= facts.keywords
+    assert {each.name for each in of(ast.alias)} <= {name for each in facts.imports for name, _ in each.names}
+
+
+def test_comments_and_prose_are_no_facts():
+    facts = Facts(b"# import a; x.b = 1\nself.c = 'some d words'\ny.e(f=y.g)\n")
+    assert (facts.imports, facts.written, facts.outside_written, facts.strings) == ([], {"c"}, set(), set())
+
+
+TOGETHER = {
+    "an importer and what else it imports": ({"run.py": "import app, other", "other.py": ""}, True),
+    "a mere neighbour": ({"other.py": "import os"}, False),
+    "another user of a shared module": ({"app.py": "import util", "util.py": "", "other.py": "import util"}, False),
+    "an import in a comment": ({"other.py": "# import app"}, False),
+    "a name in a string": ({"other.py": "serve('app:api')"}, True),
+    "a script that is run by its path": ({"other.py": "run(['python', 'app.py'])"}, True),
+    "a computed import": ({"run.py": "import importlib\nimportlib.import_module(input())", "other.py": ""}, True),
+    "a computed import in another folder": ({"x/run.py": "__import__(input())", "other.py": ""}, False),
+    "a framework that loads by convention": ({"run.py": "import django", "other.py": ""}, True),
+    "a test's conftest": ({"test_a.py": "import pytest, app", "conftest.py": "import other", "other.py": ""}, True),
+}
+
+
+@pytest.mark.parametrize(("files", "expected"), TOGETHER.values(), ids=TOGETHER)
+def test_what_can_run_together(files, expected, tmp_path):
+    assert ("other.py" in program_of(tmp_path, {"app.py": "", **files}).around("app.py").paths) == expected
+
+
+def test_the_modules_of_an_installed_package_run_together(tmp_path):
+    files = {"lib/__init__.py": "", "lib/a.py": "", "lib/b.py": ""}
+    assert "lib/b.py" not in program_of(tmp_path / "app", files).around("lib/a.py").paths
+    assert "lib/b.py" in program_of(tmp_path / "lib", {**files, "pyproject.toml": PACKAGE}).around("lib/a.py").paths
+
+
+def test_a_name_alone_makes_no_test(tmp_path):
+    files = {"load_test.py": "print(1)", "ab_test.py": "def test_b(): ...", "app.py": "import ab_test"}
+    program = program_of(tmp_path, {**files, "test_app.py": "def test_it(): ..."})
+    assert list(filter(program.is_test, program.contents)) == ["test_app.py"]
