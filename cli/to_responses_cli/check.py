@@ -39,11 +39,7 @@ def check(
     output_format: Format = "text",
     limit: Limit = None,
     baseline_file: BaselineFile = None,
-    update: Strict = Annotated[
-    bool,
-    typer.Option("--strict", help="Also fail on calls that can't be audited, and on Chat through HTTP or a framework."),
-]
-Update = False,
+    update: Update = False,
     strict: Strict = False,
     accept: options.Accept = None,
     endpoints: options.Endpoints = None,

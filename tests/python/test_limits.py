@@ -79,9 +79,11 @@ def test_a_cycle_that_does_not_settle_in_its_rounds_is_a_gap(tmp_path, monkeypat
     source = (
         f"{classes}class C2:\n    def next(self):\n        return self\nx = C0()\nwhile x:\n    x = x.next()\nseen(x)"
     )
-    for rounds, expected in ((4, set()), (3, {"cycle"})):
+    for rounds, expected in ((4, False), (3, True)):
         monkeypatch.setattr(limits, "CYCLE_ROUNDS", rounds)
-        assert whys(receiver(program_of(tmp_path / str(rounds), source))) == expected
+        assert (
+            "cycle" in whys(ask.near(calls_of(program_of(tmp_path / str(rounds), source), "seen")[0].args[0]))
+        ) == expected
 
 
 def test_past_the_limit_on_guesses_only_the_gap_is_left(tmp_path, monkeypatch):

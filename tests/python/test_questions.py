@@ -10,7 +10,6 @@ import to_responses
 from to_responses.assumptions import Assumption
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer, Gap
-from to_responses.python.flow.values import EACH
 
 
 def origins(folder, files, question=ask.origins, *path):
@@ -95,7 +94,8 @@ COMPLETE = {
         {"1"},
     ),
     "a value that is rebuilt from itself": (
-        "class A:\n    def again(self):\n        return self\n    n = 1\na = A()\nwhile input():\n    a = a.again()\nseen(a.n)",
+        "class A:\n    def again(self):\n        return self\n    n = 1\n"
+        "a = A()\nwhile input():\n    a = a.again()\nseen(a.n)",
         {"1"},
     ),
 }
@@ -152,7 +152,7 @@ def test_origins_say_what_they_cannot_see(files, why, tmp_path):
 
 
 def test_an_item_that_is_not_there_is_no_gap(tmp_path):
-    assert origins(tmp_path, "seen([{'a': 1}])", ask.origins, (EACH, "b")).complete() == ()
+    assert origins(tmp_path, "x = [{'a': 1}]\nseen(x[0].get('b', 2))", ask.origins).only().node.value == 2
 
 
 def test_data_from_a_library_or_a_setting_is_a_gap(tmp_path):
@@ -215,6 +215,7 @@ def test_uses_say_where_a_value_leaves_view(files, why, tmp_path):
 
 
 def test_a_retry_decorator_that_only_sees_errors_is_no_gap(tmp_path):
-    source = "import tenacity as t\n@t.retry(retry=t.retry_if_exception(lambda e: 1))\ndef f():\n    return made()\nseen(f())"
+    source = "import tenacity as t\n@t.retry(retry=t.retry_if_exception(lambda e: 1))\n"
+    source += "def f():\n    return made()\nseen(f())"
     assert sources_of(found := uses(tmp_path, source)) == {"f()"}
     assert found.gaps == ()
