@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from to_responses.audit import blind_spots, calls, chains, doubles, reads, requests
+from to_responses.audit import blind_spots, calls, chains, doubles, old_helpers, reads, requests
 from to_responses.chat.results import Results
 from to_responses.chat.sites import Site
 from to_responses.model import Finding, Position, Unaudited
@@ -52,6 +52,7 @@ def audit(program: Program) -> Audit:
                 found += own if own and calls.is_openai(site) else ()
     with _step(program, Position(".")):
         found += doubles.findings(program)
+        found += old_helpers.findings(program)
     return Audit(sorted(set(found)), sorted(set(unaudited)))
 
 

@@ -32,6 +32,7 @@ class Helper(NamedTuple):
     source: str
     node: ast.stmt
     imports: dict[str, str]
+    file: str
 
 
 @cache
@@ -53,7 +54,7 @@ def _read(file: str) -> Iterator[Helper]:
             imported.update(dict.fromkeys((alias.name for alias in node.names), node.module))
         elif name := defined_name(node):
             first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-            yield Helper(name, "\n".join(lines[first - 1 : node.end_lineno]), node, imported)
+            yield Helper(name, "\n".join(lines[first - 1 : node.end_lineno]), node, imported, file)
 
 
 def defined_name(node: ast.AST) -> str | None:
@@ -79,11 +80,11 @@ def helper_name(node: ast.AST) -> str | None:
     local = defined_name(node)
     if not local or "Responses" not in module_of(node).text.code or not (name := _by_spelling().get(local.rstrip("_"))):
         return None
-    marks = (_mark(version[name].node) for version in (helpers(), released()) if name in version)
-    return name if module_of(node).path.rpartition("/")[2].startswith(MODULE_NAME) or _mark(node) in marks else None
+    marks = (mark(version[name].node) for version in (helpers(), released()) if name in version)
+    return name if module_of(node).path.rpartition("/")[2].startswith(MODULE_NAME) or mark(node) in marks else None
 
 
-def _mark(node: ast.AST) -> str:
+def mark(node: ast.AST) -> str:
     """What tells a copy from a namesake: the first line of its docstring, or a constant's value."""
     if isinstance(node, Def | ast.ClassDef):
         return (ast.get_docstring(node) or "").partition("\n")[0]

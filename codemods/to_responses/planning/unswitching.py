@@ -7,7 +7,6 @@ from dataclasses import replace
 from to_responses.chat.subject import OPENAI
 from to_responses.chat.switched import MODULE_NAME, imports_of_switch, is_switch_module
 from to_responses.model import FileChange
-from to_responses.planning.files import rewritten
 from to_responses.project.tree import Project
 from to_responses.project.walking import SOURCE_SUFFIXES
 from to_responses.python.index.program import Program
@@ -39,6 +38,8 @@ def clean_up(
     users = [each.path for each in changes if each.path in project.sources and MODULE_NAME.encode() in each.new]
     if not users and not any(map(is_named, copies)):
         return list(changes), []
+    from to_responses.planning.files import rewritten  # It loads LibCST.
+
     found = {change.path: change for change in changes}
 
     def result() -> Program:

@@ -17,25 +17,30 @@ from to_responses.python.index.files import folders_above
 from to_responses.python.index.program import Program
 
 _SORT_IMPORTS = ("check", "--select=I", "--fixable=I", "--fix", "--exit-zero")
+_ROOT = "project"
+_NO_SETTINGS = f'src = ["{_ROOT}", "{_ROOT}/src"]'.encode()
+"""Ruff's defaults, for a project with no settings. Ruff would otherwise look for this machine's."""
 
 
 def laid_out(program: Program, conventions: Conventions, new: Mapping[str, bytes]) -> dict[str, bytes]:
     """The new files again. A step that would change a file's old text, or that ruff refuses, is left out for it."""
-    files = {path: data for path, data in new.items() if path.endswith(".py")}
+    files = {path: data for path, data in new.items() if path.endswith(".py") and _is_utf_8(data)}
     if not files:
         return dict(new)
     with tempfile.TemporaryDirectory() as folder:
         scratch = _Scratch(Path(folder), program, files)
         scratch.run(_SORT_IMPORTS, files)
-        # A new file has no old text to show which formatter the project uses.
-        by_ruff = [path for path in files if path in program.project.sources or not conventions.black(path)]
-        rest = defaultdict(list)
-        for path in sorted(files.keys() - scratch.run(("format",), by_ruff)):
+        with_black = defaultdict(list)
+        for path in files:
             if black := conventions.black(path):
-                rest[_like_black(black)].append(path)
-        for command, paths in rest.items():
-            scratch.run(command, paths)
+                with_black[_like_black(black)].append(path)
+        done = {path for command, paths in with_black.items() for path in scratch.run(command, paths)}
+        scratch.run(("format",), sorted(files.keys() - done))
     return {**new, **scratch.files}
+
+
+def _is_utf_8(data: bytes) -> bool:
+    return data.decode(errors="replace").encode() == data
 
 
 def _like_black(settings: Mapping[str, object]) -> tuple[str, ...]:
@@ -60,6 +65,7 @@ class _Scratch:
         packages = {posixpath.join(each, "__init__.py") for each in folders} & self._old.keys()
         settings = {posixpath.join(each, name) for each in folders for name in RUFF_FILES}.intersection(project.others)
         for side in ("old", "new"):
+            self._write(side, "../ruff.toml", _NO_SETTINGS)
             for path in (*imported, *packages):
                 self._write(side, path, b"")
             for path in settings:
@@ -68,7 +74,7 @@ class _Scratch:
             self._write("new", path, data)
 
     def _write(self, side: str, path: str, data: bytes) -> None:
-        file = self._folder / side / path
+        file = self._folder / side / _ROOT / path
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(data)
 
@@ -84,7 +90,7 @@ class _Scratch:
         runs = [
             subprocess.Popen(
                 [find_ruff_bin(), *command, "--no-cache", "--quiet", "--", *chosen],
-                cwd=self._folder / side,
+                cwd=self._folder / side / _ROOT,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -98,9 +104,9 @@ class _Scratch:
         clean = {
             each
             for each in paths
-            if each not in self._old or (self._folder / "old" / each).read_bytes() == self._old[each]
+            if each not in self._old or (self._folder / "old" / _ROOT / each).read_bytes() == self._old[each]
         }
-        self.files.update({path: (self._folder / "new" / path).read_bytes() for path in clean})
+        self.files.update({path: (self._folder / "new" / _ROOT / path).read_bytes() for path in clean})
         return clean
 
 

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
-from to_responses.chat.own_helpers import defined_name, helper_name, helpers, released
+from to_responses.chat.own_helpers import defined_name, helper_name, helpers, mark, released
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
@@ -30,8 +30,11 @@ class Copy(NamedTuple):
         return self.name in helpers() and self.parts is not None and self.shape == shape(cut(self.name, self.parts))
 
     def serves(self, parts: Parts) -> bool:
-        """Whether it has all the code of today's helper with some parts, whatever else it has."""
-        return self.name in helpers() and _words(shape(cut(self.name, parts))) <= _words(self.shape)
+        """Whether an edited copy can stand in for today's helper: it has its parameters, and the code of the parts."""
+        if self.name not in helpers() or self.has_old_faults:
+            return False
+        wanted, least = shape(cut(self.name, parts)), shape(cut(self.name, frozenset()))
+        return _parameters(wanted) <= _parameters(self.shape) and _lines(wanted) - _lines(least) <= _lines(self.shape)
 
     @property
     def has_old_faults(self) -> bool:
@@ -40,7 +43,8 @@ class Copy(NamedTuple):
             return False
         own, old = _lines(self.shape), _lines(shape(released()[self.name].source))
         new = _lines(shape(cut(self.name, own_parts(self.name))))
-        return bool(new - old) and own.isdisjoint(new - old) and bool(own & old - new)
+        is_marked = mark(self.node) == mark(released()[self.name].node)
+        return is_marked and bool(new - old) and own.isdisjoint(new - old) and bool(own & old - new)
 
 
 @remembered
@@ -60,9 +64,13 @@ def copies(module: Module) -> list[Copy]:
 
 def files_with_old_copies(program: Program) -> list[Module]:
     """The selected files that may have a helper from 0.2.0."""
-    project = program.project
-    paths = (path for path in program.mentioning("Responses") if project.selected(path))
-    return list(program.modules(path for path in paths if not program.facts(path).defined.isdisjoint(released())))
+    paths = filter(program.project.selected, program.mentioning("Responses"))
+    return list(program.modules(path for path in paths if _old_marks().search(program.contents[path])))
+
+
+@cache
+def _old_marks() -> re.Pattern[bytes]:
+    return re.compile(b"|".join(re.escape(mark(each.node).encode()) for each in released().values()))
 
 
 def _parts_of(name: str, written: str) -> Parts | None:
@@ -104,6 +112,10 @@ def _unannotated(statement: ast.stmt) -> ast.stmt:
     if not isinstance(statement, ast.AnnAssign):
         return statement
     return ast.Assign([statement.target], statement.value or ast.Constant(...), lineno=0)
+
+
+def _parameters(code: str) -> set[str]:
+    return {each.arg for each in ast.walk(ast.parse(code)) if isinstance(each, ast.arg)}
 
 
 def _words(code: str) -> Counter[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from keyword import iskeyword
 from typing import NamedTuple
 
-from to_responses.chat.own_helpers import MODULE_NAME
+from to_responses.chat.own_helpers import MODULE_NAME, helpers
 from to_responses.model import ToResponsesError
 from to_responses.python.flow.enumeration import has_listed_members, is_listed
 from to_responses.python.index import loading
@@ -45,7 +45,9 @@ class Need(NamedTuple):
 def assign(needs: Mapping[Module, Need]) -> dict[Module, Home]:
     """The fewest modules that serve the files. A file that is left out gets its helpers inline."""
     options = {
-        module: {home.path: home for home in reversed(_homes(module, need.before))} for module, need in needs.items()
+        module: {home.path: home for home in reversed(_homes(module, need.before))}
+        for module, need in needs.items()
+        if not _is_for_tests(need)
     }
     chosen: dict[Module, Home] = {}
     while counts := Counter(path for module, homes in options.items() if module not in chosen for path in homes):
@@ -59,6 +61,14 @@ def assign(needs: Mapping[Module, Need]) -> dict[Module, Home]:
         else:
             chosen.update({module: options[module][path] for module in users})
     return chosen
+
+
+def _is_for_tests(need: Need) -> bool:
+    """A short fake stays in its test, out of the application's module."""
+    return (
+        all(helpers()[each.name].file == "doubles.py" for each in need.symbols)
+        and _length(need.symbols) <= INLINE_LINES
+    )
 
 
 def _rank(path: str, options: Mapping[Module, Mapping[str, Home]]) -> tuple[int, int]:
@@ -99,8 +109,10 @@ def _homes(module: Module, before: int) -> list[Home]:
 def _chosen_path(program: Program, dotted: str) -> str:
     """The file of the `helpers-module` setting."""
     package, _, name = dotted.rpartition(".")
-    folders = program.imports.resolve("_.py", package) if package else [""]
-    if len(folders) != 1 or not program.files.under(folders[0]):
+    tail = package.replace(".", "/")
+    named = (key for key in program.imports.named(posixpath.basename(tail)) if f"/{key}".endswith(f"/{tail}"))
+    folders = sorted(filter(program.files.under, named), key=lambda key: key.count("/")) if package else [""]
+    if not folders:
         raise ToResponsesError(f"helpers-module: the project has no package {package}")
     key = posixpath.join(folders[0], name)
     path = program.imports.file_of(key) or f"{key}.py"

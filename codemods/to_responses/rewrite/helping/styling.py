@@ -31,7 +31,7 @@ class Style:
 
 def styled(helper: Helper, source: str, style: Style, names: Imports, local: Callable[[str], str]) -> str:
     """`source` is a cut of the helper. What it needs is imported through `names`; `local` names other helpers."""
-    steps = [*[_unannotated] * (not style.annotated), _unions(style), _without_sdk(helper, style)]
+    steps = [*[_unannotated] * (not style.annotated), _without_sdk(helper, style), _unions(style)]
     for step in steps:
         source = splice(source, sorted(step(Text(source), ast.parse(source))))
 

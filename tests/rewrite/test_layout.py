@@ -1,0 +1,66 @@
+"""A changed file follows the project's formatter, and its markers fit."""
+
+import pytest
+from support.projects import assert_sound, migrate, write_project
+
+HEAD = "from openai import OpenAI\n\nclient = OpenAI()\n"
+FITS_60 = f"{HEAD}client.chat.completions.create(messages=[], max_tokens=5000)\n"
+ONE_LINE = "client.responses.create(input=[], max_output_tokens=5000, store=False)"
+HELD = "client.chat.completions.create(model='m', messages=[], seed=1)\n"
+
+
+def changed(folder, files, **options):
+    migration = migrate(write_project(folder, files), **options)
+    assert_sound(migration)
+    return {path: data.decode() for path, data in migration.changed.items()}
+
+
+@pytest.mark.parametrize(
+    ("settings", "source", "is_wrapped"),
+    [
+        ({"ruff.toml": "line-length = 60"}, FITS_60, True),
+        ({"pyproject.toml": "[tool.ruff]\nline-length = 60\nrequired-version = '==0.1.0'"}, FITS_60, True),
+        ({"pyproject.toml": "[tool.black]\nline-length = 60"}, FITS_60, True),
+        ({"ruff.toml": "line-length = 60"}, FITS_60 + "untidy=1\n", False),
+        ({"ruff.toml": "not valid"}, FITS_60, False),
+        ({}, FITS_60, False),
+    ],
+    ids=["ruff", "another ruff", "black", "not clean before", "broken settings", "defaults"],
+)
+def test_a_file_is_formatted_if_it_was_before(tmp_path, settings, source, is_wrapped):
+    new = changed(tmp_path, {**settings, "app.py": source})["app.py"]
+    assert ("client.responses.create(\n" in new, ONE_LINE in new) == (is_wrapped, not is_wrapped)
+    assert ("untidy=1" in new) == ("untidy=1" in source)
+
+
+@pytest.mark.parametrize(
+    ("python", "annotation"), [(">=3.9", "Optional[str]"), ("~=3.10", "str | None"), ("", '"str | None"')]
+)
+def test_an_inline_helper_is_written_for_the_projects_python(tmp_path, python, annotation):
+    read = "client.chat.completions.create(messages=[]).choices[0].message.refusal"
+    app = f"{HEAD}\n\ndef ask() -> None:\n    print({read})\n"
+    settings = {"pyproject.toml": f'[project]\nrequires-python = "{python}"'} if python else {}
+    assert f"-> {annotation}:" in changed(tmp_path, {**settings, "app.py": app})["app.py"]
+
+
+@pytest.mark.parametrize(("settings", "width"), [({}, 88), ({"setup.cfg": "[flake8]\nmax-line-length = 50"}, 50)])
+def test_a_marker_wraps_and_goes_whole_leaving_the_note_below_it(tmp_path, settings, width):
+    lines = changed(tmp_path, {**settings, "app.py": HEAD + HELD})["app.py"].splitlines(keepends=True)
+    marker = [line for line in lines if line.startswith("#")]
+    assert len(marker) > 1
+    assert width - 20 < max(map(len, marker)) <= width + 1
+    noted = "".join([*lines[:-1], "#   ask Ada first\n", lines[-1]])
+    new = changed(tmp_path, {"app.py": noted}, accept=["seed"])["app.py"]
+    assert [line for line in new.splitlines() if line.startswith("#")] == ["#   ask Ada first"]
+
+
+def test_a_shared_cause_is_marked_once_and_its_marker_goes_with_the_last_call(tmp_path):
+    call = "client.chat.completions.create(model='m', messages=[])\n"
+    files = {
+        "hosts.py": HEAD.replace("OpenAI()", "OpenAI(base_url='https://llm.example/v1')"),
+        "app.py": f"from hosts import client\n\n{call}{call}",
+    }
+    new = changed(tmp_path, files)
+    assert new["hosts.py"].count("TODO(to-responses): endpoint:") == 1
+    assert new["app.py"].count("# TODO(to-responses): endpoint: See client in hosts.py.\n") == 2
+    assert changed(tmp_path, {}, accept=["endpoint"])["hosts.py"] == files["hosts.py"]
