@@ -7,7 +7,8 @@ class Assumption(Enum):
     """Each value is the sentence that the docs and `explain` show."""
 
     STATIC_CODE = (
-        "No code is reached through eval or exec. A computed import loads only modules under the importer's own root."
+        "No code is reached through eval or exec. A computed import loads only modules under the importer's own root, "
+        "and a computed attribute name on an object that is not traced is none of those in question."
     )
     ANNOTATIONS = "A parameter or a field holds what its annotation says."
     PACKAGE_API = (
