@@ -7,6 +7,7 @@ from to_responses.assumptions import Assumption
 from to_responses.chat.text_uses import is_only_shown
 from to_responses.python import limits
 from to_responses.python.flow import ask, classes
+from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.catching import is_caught
 from to_responses.python.flow.values import At, Use
 from to_responses.python.index.memo import query
@@ -40,8 +41,20 @@ _QUEUES = ("put", "put_nowait")
 def none_matters(value: ast.expr) -> bool:
     """Whether a test or a handler would notice None."""
     trail = ask.uses_until(value, _cannot_be_none, max_files=limits.TEXT_FILES)
-    uses = trail.assuming(Assumption.BLANK_TEXT, lambda gap: True)
+    uses = trail.assuming(Assumption.BLANK_TEXT, lambda gap: not _may_look_at_it(gap))
     return uses.may(_notices_none) or any(map(_is_validated_under_a_handler, trail.aliases))
+
+
+def _may_look_at_it(gap: Gap) -> bool:
+    """Whether the text goes to a decorator that the project wrote, or gave a test of its own."""
+    decorators = getattr(gap.node, "decorator_list", ()) if gap.why == "decorated" else ()
+    parts = (
+        each
+        for decorator in decorators
+        for each in ast.walk(decorator)
+        if isinstance(each, ast.Name | ast.Attribute | ast.Lambda)
+    )
+    return any(ask.near(each).example(lambda origin: origin.kind == "function") for each in parts)
 
 
 def none_shows(value: ast.expr) -> bool:

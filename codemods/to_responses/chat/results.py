@@ -8,7 +8,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from to_responses.chat.sites import WRAPPERS, Site
-from to_responses.chat.type_tests import is_no_result
+from to_responses.chat.type_tests import is_known_to_have_a_key, is_no_result
 from to_responses.python import limits
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer, Gap, union
@@ -17,6 +17,9 @@ from to_responses.python.index.memo import query, remembered
 from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, last_name, method_call, passed_to, string
+
+WHOLE_ANSWER = ("completion", "choice", "message")
+"""The kinds of value that all become the Response itself."""
 
 Loop = ast.For | ast.AsyncFor | ast.comprehension
 
@@ -128,8 +131,10 @@ def key_probe(node: ast.expr) -> Access | None:
     return None
 
 
-def _is_ruled_out(at: At | Use) -> bool:
-    return not at.path and isinstance(at.node, ast.Name) and isinstance(at.node.ctx, ast.Load) and is_no_result(at.node)
+def _is_ruled_out(site: Site, kind: str, at: At | Use) -> bool:
+    if at.path or not isinstance(at.node, ast.Name) or not isinstance(at.node.ctx, ast.Load):
+        return False
+    return is_no_result(at.node) or (kind in WHOLE_ANSWER and not site.old and is_known_to_have_a_key(at.node))
 
 
 def loop_over(node: ast.AST) -> Loop | None:
@@ -194,11 +199,11 @@ class Results:
     def _follow(self, site: Site, start: _Start) -> list[Read]:
         node, path, kind, loop, parts = start
         self.makers[node][site] = None
-        trail = ask.uses_until(node, partial(self._stops, kind), path, limits.RESULT_FILES)
+        trail = ask.uses_until(node, partial(self._stops, site, kind), path, limits.RESULT_FILES)
         self.gaps[site] += trail.gaps
         for alias in trail.aliases:
             self.aliases[alias][site] = None
-        reads = [self.reads.setdefault(use, Read(use)) for use in trail.in_view if not _is_ruled_out(use)]
+        reads = [self.reads.setdefault(use, Read(use)) for use in trail.in_view if not _is_ruled_out(site, kind, use)]
         for read in reads:
             if site not in read.sites:
                 self.by_site[site].append(read)
@@ -213,8 +218,8 @@ class Results:
             part.gaps += trail.gaps
         return reads
 
-    def _stops(self, kind: str, at: At) -> bool:
-        return _is_ruled_out(at) or self._ends(kind, at)
+    def _stops(self, site: Site, kind: str, at: At) -> bool:
+        return _is_ruled_out(site, kind, at) or self._ends(kind, at)
 
     def _next(self, node: ast.AST, start: _Start) -> _Start | None:
         _, _, kind, loop, parts = start

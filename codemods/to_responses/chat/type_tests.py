@@ -16,6 +16,17 @@ def is_no_result(node: ast.expr) -> bool:
     return any(is_about(node, test.args[0], test) and fails_on_results(test) for test in probes)
 
 
+def is_known_to_have_a_key(node: ast.expr) -> bool:
+    """Whether `node` is only evaluated after `"key" in node`, which is false for SDK objects from 1.0 on."""
+    return any(
+        isinstance(test, ast.Compare)
+        and isinstance(test.ops[0], ast.In if outcome else ast.NotIn)
+        and string(test.left) is not None
+        and is_about(node, test.comparators[0], test)
+        for test, outcome in facts(node)
+    )
+
+
 def fails_on_results(test: ast.Call) -> bool:
     """Whether a call is an `isinstance` or a `hasattr` that no SDK object passes."""
     function, asked = ask.external_name(test.func), test.args[1]

@@ -49,7 +49,7 @@ def raise_if_failed(response: _RESULT) -> _RESULT:
     raise kind(f"Error code: {status} - {reply.text}", response=reply, body=body)
 
 
-def tool_calls_of(response: Response) -> Optional[list[Any]]:
+def tool_calls_of(response: Response) -> Any:
     """The tool calls in a Responses answer; None if there are none."""
     kinds = ("function_call", "custom_tool_call")
     return [item for item in response.output if item.type in kinds] or None

@@ -1,4 +1,4 @@
-"""Why an answer ended, its log probabilities and its citations.
+"""An answer's id, why it ended, its log probabilities and its citations.
 
 choice.finish_reason      choice.logprobs.content
 finish_reason(reply)      token_logprobs(reply)
@@ -9,10 +9,12 @@ import ast
 from to_responses.chat.absence import none_matters
 from to_responses.chat.results import Access, Read
 from to_responses.chat.sites import Site
+from to_responses.python.flow import ask
 from to_responses.python.flow.catching import is_caught
 from to_responses.python.index.module import module_of
 from to_responses.python.names.narrowing import is_guarded
-from to_responses.python.source.shapes import is_tested, presence_test
+from to_responses.python.source.nodes import parent
+from to_responses.python.source.shapes import is_tested, method_call, presence_test, string
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.request import tools
@@ -21,6 +23,20 @@ from to_responses.rules.result.accesses import may_be_none, rewrite_access
 NO_LOGPROBS = Reason(
     "unknown-use", "The code {where} relies on logprobs being None if not asked for. Test it with an if statement."
 )
+ID_PREFIX = Reason(
+    "unknown-use", "The id is searched for chatcmpl {where}, and starts with resp_ in Responses. Treat it as opaque."
+)
+
+
+def check_id(draft: Draft, found: Access) -> None:
+    draft.differences.add("ids")
+    if use := ask.uses(found.node).example(lambda each: not each.path and _stands_by_the_prefix(each.node)):
+        draft.hold(ID_PREFIX, use.node)
+
+
+def _stands_by_the_prefix(node: ast.AST) -> bool:
+    around = method[1] if (method := method_call(node)) else parent(node)
+    return any((string(each) or "").lstrip("^").startswith("chatcmpl") for each in ast.walk(around))
 
 
 def finish_reason(draft: Draft, read: Read, found: Access) -> None:

@@ -31,7 +31,7 @@ def reads_of_the_same(read: Read, found: Access, results: Results) -> list[Acces
 
 
 def define(draft: Draft, reads: list[Access], template: str) -> str | None:
-    """Assign `template` to a new name where the message had its own, below the call, or above the first read."""
+    """Assign `template` to a new name where the message had its own, above the first read, or below the call."""
     results, first = draft.run.results, reads[0]
     response = aliases.root(first.receiver, results)
     if not isinstance(response, ast.Name) or any(results.origins(each.receiver).others.example() for each in reads):
@@ -44,10 +44,10 @@ def define(draft: Draft, reads: list[Access], template: str) -> str | None:
     behind = {aliases.alias_behind(each.receiver, results) for each in reads}
     if (alias := behind.pop()) and not behind and _takes_a_line(alias, scope):
         draft.replace(alias, line)
-    elif (call := _call_statement(draft, response)) and _takes_a_line(call, scope):
-        draft.insert_after(call, line)
     elif (statement := _runs_first(reads, response)) and _takes_a_line(statement, scope):
         draft.insert_before(statement, line)
+    elif (call := _call_statement(draft, response)) and _takes_a_line(call, scope):
+        draft.insert_after(call, line)
     else:
         return None
     return name
@@ -63,7 +63,8 @@ def _call_statement(draft: Draft, response: ast.Name) -> ast.stmt | None:
     statement = parent(bindings[0]) if len(bindings) == 1 else None
     if not isinstance(statement, ast.Assign | ast.AnnAssign) or not (value := statement.value):
         return None
-    sites = draft.run.sites_at.get(value.value if isinstance(value, ast.Await) else value, [])
+    call = aliases.root(value, draft.run.results)
+    sites = draft.run.sites_at.get(call.value if isinstance(call, ast.Await) else call, [])
     is_whole = bool(sites) and not any(site.wrapper or site.request.may_have("stream") for site in sites)
     return statement if is_whole else None
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from to_responses.chat import sharing
-from to_responses.chat.results import Access, Read, access, loop_over
+from to_responses.chat.results import WHOLE_ANSWER, Access, Read, access, key_probe, loop_over
 from to_responses.chat.text_uses import DUMPS, is_only_shown
 from to_responses.chat.type_tests import NEVER_ON_A_RESULT
 from to_responses.python.flow import ask
@@ -111,6 +111,8 @@ def _rewrite(draft: Draft, read: Read) -> None:
             draft.wrap(node, "@.output")
     elif path or len(read.kinds) > 1:
         escapes.hold_use(draft, node)
+    elif read.kind in WHOLE_ANSWER and not draft.site.old and _is_searched_for_a_key(node):
+        return
     elif chunk_reads.is_dict_read(draft, read):
         sources.check(draft, node)
     elif found:
@@ -133,6 +135,12 @@ def _rewrite(draft: Draft, read: Read) -> None:
         return
     elif not isinstance(parent(node), ast.withitem):
         escapes.hold_use(draft, node)
+
+
+def _is_searched_for_a_key(node: ast.AST) -> bool:
+    """`"key" in result` is false in both APIs, since going through a model gives pairs."""
+    probe = key_probe(node) if isinstance(node, ast.expr) else None
+    return probe is not None and parent(node) is probe.node
 
 
 def _rewrite_test(draft: Draft, read: Read) -> None:
@@ -181,7 +189,7 @@ def _rewrite_field(draft: Draft, read: Read, found: Access) -> None:
     if field.to != f"@.{found.name}" or field.gives or draft.site.old:
         sources.check(draft, read.node)
     if (read.kind, found.name) == ("completion", "id"):
-        draft.differences.add("ids")
+        answers.check_id(draft, found)
     if found.name == "cache_write_tokens":
         draft.floor = max(draft.floor, (2, 45, 0))
     draft.moved.reads.update(field.reads)

@@ -11,14 +11,16 @@ from to_responses.chat.absence import none_matters, none_shows, reached_by_none
 from to_responses.chat.commentary import may_write_commentary
 from to_responses.chat.results import Access, Read, Results, access
 from to_responses.chat.sites import Site
-from to_responses.python.names.narrowing import facts
+from to_responses.python.names.narrowing import facts, is_guarded
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import none_test, or_empty_text, string
+from to_responses.python.source.shapes import is_tested, none_test, or_empty_text, string
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft
 from to_responses.rules.result import aliases, failures
 from to_responses.rules.result.accesses import rewrite_access
+
+_CALL_FIELDS = ("tool_calls", "function_call")
 
 
 def rewrite(draft: Draft, read: Read, found: Access) -> None:
@@ -26,10 +28,14 @@ def rewrite(draft: Draft, read: Read, found: Access) -> None:
     if found.is_probe:
         rewrite_access(draft, found, "@.output_text")
     elif needs_helper(read, found, draft.run.results):
-        parts = "commentary" if any(map(may_write_commentary, read.sites)) else ""
-        rewrite_access(draft, found, f"$answer_text[{parts}]({response})")
         draft.moved.reads.update(("output", "text"))
-        draft.run.results.optional_texts.update(reached_by_none(found.node))
+        if is_guarded(found.node) or is_tested(found.node):
+            # A type checker narrows an attribute after a test, but not a second call.
+            rewrite_access(draft, found, f"$final_text({response})")
+        else:
+            parts = "commentary" if any(map(may_write_commentary, read.sites)) else ""
+            rewrite_access(draft, found, f"$answer_text[{parts}]({response})")
+            draft.run.results.optional_texts.update(reached_by_none(found.node))
     else:
         rewrite_access(draft, found, f"{response}.output_text")
         if (fallback := or_empty_text(found.node)) and found.style == "attribute":
@@ -55,19 +61,22 @@ def _may_call_tools(site: Site) -> bool:
 
 def _follows_a_test_for_calls(text: Access, results: Results) -> bool:
     """Whether the text is only read once the same answer is known to have no tool calls."""
-    for test, outcome in facts(text.node):
-        if isinstance(test, ast.Compare) and (compared := none_test(test.left)):
+    fields = (_shows_no_calls(test, outcome) for test, outcome in facts(text.node))
+    return any(each and aliases.is_same_response(each.receiver, text.receiver, results) for each in fields)
+
+
+def _shows_no_calls(test: ast.expr, outcome: bool) -> Access | None:
+    """The field that a test reads, if its outcome means that no tool was called."""
+    match test:
+        case ast.Compare(ops=[ast.Eq() | ast.NotEq() as op], comparators=[ast.Constant(str(reason))]):
+            is_equal = outcome == isinstance(op, ast.Eq)
+            means_none = reason == "stop" if is_equal else reason in _CALL_FIELDS
+            found = _field_behind(test.left)
+            return found if found and found.name == "finish_reason" and means_none else None
+        case ast.Compare() if compared := none_test(test.left):
             test, outcome = test.left, outcome == compared[1]
-        calls = _field_behind(test)
-        is_about_calls = calls is not None and calls.name in ("tool_calls", "function_call") and not calls.is_probe
-        if (
-            calls
-            and is_about_calls
-            and not outcome
-            and aliases.is_same_response(calls.receiver, text.receiver, results)
-        ):
-            return True
-    return False
+    found = _field_behind(test)
+    return found if found and found.name in _CALL_FIELDS and not found.is_probe and not outcome else None
 
 
 def _field_behind(node: ast.AST) -> Access | None:

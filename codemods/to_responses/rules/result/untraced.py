@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from to_responses.chat.confinement import stays_in_its_variables
 from to_responses.chat.results import Access, access
-from to_responses.chat.type_tests import is_no_result
+from to_responses.chat.type_tests import is_known_to_have_a_key, is_no_result
 from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.values import Origin, Use
 from to_responses.python.index.memo import remembered
@@ -51,7 +51,7 @@ def check(draft: Draft) -> None:
 
 def _may_get_result(draft: Draft, read: Access) -> bool:
     of_a_dict = read.style in ("key", "get") and not draft.site.old
-    if (of_a_dict and read.name != "choices") or (not of_a_dict and is_no_result(read.receiver)):
+    if (of_a_dict and read.name != "choices") or (not of_a_dict and _is_a_dict(read.receiver)):
         return False
     if read.name == "function" and not draft.site.request.may_have("tools"):
         return False
@@ -62,6 +62,10 @@ def _may_get_result(draft: Draft, read: Access) -> bool:
     if (of_a_dict or stays_in_its_variables(draft.site.node)) and not any(map(_may_be_a_hook, others.gaps)):
         return False
     return others.may(_is_a_conduit) and not others.example(_is_a_source)
+
+
+def _is_a_dict(receiver: ast.expr) -> bool:
+    return is_no_result(receiver) or is_known_to_have_a_key(receiver)
 
 
 def _may_be_a_hook(gap: Gap) -> bool:
