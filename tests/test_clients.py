@@ -182,6 +182,7 @@ def test_a_patch_of_the_sdk_holds_the_calls_that_run_with_it(tmp_path, patch):
     "code",
     [
         'print("openai.chat.completions.create")',
+        'import wrapt\nwrapt.wrap_function_wrapper("openai", "ChatCompletion.create", print)',
         "from openai.resources.chat import Completions\ndef f(x: Completions):\n    isinstance(x, Completions)",
         "import openai\nother = openai.OpenAI()\nother.chat.completions.create = print",
     ],
@@ -364,3 +365,9 @@ def test_a_function_that_many_scripts_give_a_client(tmp_path, last, held):
 @pytest.mark.parametrize(("head", "held"), [("import openai\n", {"endpoint"}), ("", {"unknown-client"})])
 def test_a_client_that_only_outsiders_pass(tmp_path, head, held):
     assert reasons(plan_for(tmp_path, f"{head}def ask(client):\n    " + ASK.replace("MODEL", "input()"))) == held
+
+
+def test_a_host_that_another_class_keeps_to_itself_is_not_blamed(tmp_path):
+    other = 'class Free:\n    def __init__(self):\n        self.api = OpenAI(base_url="https://models.github.ai")\n'
+    main = bot("self.client = client or OpenAI()", more=other).replace("from groq import Groq\n", "")
+    assert reasons(plan_for(tmp_path, main)) == {"endpoint"}

@@ -1,4 +1,4 @@
-"""The clients that a program builds, and how far each can get. They stand in for a client that is not traced."""
+"""The clients that a program builds, and how far each can get."""
 
 import ast
 import re

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from to_responses.chat.clients import Client, client_from
+from to_responses.chat.sites import Site
 from to_responses.python.flow import ask
 from to_responses.python.index.facts import Facts
 from to_responses.python.index.memo import remembered
@@ -13,7 +14,7 @@ from to_responses.python.index.module import Module, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.index.test_code import is_plugin
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import called, is_annotation, last_name, passed_to
+from to_responses.python.source.shapes import called, is_annotation, last_name, passed_to, string
 
 _METHODS = ("create", "acreate", "parse", "stream")
 _OWNERS = ("completions", "Completions", "AsyncCompletions", "ChatCompletion")
@@ -34,6 +35,11 @@ class SdkPatch(NamedTuple):
     client: ast.expr | None = None
 
     @property
+    def _is_for_the_old_sdk(self) -> bool:
+        names = [string(self.node) or last_name(self.node), last_name(getattr(self.node, "value", None))]
+        return any("ChatCompletion" in each or "api_resources" in each for each in names)
+
+    @property
     def covers_responses(self) -> bool:
         """Whether the same file seems to patch Responses too."""
         module = module_of(self.node)
@@ -43,7 +49,9 @@ class SdkPatch(NamedTuple):
         assigned = any(isinstance(each.ctx, ast.Store) and last_name(each.value) == "responses" for each in stores)
         return named or assigned or not facts.names.isdisjoint(("Responses", "AsyncResponses"))
 
-    def reaches(self, clients: list[Client]) -> bool:
+    def reaches(self, site: Site, clients: list[Client]) -> bool:
+        if not site.old and self._is_for_the_old_sdk:
+            return False
         built = {each.calls[:1] for each in clients}
         patched = ask.origins(self.client).map(client_from) if self.client else None
         return patched is None or patched.may(lambda each: each and (not each.is_sdk or each.calls[:1] in built))

@@ -2,15 +2,14 @@
 
 import ast
 
-from to_responses.chat import built_clients
-from to_responses.chat.clients import Client, Kind, client_from, kinds_named, lacks_the_method
+from to_responses.chat.clients import Client, client_from, kinds_named, lacks_the_method
+from to_responses.chat.untraced_clients import assumed_clients, is_cut
 from to_responses.python.flow import ask, classes
 from to_responses.python.flow.answers import Answer, Gap
 from to_responses.python.flow.values import Origin
-from to_responses.python.index.module import in_test, module_of
+from to_responses.python.index.module import in_test
 from to_responses.python.names import narrowing
 from to_responses.python.names.branches import never_reaches
-from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import alternatives
 
 _KEEPERS = (
@@ -55,10 +54,10 @@ def clients_of(receiver: ast.expr) -> list[Client]:
         return []
     if traced and not gaps:
         return [each._replace(assumed=bool(every_gap)) for each in traced]
-    stand_ins = _stand_ins(receiver, traced, gaps)
-    if stand_ins is None:
+    others = assumed_clients(receiver, traced, gaps)
+    if others is None:
         return [*traced, Client("unknown", gaps[0].node if gaps else receiver)]
-    fresh = [each for each in stand_ins if each not in traced]
+    fresh = [each for each in others if each not in traced]
     return [each._replace(assumed=True) for each in (*traced, *fresh)]
 
 
@@ -68,7 +67,7 @@ def _trace(receiver: ast.expr) -> tuple[list[Origin], list[Gap]]:
         found = _trace_in_steps(receiver, _Stops(receiver), set())
     kept = [each for each in found.in_view if each.kind == "external" and each.name.startswith(_KEEPERS)]
     gaps = [*found.gaps, *(Gap("third-party", each.node, each.name) for each in kept)]
-    own = [gap for gap in gaps if _is_cut(gap) or not in_test(gap.node) or in_test(receiver)]
+    own = [gap for gap in gaps if is_cut(gap) or not in_test(gap.node) or in_test(receiver)]
     return [each for each in found.in_view if each not in kept], own
 
 
@@ -101,10 +100,6 @@ def _is_public_field(gap: Gap) -> bool:
     return gap.why == "exported" and isinstance(gap.node, ast.Attribute | ast.Name | ast.Call)
 
 
-def _is_cut(gap: Gap) -> bool:
-    return gap.why in ("limit", "cycle")
-
-
 def _clients(origins: list[Origin], receiver: ast.expr) -> list[Client]:
     found = dict.fromkeys(filter(None, map(client_from, origins)))
     return [each for each in found if each.kind != "unknown" or in_test(receiver) or not in_test(each.node)]
@@ -126,74 +121,3 @@ def _is_tested_for_the_sdk(receiver: ast.expr) -> bool:
                 if ask.external_name(test.func) == "builtins.isinstance" and kinds_named(named):
                     return True
     return False
-
-
-def _stand_ins(receiver: ast.expr, traced: list[Client], gaps: list[Gap]) -> list[Client] | None:
-    """What the values that are not traced are taken to be; None if they may be anything."""
-    program = module_of(receiver).program
-    promises = {gap.node: _promised(gap.node) for gap in gaps}
-    others = [gap for gap in gaps if not promises[gap.node]]
-    if not gaps or any(map(_is_cut, others)):
-        return None
-    built = built_clients.sdk_clients(program)
-    look_alikes = built_clients.look_alike_files(program)
-    if traced and look_alikes:
-        return _among_vendors(receiver, traced, gaps, promises)
-    if others and look_alikes:
-        return None
-    is_cut = any(map(_is_cut, gaps))
-    elsewhere = [
-        Client(kind, node, built_elsewhere=True)
-        for node, kinds in promises.items()
-        for kind in sorted(kinds)
-        if is_cut or not built or (kind == "azure" and all(each.kind != "azure" for each in built))
-    ]
-    if not (built or elsewhere or traced) and "openai" in program.facts(module_of(receiver).path).packages:
-        return [Client("openai", gaps[0].node, built_elsewhere=True)] if all(map(_leads_outside, gaps)) else None
-    return [*built, *elsewhere] or ([] if traced else None)
-
-
-def _leads_outside(gap: Gap) -> bool:
-    return built_clients.is_outside(gap.why)
-
-
-def _among_vendors(
-    receiver: ast.expr, traced: list[Client], gaps: list[Gap], promises: dict[ast.AST, set[Kind]]
-) -> list[Client] | None:
-    """In code for several vendors, a value that replaces a traced client is of its kind, at a host that is not known.
-
-    That is only taken on trust while no other kind of client is loose in the project.
-    """
-    program = module_of(receiver).program
-    inside = [gap for gap in gaps if not _leads_outside(gap)]
-    asks_an_object = not all(map(_is_at_the_holder, inside))
-
-    def is_loose(value: ast.AST) -> bool:
-        is_kept = not asks_an_object and built_clients.stays_in_its_object(value)
-        return (
-            bool(inside) and not is_kept and (isinstance(value, ast.ClassDef) or built_clients.aliases(value) is None)
-        )
-
-    kinds = {each.kind for each in traced if each.is_sdk}.union(*promises.values())
-    if kinds and any(not promises[gap.node] for gap in inside):
-        modules = [program.module(path) for path in built_clients.look_alike_files(program)]
-        if any(not module or any(map(is_loose, built_clients.look_alikes_in(module))) for module in modules):
-            return None
-    loose = [each for each in built_clients.sdk_clients(program) if each.calls and is_loose(each.built_at)]
-    if not kinds:
-        return None if loose and not all(map(_is_at_the_holder, inside)) else []
-    return [*loose, *(Client(kind, gaps[0].node, built_elsewhere=True) for kind in sorted(kinds))]
-
-
-def _is_at_the_holder(gap: Gap) -> bool:
-    """Whether the gap is a parameter or a field that unseen code may fill, and not a value that is fetched."""
-    node = gap.node
-    if isinstance(node, ast.Attribute):
-        return isinstance(node.ctx, ast.Store) or classes.own_class(node.value) is not None
-    return isinstance(node, ast.arg | ast.AnnAssign | ast.ClassDef) or isinstance(parent(node), ast.AnnAssign)
-
-
-def _promised(node: ast.AST) -> set[Kind]:
-    """The kinds of client that the annotation of a parameter or a field allows, if it names only the SDK's."""
-    holder = parent(node) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) else node
-    return kinds_named(alternatives(getattr(holder, "annotation", None)))

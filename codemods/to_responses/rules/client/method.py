@@ -49,7 +49,7 @@ def rewrite(draft: Draft) -> None:
     if site.request.may_be_true("store") and reads_stored_completions(draft.run.program):
         draft.hold(NO_SUCH_METHOD, what="list of stored completions", advice="Replace the code that reads them back.")
     for patch in sdk_patches(site.module.program):
-        if patch.reaches(draft.run.clients[site]):
+        if patch.reaches(site, draft.run.clients[site]):
             draft.hold(BOTH_PATCHED if patch.covers_responses else METHOD_REPLACED, patch.node)
     if site.old:
         return
