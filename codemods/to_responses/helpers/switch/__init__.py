@@ -1,1 +1,4 @@
-"""The parts of `responses_switch.py`, the module that `switch` writes. They import no SDK."""
+"""The parts of `responses_switch.py`, the module that `switch` writes.
+
+They import no SDK.
+"""

@@ -1,4 +1,4 @@
-"""A Responses answer, whole or streamed, as the bytes that Chat Completions would have sent."""
+"""A Responses answer, whole or streamed, as Chat would have sent it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
 
 class _Json(dict):  # type: ignore[type-arg]
-    """A JSON object whose keys read as attributes, and as None where a host left them out."""
+    """A JSON object whose keys read as attributes, and as None if left out."""
 
     def __getattr__(self, key: str) -> Any:
         return self.get(key)
@@ -37,7 +37,10 @@ class _Failed(Exception):
 
 
 class _Answer:
-    """Translates the answer to the request `chat`. `is_openai` is false for hosts other than OpenAI and Azure."""
+    """Translates the answer to the request `chat`.
+
+    `is_openai` is false for hosts other than OpenAI and Azure.
+    """
 
     def __init__(self, chat: dict[str, Any], is_openai: bool) -> None:
         self.chat, self.is_openai = chat, is_openai
@@ -78,7 +81,10 @@ class _Answer:
         return {**head, "service_tier": tier} if tier and tier != "auto" else head
 
     def parts(self, response: Any) -> list[Any]:
-        """The parts of the final answer, or of the commentary if there is nothing else. A message may come twice."""
+        """The parts of the final answer, or of the commentary if there is nothing else.
+
+        A message may come twice.
+        """
         messages = {item.id or id(item): item for item in response.output if item.type == "message"}.values()
         final = [item for item in messages if item.phase != "commentary"]
         has_more = final or any(item.type in _CALL_TYPES for item in response.output)
@@ -122,7 +128,10 @@ class _Answer:
 
 
 class _StreamedAnswer(_Answer):
-    """Takes a Responses stream in pieces, and gives Chat's chunks. It gives nothing before the first output."""
+    """Takes a Responses stream in pieces, and gives Chat's chunks.
+
+    It gives nothing before the first output.
+    """
 
     def __init__(self, chat: dict[str, Any], is_openai: bool) -> None:
         super().__init__(chat, is_openai)
@@ -194,7 +203,8 @@ class _StreamedAnswer(_Answer):
         elif kind in ("response.output_item.added", "response.output_item.done") and item.type in _CALL_TYPES:
             return self.call(item, is_whole=kind.endswith("done"))
         elif kind in ("response.function_call_arguments.delta", "response.custom_tool_call_input.delta"):
-            # Local servers give every call the same output_index, and some an item_id that names no item.
+            # Local servers give every call the same output_index, and some an item_id
+            # that names no item.
             index = self.call_indexes.get(event.item_id, len(self.arguments) - 1)
             return self.call_piece(index, "custom" in kind, event.delta) if index >= 0 else []
         return []
@@ -241,7 +251,11 @@ class _StreamedAnswer(_Answer):
         return [{"error": failure.error}]
 
     def chunks(self, delta: dict[str, Any], reason: str | None = None, scores: Any = None) -> list[dict[str, Any]]:
-        """One chunk. The role comes with the first call, or else in a chunk of its own before the first text."""
+        """One chunk.
+
+        The role comes with the first call, or else in a chunk of its own before the
+        first text.
+        """
         choices = [{"index": 0, "delta": delta, "finish_reason": reason}]
         if scores:
             choices[0]["logprobs"] = self.logprobs(scores)

@@ -27,7 +27,7 @@ _random = random.SystemRandom()  # Leaves the program's seeded numbers alone.
 
 
 def switched(client: _Client) -> _Client:
-    """`client`, with its Chat Completions calls sent to the API that OPENAI_USE_RESPONSES picks."""
+    """`client`, with its Chat calls sent to the API that the environment picks."""
     if not _share():
         return client
     if client is not sys.modules.get("openai") and not _is_from_sdk(client):
@@ -37,7 +37,7 @@ def switched(client: _Client) -> _Client:
 
 
 def _share() -> float:
-    """The share of calls for Responses, from 0 to 1. It is read each time, so `load_dotenv()` may come late."""
+    """The share for Responses. Read each time, as `load_dotenv()` may come late."""
     value = os.environ.get("OPENAI_USE_RESPONSES", "").strip().lower()
     if value in ("", "0", "false"):
         return 0
@@ -55,7 +55,7 @@ def _is_from_sdk(value: Any) -> bool:
 
 
 def _http_client(value: Any) -> Any:
-    """The httpx client under an SDK client or one of its resources, if private names are as expected."""
+    """The httpx client under an SDK object, if private names are as expected."""
     while _is_from_sdk(value):
         value = getattr(value, "_client", None) or getattr(value, "_completions", None)
         if hasattr(type(value), "_transport_for_url"):
@@ -64,7 +64,10 @@ def _http_client(value: Any) -> Any:
 
 
 class _Path:
-    """A step from a client to its method. The method itself is the client's own, with any mock or tracer on it."""
+    """A step from a client to its method.
+
+    The method itself is the client's own, with any mock or tracer on it.
+    """
 
     __slots__ = ("_http", "_is_deferred", "_target")
 
@@ -88,7 +91,7 @@ class _Path:
 
 
 def _marking(method: Any, http: Any, is_deferred: bool) -> Any:
-    """`method`, with its requests marked whenever they are sent: at the call, at `await` or at `with`."""
+    """`method`, with its requests marked: at the call, at `await` or at `with`."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
         if _random.random() >= _share():
@@ -130,7 +133,7 @@ async def _await_marked(awaitable: Any, http: Any) -> Any:
 
 
 class _MarkedManager:
-    """`.stream()` and `with_streaming_response` send their request on entering the `with` block."""
+    """`.stream()` and `with_streaming_response` send on entering the `with` block."""
 
     def __init__(self, manager: Any, http: Any) -> None:
         self._manager, self._http = manager, http
@@ -153,12 +156,13 @@ class _MarkedManager:
 
 
 def _hook(http: Any) -> None:
-    """Have an HTTP client hand marked requests to an `_Exchange`, and all others to its transport as before."""
+    """Have an HTTP client hand marked requests, and no others, to an `_Exchange`."""
     with _lock:
         if http in _hooked:
             return
         _hooked.add(http)
-        # A strong reference would make a cycle, and keep a dropped client's connections open.
+        # A strong reference would make a cycle, and keep a dropped client's connections
+        # open.
         reference, earlier = weakref.ref(http), vars(http).get("_transport_for_url")
 
         def transport_for_url(url: Any) -> Any:

@@ -9,7 +9,8 @@ from urllib.parse import unquote
 from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS, NESTED_OPTIONS, RENAMED_OPTIONS
 from to_responses.helpers.options import to_options
 
-# `chat.completions.retrieve` and `.list` find only what Chat stored. If True, requests with `store=True` stay there.
+# `chat.completions.retrieve` and `.list` find only what Chat stored. If True, requests
+# with `store=True` stay there.
 READS_STORED_COMPLETIONS = False
 
 _AZURE_VERSION = "2025-04-01-preview"
@@ -31,11 +32,14 @@ _VENDOR_KEYS = {"cache_control", "extra_content", "partial", "prefix", "reasonin
 
 
 class _StayOnChat(Exception):
-    """Responses cannot serve this request. The message is logged, so it must hold no value from the request."""
+    """Responses cannot serve this request.
+
+    The message is logged, so it must hold no value from the request.
+    """
 
 
 def _responses_request(url: Any, chat: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """The URL and body that ask Responses for the same as a Chat Completions request."""
+    """The URL and body that ask Responses for the same as a Chat request."""
     chat = {key: value for key, value in chat.items() if value is not None}
     path = url.raw_path.decode().partition("?")[0][: -len("/chat/completions")]
     root, is_azure, deployment = path.partition("/openai/deployments/")

@@ -1,4 +1,4 @@
-"""Sending one Chat Completions request to Responses, just above the network, and counting where requests went."""
+"""Sending a request to Responses, just above the network, and counting."""
 
 from __future__ import annotations
 
@@ -17,7 +17,8 @@ from to_responses.helpers.switch.requests import _responses_request, _StayOnChat
 
 _OPENAI_HOSTS = ("api.openai.com", ".azure.com", ".azure.us", ".azure.cn")
 
-# Transports that only send: httpx's own, the SDK's aiohttp one, and OpenTelemetry's wrapper around them.
+# Transports that only send: httpx's own, the SDK's aiohttp one, and OpenTelemetry's
+# wrapper around them.
 _PLAIN_TRANSPORTS = ("httpx._transports.default", "httpx2._transports.default", "httpx_aiohttp", "openai.")
 
 # Causes that are about a host, a model or a key, and not about one request.
@@ -31,13 +32,14 @@ _counts: dict[str, int] = {}
 
 _lock = threading.RLock()
 
-# It writes to standard error, since the program's own handlers may write to its output. Add a handler to change that.
+# It writes to standard error, since the program's own handlers may write to its output.
+# Add a handler to change that.
 _log = logging.getLogger("responses_switch")
 _log.propagate = False
 
 
 def counts() -> dict[str, int]:
-    """This process's requests while the switch was on: `"responses"`, and a `"chat: CAUSE"` for each cause."""
+    """Requests while the switch was on, under `"responses"` or `"chat: CAUSE"`."""
     with _lock:
         return dict(_counts)
 
@@ -51,7 +53,10 @@ def _count(cause: str = "", log: bool = True) -> None:
 
 
 class _Exchange:
-    """An httpx transport for one request. Hooks, authentication and retries are above it, and see only Chat."""
+    """An httpx transport for one request.
+
+    Hooks, authentication and retries are above it, and see only Chat.
+    """
 
     def __init__(self, transport: Any) -> None:
         self.transport = transport
@@ -98,7 +103,8 @@ class _Exchange:
         if not isinstance(request.stream, self.httpx.ByteStream):
             raise _StayOnChat("a hook streams the request's body")
         try:
-            # A hook that masks the body replaces `stream`; `content` may still be the original.
+            # A hook that masks the body replaces `stream`; `content` may still be the
+            # original.
             self.chat = json.loads(b"".join(request.stream))
             url, body = _responses_request(request.url, self.chat)
         except _MALFORMED:
@@ -174,14 +180,17 @@ class _Exchange:
 
 
 def _is_plain(method: Any) -> bool:
-    """Whether a transport's method is a stock one. Any other may mask, cache or fake what it takes for Chat."""
+    """Whether a transport's method is a stock one.
+
+    Any other may mask, cache or fake what it takes for Chat.
+    """
     wrapper = getattr(method, "_self_wrapper", method)  # Set by wrapt, which tracers use.
     module = getattr(getattr(wrapper, "func", wrapper), "__globals__", {}).get("__name__", "")
     return bool(module.startswith((*_PLAIN_TRANSPORTS, "opentelemetry.")))
 
 
 class _Body:
-    """The body of a translated stream: what was read ahead, then the rest as it arrives."""
+    """A translated stream: what was read ahead, then the rest as it arrives."""
 
     def __init__(self, exchange: _Exchange, first: bytes) -> None:
         self.exchange, self.first = exchange, first

@@ -3,7 +3,7 @@
 import ast
 import posixpath
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from keyword import iskeyword
 from typing import NamedTuple
 
@@ -50,9 +50,8 @@ def assign(needs: Mapping[Module, Need]) -> dict[Module, Home]:
         if not _is_for_tests(need)
     }
     chosen: dict[Module, Home] = {}
-    while counts := Counter(path for module, homes in options.items() if module not in chosen for path in homes):
+    while path := most_useful(options, chosen, lambda each: each in next(iter(options)).whole.project.sources):
         project = next(iter(options)).whole.project
-        path = min(counts, key=lambda each: (each not in project.sources, -counts[each], _rank(each, options), each))
         users = [module for module, homes in options.items() if module not in chosen and path in homes]
         first = users[0]
         is_needless = len(users) == 1 and path not in project.sources and not project.settings.helpers_module
@@ -69,6 +68,14 @@ def _is_for_tests(need: Need) -> bool:
         all(helpers()[each.name].file == "doubles.py" for each in need.symbols)
         and _length(need.symbols) <= INLINE_LINES
     )
+
+
+def most_useful(
+    options: Mapping[Module, Mapping[str, Home]], served: Container[Module], exists: Callable[[str], bool]
+) -> str | None:
+    """The module to choose next for the files that are not yet `served`."""
+    counts = Counter(path for module, homes in options.items() if module not in served for path in homes)
+    return min(counts, key=lambda each: (not exists(each), -counts[each], _rank(each, options), each), default=None)
 
 
 def _rank(path: str, options: Mapping[Module, Mapping[str, Home]]) -> tuple[int, int]:
@@ -88,22 +95,27 @@ def _length(symbols: list[Symbol]) -> int:
 
 
 def _homes(module: Module, before: int) -> list[Home]:
-    """The modules that a file can import however it is loaded, each with its best spelling first."""
     program = module.whole
     if chosen := program.project.settings.helpers_module:
         path = _chosen_path(program, chosen)
         return [] if path == module.path else [Home(path, chosen)]
     if module.document.is_notebook or copies(module):
         return []
+    return importable(module, before, lambda home: _is_usable(module, home))
+
+
+def importable(module: Module, before: int, is_usable: Callable[[Home], bool]) -> list[Home]:
+    """The modules that a file can import however it is loaded, each with its best spelling first."""
+    program = module.whole
     shown = list(_shown_by_imports(module, before))
     if loading.ships_alone(module):
         own = posixpath.dirname(module.path)
-        return [each for each in shown if posixpath.dirname(each.path) != own and _is_usable(module, each)]
-    found = [each for each in (*shown, *_shown_by_importers(module)) if _is_usable(module, each)]
+        return [each for each in shown if posixpath.dirname(each.path) != own and is_usable(each)]
+    found = [each for each in (*shown, *_shown_by_importers(module)) if is_usable(each)]
     prefers_relative = any(each.level for each in program.facts(module.path).imports)
     found.sort(key=lambda home: home.source.startswith(".") != prefers_relative)
     beside = _home(posixpath.dirname(module.path), ".")._replace(as_script=MODULE_NAME)
-    return found or ([beside] if _is_usable(module, beside) and not _is_page(module) else [])
+    return found or ([beside] if is_usable(beside) and not is_page(module) else [])
 
 
 def _chosen_path(program: Program, dotted: str) -> str:
@@ -169,7 +181,7 @@ def _shown_by_imports(module: Module, before: int) -> Iterator[Home]:
 def _shown_by_importers(module: Module) -> Iterator[Home]:
     """What is in reach from every root that the file is loaded through."""
     program, above, roots = module.whole, folders_above(module.path), loading.roots(module)
-    if _is_page(module):
+    if is_page(module):
         roots = {above[1]}  # Streamlit searches the main script's folder.
     if not roots <= set(above):
         return
@@ -177,7 +189,7 @@ def _shown_by_importers(module: Module) -> Iterator[Home]:
         (root,) = roots
         at_root, *packages = _below(root, above[0])
         yield from packages
-        if root == above[0] or _is_page(module) or _is_started_from(module, root):
+        if root == above[0] or is_page(module) or _is_started_from(module, root):
             yield at_root
     deepest = max(roots, key=len)
     inside = above[: above.index(deepest)]
@@ -185,7 +197,7 @@ def _shown_by_importers(module: Module) -> Iterator[Home]:
         yield from (_home(folder, "." * depth) for depth, folder in enumerate(inside, 1))
 
 
-def _is_page(module: Module) -> bool:
+def is_page(module: Module) -> bool:
     return (
         "/pages/" in f"/{posixpath.dirname(module.path)}/"[-7:]
         and "streamlit" in module.whole.facts(module.path).packages
