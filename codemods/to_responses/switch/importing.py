@@ -7,7 +7,7 @@ from textwrap import indent
 
 from to_responses.chat.switched import MODULE_NAME, imports_of_switch
 from to_responses.python.index.module import Module, module_of
-from to_responses.python.source.nodes import ancestors, bound_name, parent
+from to_responses.python.source.nodes import Def, ancestors, bound_name, parent
 from to_responses.rewrite.changes import Changes, Code, Symbol
 from to_responses.rewrite.import_order import at_top
 from to_responses.rewrite.imports import Imports, leading_imports
@@ -126,7 +126,9 @@ def _is_own_block(statement: ast.stmt) -> bool:
 def _erased(statement: ast.stmt) -> Erase:
     """The statement goes with the blank lines that were added with it."""
     imports = ast.Import | ast.ImportFrom
-    if not any(isinstance(each, imports) for each in neighbours(statement, -1)):
+    earlier = neighbours(statement, -1)
+    # Helpers may have been written in between since.
+    if not any(isinstance(each, imports) for each in earlier) or isinstance(earlier[0], Def | ast.ClassDef):
         return Erase(statement, side=1)
     starts_a_group = isinstance(statement, imports) and any(
         isinstance(each, imports) and each.lineno == (statement.end_lineno or 0) + 1

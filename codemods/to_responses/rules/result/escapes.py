@@ -2,6 +2,7 @@
 
 import ast
 
+from to_responses.chat.switched import switched_value
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Gap
 from to_responses.python.index.module import in_test, module_of
@@ -89,6 +90,8 @@ def spelling(node: ast.AST) -> str:
             return f"{spelling(node.value)}.{node.attr}"
         case ast.Subscript():
             return f"{spelling(node.value)}[{'...' if (index := integer(node.slice)) is None else index}]"
+        case ast.Call() if client := switched_value(node):
+            return spelling(client)
         case ast.Call():
             return f"{spelling(node.func)}()"
         case ast.Constant(value=str()):
