@@ -5,12 +5,12 @@ from collections.abc import Container, Iterable
 
 from to_responses.chat.sites import Site
 from to_responses.model import Hold
-from to_responses.python.index.module import place, scope_of
+from to_responses.python.index.module import module_of, place, scope_of
 from to_responses.python.source.nodes import statement_of
 from to_responses.python.source.shapes import last_name, string
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.result.escapes import MIXED_WITH_FAKES
-from to_responses.test_doubles.find import running, wrappers
+from to_responses.test_doubles.find import reach, running, wrappers
 from to_responses.test_doubles.find.doubles import Double
 
 MOCKED = Reason(
@@ -19,12 +19,12 @@ MOCKED = Reason(
     "Rerun with --accept mocked, and update it by hand.",
     "mocked",
 )
-_GONE = "This double no longer intercepts the call."
 _ADVICE = {
-    "method": f"{_GONE} Mock responses.{{method}} instead, and return {{builder}}.",
-    "http": f"{_GONE} Answer /responses instead, with {{body}}.",
+    "method": "This double no longer intercepts the call. Mock responses.{method} instead, and return {builder}.",
+    "http": "This double no longer intercepts the call. Answer /responses instead, with {body}.",
+    "shared-method": "Some calls under this double may now use Responses. Mock responses.{method} too: {builder}.",
+    "shared-http": "Some calls under this double may now use Responses. Answer /responses too, with {body}.",
     "module": "The code now uses Responses. Give this stub responses, and what the code imports from openai.",
-    "shared": "Some calls under this double now use Responses. Mock responses.{method} too, and return {builder}.",
     "bare": "The code now reads a Response, and a bare mock is not one. Have responses.{method} return {builder}.",
     "result": "The code now reads a Response. Where this stands for its result, give {builder}.",
     "rest": "The code now uses Responses, and this was not rewritten with it. Update {part}; a result is {builder}.",
@@ -53,8 +53,13 @@ def hold_files(drafts: Iterable[Draft], paths: list[str], part: str) -> None:
         draft.notices.append(f"Update or record again before you run the tests, as these imitate Chat: {named}.{how}")
 
 
-def advice_for(double: Double) -> str:
-    return {"http": "http", "requests": "http", "module": "module"}.get(double.kind, "method")
+def advice_for(double: Double, has_held_calls: bool) -> str:
+    """A double may still serve a held call, or a framework."""
+    if double.kind == "module":
+        return "module"
+    home = module_of(double.node)
+    is_shared = has_held_calls or reach.has_framework(home.whole, reach.files_reached(home.whole, home.path))
+    return "shared-" * is_shared + ("http" if double.kind in ("http", "requests") else "method")
 
 
 class Marks:

@@ -124,8 +124,7 @@ class _Settlement:
             self._take(outcome)
         for double, drafts in caught.items():
             if double not in active:
-                is_shared = any(map(_is_held, drafts)) and not all(map(_is_held, drafts))
-                self.marks.add(double.node, drafts, "shared" if is_shared else marking.advice_for(double))
+                self.marks.add(double.node, drafts, marking.advice_for(double, any(map(_is_held, drafts))))
                 self.provided.outcomes.append(double.node)
                 marking.hold(
                     drafts if any(map(marking.is_waived, drafts)) else [], double.node, "a call that moves alone"
