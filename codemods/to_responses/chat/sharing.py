@@ -4,15 +4,17 @@ import ast
 from collections.abc import Collection, Mapping
 
 from to_responses.chat.sites import Site
+from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS
 from to_responses.python.flow import ask, decorators, library_calls
 from to_responses.python.flow.values import EACH, Use
 from to_responses.python.index.module import scope_of
 from to_responses.python.libraries.containers import TAKES_ONE
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Function, parent
-from to_responses.python.source.shapes import called, last_name, method_call, passed_to, presence_test
+from to_responses.python.source.shapes import called, last_name, method_call, none_test, passed_to, presence_test
 
 SitesAt = Mapping[ast.AST, list[Site]]
+_MAY_BE_DROPPED = {*CHAT_ONLY_DEFAULTS, "stream_options", "logprobs"}
 
 
 def sent_as(use: Use, sites: SitesAt) -> tuple[str, list[Site]] | None:
@@ -171,7 +173,9 @@ def _leaves_keys_alone(node: ast.AST, keys: Collection[str]) -> bool:
     elif call and name in TAKES_ONE and call.args:
         key = call.args[0]
     names = ask.strings(key) if key else None
-    return presence_test(node) is not None or (names is not None and not any(each in keys for each in names))
+    if presence_test(node) is not None:
+        return none_test(node) is not None or _MAY_BE_DROPPED.isdisjoint(keys)
+    return names is not None and not any(each in keys for each in names)
 
 
 def annotations(made: ast.AST) -> list[ast.expr]:

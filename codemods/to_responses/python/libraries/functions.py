@@ -60,7 +60,8 @@ def is_runner(name: str) -> bool:
 
 
 def changes_no_argument(name: str) -> bool:
-    return name.startswith(_READERS) and name not in _WRITERS
+    is_unbound_method = name.startswith(("builtins.dict.", "builtins.list.", "builtins.set."))
+    return name.startswith(_READERS) and name not in _WRITERS and not is_unbound_method
 
 
 def leaves_objects_alone(name: str) -> bool:

@@ -9,8 +9,9 @@ import ast
 from to_responses.chat import sharing
 from to_responses.chat.requests import Request
 from to_responses.chat.sites import Site
-from to_responses.helpers.keywords import NESTED_OPTIONS, RENAMED_OPTIONS
+from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS, NESTED_OPTIONS, RENAMED_OPTIONS
 from to_responses.python.flow import ask
+from to_responses.python.flow.purity import is_pure
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import last_name
 from to_responses.rewrite.changes import code
@@ -39,7 +40,7 @@ def rewrite(draft: Draft) -> None:
     if request.unseen:
         draft.hold(OPTIONS, name=_name(request))
     checked = {name for name in request.entries if keywords.is_checked_when_sent(request, name)}
-    if not request.unseen and not checked and _can_rename(draft):
+    if not request.unseen and not checked and not _dropped_with_work(request) and _can_rename(draft):
         for entries in request.entries.values():
             for entry in entries:
                 keywords.convert(Slot(draft, entry))
@@ -111,13 +112,11 @@ def _convert_at_call(draft: Draft, checked: set[str]) -> None:
     site, request = draft.site, draft.site.request
     if site.old:
         draft.hold(OLD_OPTIONS, name=_name(request))
-    merging = _merging(draft.site) | checked
-    items = [code("**@", each.value) for each in request.splats]
-    names = _in_splats(request)
-    for name, entry in request.written.items():
-        if name == "store" or name in merging:
-            items.append(code(f'"{name}": @', entry.value))
-            names.add(name)
+    gathered = _gathered(site, _merging(site) | checked | _dropped_with_work(request) | {"store"})
+    items = [code(f'"{each.arg}": @' if each.arg else "**@", each.value) for each in gathered]
+    names = _in_splats(request) | {each.arg for each in gathered if each.arg}
+    for entry in request.written.values():
+        if entry.site in gathered:
             draft.drop(entry.site)
         else:
             keywords.convert(Slot(draft, entry))
@@ -133,6 +132,21 @@ def _convert_at_call(draft: Draft, checked: set[str]) -> None:
         draft.add(site.invocation.node, code("**@", converted))
     for splat in request.splats[1:]:
         draft.drop(splat)
+
+
+def _dropped_with_work(request: Request) -> set[str]:
+    """The keywords to drop whose values must still be evaluated, as in `stop=options.pop("stop", None)`."""
+    names = (*CHAT_ONLY_DEFAULTS, "stream_options") if request.splats else ()
+    return {name for name in names for each in request.entries.get(name, ()) if not is_pure(each.value)}
+
+
+def _gathered(site: Site, names: set[str]) -> list[ast.keyword]:
+    """The arguments that go into the one dict. If one has an effect, so do those between, which keeps their order."""
+    every = list(site.invocation.keywords if site.invocation else ())
+    chosen = [each for each in every if each.arg is None or each.arg in names]
+    if all(is_pure(each.value) for each in chosen):
+        return chosen
+    return every[every.index(chosen[0]) : every.index(chosen[-1]) + 1]
 
 
 def _merging(site: Site) -> set[str]:
