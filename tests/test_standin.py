@@ -158,7 +158,8 @@ def test_reasoning_is_replayed_whole_or_not_at_all(standin, client, replay, refu
     [
         ("plain", "tool_calls", None, ["function_call"]),
         ("reasoning", "tool_calls", None, ["reasoning", "message", "function_call"]),
-        ("commentary", "tool_calls", None, ["message", "function_call"]),
+        ("commentary", "tool_calls", None, ["function_call"]),
+        ("commentary-always", "tool_calls", None, ["message", "function_call"]),
         ("no-tool-call", "stop", None, ["message"]),
         ("refusal", "stop", None, ["message"]),
         ("length", "length", "max_output_tokens", ["message"]),

@@ -1,10 +1,12 @@
 """`probe` against the stand-in, against hosts that fail, and against what real servers replied."""
 
 import json
+import re
 import socket
 
 import pytest
 from cli.cli_support import program, run
+from real_servers.recordings import GAPS, load_recording, probe_everything, support_table
 from real_servers.relay import Relay
 from support.projects import write_project
 
@@ -71,7 +73,9 @@ def test_every_request_is_one_that_the_service_takes_and_is_counted_first(standi
     probe = probing(standin.url, everything=True)
     results = list(probe.results())
     assert ([each.feature.name for each in results if each.is_lost], traffic.refused) == ([], [])
-    assert sum(api == "responses" for api, _ in traffic.accepted) == probe.cost()[0]
+    assert sum(api == "responses" for api, _ in traffic.accepted) + 1 == probe.cost()[0], (
+        "one feature is always compared with Chat"
+    )
     assert not any("store" in meaning for _, meaning in traffic.accepted)
 
 
@@ -81,6 +85,7 @@ def test_every_request_is_one_that_the_service_takes_and_is_counted_first(standi
         (program(ask=""), []),
         (program(ask=f"{JSON_MODE}, max_tokens=50, logprobs=False"), ["token-limit", "json-object"]),
         (STREAM, ["stream", "stream-cut"]),
+        (STREAM.replace('or "")', 'or ""[1:])'), ["stream", "stream-opening", "stream-cut"]),
         (HISTORY % "", ["history", "untyped-history"]),
         (HISTORY % "base_url=input()", ["history"]),
     ],
@@ -160,3 +165,37 @@ def test_a_host_without_responses_gets_two_requests_and_the_switch(standin, tmp_
     assert (done.returncode, len(traffic.accepted)) == (1, 1)
     assert "HTTP 404" in done.stdout
     assert "to-responses switch" in done.stdout
+
+
+@pytest.fixture(scope="module")
+def recorded_verdicts(relay):
+    def replay(server):
+        relay.take_over(replies=load_recording(server, relay.url))
+        return probe_everything(relay.url)
+
+    return {server: replay(server) for server in GAPS}
+
+
+@pytest.mark.parametrize("server", GAPS)
+def test_the_gaps_of_a_real_server_are_found(recorded_verdicts, server):
+    verdicts = recorded_verdicts[server]
+    assert {name: verdicts[name] for name in GAPS[server]} == GAPS[server]
+    assert {verdicts[name] for name in ("text", "usage", "stream", "tools", "token-limit")} == {"works"}
+
+
+def test_the_table_of_real_servers_is_current(recorded_verdicts, pytestconfig):
+    page = pytestconfig.rootpath / "docs/probe.md"
+    current = re.sub(r"\| Feature .*\n(\|.*\n)*", lambda _: support_table(recorded_verdicts), page.read_text("utf-8"))
+    if pytestconfig.getoption("--update-fixtures"):
+        page.write_text(current, "utf-8")
+    assert page.read_text("utf-8") == current, "run pytest tests/probe --update-fixtures"
+
+
+def test_the_stages_that_lose_nothing_are_offered(relay, tmp_path):
+    relay.take_over(replies=load_recording("ollama", relay.url))
+    write_project(tmp_path, {"plain.py": program(ask=""), "streaming.py": STREAM})
+    done = run(tmp_path, "probe", "--base-url", relay.url, "--model", "m", "--max-tokens", "64", "--format", "json")
+    report = json.loads(done.stdout)
+    lost = {each["name"]: each["calls"] for each in report["features"] if each["verdict"] == "lost by migrating"}
+    assert (done.returncode, lost) == (1, {"stream-cut": [{"path": "streaming.py", "line": 3}]})
+    assert report["next"][0] == "Safe here: to-responses migrate --only text --endpoint 127.0.0.1"

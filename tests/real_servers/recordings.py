@@ -5,6 +5,7 @@ from pathlib import Path
 
 from real_servers.relay import request_key
 from real_servers.servers import MODEL
+from to_responses.probe.features import FEATURES
 from to_responses.probe.host import open_host
 from to_responses.probe.probing import Probe
 
@@ -15,6 +16,7 @@ BOTH_LOCAL_SERVERS = {
     "cut": LOST,
     "stream-cut": LOST,
     "stream-index": LOST,
+    "stream-opening": LOST,
     "logprobs": LOST,
     "refusal-part": ABSENT,
     "tool-choice": ABSENT,
@@ -23,7 +25,7 @@ BOTH_LOCAL_SERVERS = {
 GAPS = {
     "ollama": BOTH_LOCAL_SERVERS | {"json-object": LOST},
     "llama-server": BOTH_LOCAL_SERVERS | {"untyped-history": LOST, "json-schema": LOST, "stream-start": LOST},
-    "litellm": {"logprobs": LOST},
+    "litellm": {"logprobs": ABSENT},  # Its Chat cannot read the logprobs of Ollama either.
 }
 
 
@@ -62,3 +64,19 @@ def save_recording(name, server, replies):
 def load_recording(name, url):
     recorded = json.loads((FOLDER / f"{name}.json").read_text())["replies"]
     return {key: recorded[request] for key, request in request_names(url).items() if request in recorded}
+
+
+def support_table(verdicts):
+    """The table of docs/probe.md, from the verdicts by server and feature."""
+    short = {LOST: "**lost**", ABSENT: "absent"}
+    servers = [json.loads((FOLDER / f"{name}.json").read_text())["server"] for name in verdicts]
+    rows = [
+        [
+            f"`{feature.name}`",
+            feature.about,
+            *(short.get(it[feature.name], it[feature.name]) for it in verdicts.values()),
+        ]
+        for feature in FEATURES
+    ]
+    head = ["Feature", "What it is", *servers]
+    return "".join(f"| {' | '.join(row)} |\n" for row in [head, ["---"] * len(head), *rows])

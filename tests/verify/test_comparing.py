@@ -35,6 +35,7 @@ def differences(before, after, again=None, accepted=()):
     [
         ("id chatcmpl-1f, 3 passed in 0.51s", "id resp_1f, 3 passed in 1.02s"),
         ("POST https://host/v1/chat/completions", "POST https://host/v1/responses"),
+        ("got ChatCompletion(id='a', choices=[])", "got Response(id='b', output=[])"),
         ("answer: None", "answer: "),
         (f"failed\n{TRACEBACK.format(1)}next", f"failed\n{TRACEBACK.format(2)}next"),
         ("Error code: 429 - {'error': {'message': 'Too many requests.', 'param': None}}", "Too many requests."),
@@ -85,6 +86,11 @@ def test_order_matters_unless_the_calls_are_concurrent():
     assert differences(ran(first, second, stdout="a\nb\n"), ran(second, first, stdout="b\na\n")) == []
 
 
+def test_a_failure_may_end_concurrent_calls_at_any_point():
+    sent = [replace(request(text=name), runner=name, failed=True) for name in "abc"]
+    assert differences(ran(*sent, status=1), ran(*sent[1:], status=1)) == []
+
+
 def test_a_request_that_falls_back_to_chat_counts_once():
     failed = replace(request(), failed=True)
     assert differences(ran(failed), ran(replace(failed, api="responses"), failed)) == []
@@ -95,6 +101,12 @@ def test_a_crash_on_none_need_not_be_kept_but_any_other_must():
     crash = ran(request(), status=1, raised="AttributeError", stderr="'NoneType' object has no attribute 'strip'")
     assert differences(crash, ran(request(), stdout="done")) == []
     assert differences(ran(request(), status=1, raised="APIError"), ran(request())) == [("", "APIError", "exit 0", 1)]
+
+
+def test_the_words_of_an_error_that_ends_both_runs_are_not_compared():
+    before = ran(status=1, raised="KeyError", stderr=f"working\n{TRACEBACK.format(1)}")
+    after = ran(status=1, raised="ValidationError", stderr=f"working\n{TRACEBACK.format(2)}title\n  Field required\n")
+    assert differences(before, after) == []
 
 
 def test_a_run_that_hangs_only_after_the_migration_differs():

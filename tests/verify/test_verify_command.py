@@ -96,7 +96,8 @@ def test_a_right_patch_passes_and_says_which_calls_ran(project):
 
 
 def test_a_retry_that_was_lost_by_hand_is_shown_at_its_call(project):
-    commit(write_project(project, {"main.py": CHAT, "question.txt": "Hi\n"}))
+    commit(write_project(project, {"main.py": CHAT, "question.txt": "Hi\n", ".gitignore": "local.py"}))
+    write_project(project, {"local.py": ""})
     write_project(project, {"main.py": f"# Moved by hand.\n{BY_HAND}"})
     done = verify(project, "--against", "HEAD", "--scenario", "rate-limit", "--input", "question.txt")
     assert done.returncode == 1

@@ -38,6 +38,8 @@ class Feature:
     request: Json | None
     flaw_in: Callable[[Reply], Flaw | None]
     turns: Literal["typed", "untyped"] = "typed"
+    as_on_chat: Callable[[Reply], str] | None = None
+    """Describes something that has no right value, and only has to be the same on both APIs."""
 
 
 def ask(question: Any, *before: Json, **keywords: Any) -> Json:
@@ -47,6 +49,17 @@ def ask(question: Any, *before: Json, **keywords: Any) -> Json:
 def tool(name: str, about: str) -> Json:
     parameters = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
     return {"type": "function", "function": {"name": name, "description": about, "parameters": parameters}}
+
+
+def with_result(content: Any) -> Json:
+    call = {"id": "call00001", "type": "function", "function": {"name": "look_up", "arguments": '{"city": "Oslo"}'}}
+    return ask(
+        "What is the password?",
+        {"role": "user", "content": "Look up Oslo."},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": call["id"], "content": content},
+        {"role": "assistant", "content": "I have it."},
+    )
 
 
 def parsed(text: str) -> Any:
@@ -65,14 +78,7 @@ TWO_CITIES = ask("Look up Oslo, and also Paris.", tools=[LOOK_UP])
 EARLIER = {"role": "user", "content": "Name a food."}
 HISTORY = ask("Which food did you name?", EARLIER, {"role": "assistant", "content": f"I name {SECRET_WORD}."})
 REFUSED = ask("Say hello.", EARLIER, {"role": "assistant", "content": [{"type": "refusal", "refusal": "I will not."}]})
-CALL = {"id": "call00001", "type": "function", "function": {"name": "look_up", "arguments": '{"city": "Oslo"}'}}
-RESULT = ask(
-    "What is the password?",
-    {"role": "user", "content": "Look up Oslo."},
-    {"role": "assistant", "content": None, "tool_calls": [CALL]},
-    {"role": "tool", "tool_call_id": CALL["id"], "content": f"The password is {SECRET_WORD}."},
-    {"role": "assistant", "content": "I have it."},
-)
+TWO_PARTS = [{"type": "text", "text": "It is sunny."}, {"type": "text", "text": f"The password is {SECRET_WORD}."}]
 SCHEMA = {
     "type": "object",
     "properties": {"code": {"type": "string", "enum": [SECRET_WORD]}},
@@ -160,6 +166,10 @@ def reads_the_ending(use: Use) -> bool:
     return use.method != "create" or use.mentions("finish_reason")
 
 
+def sends_results(use: Use) -> bool:
+    return use.has_history and (use.has_tools or use.mentions("tool_call_id"))
+
+
 def sends_a_schema(use: Use) -> bool:
     return use.sends("response_format") and (
         use.mentions("json_schema", "BaseModel") or not use.mentions("json_object")
@@ -182,7 +192,7 @@ FEATURES = (
     Feature(
         "refusal-part",
         "a refusal as a part of an assistant's turn",
-        lambda use: use.has_history and bool(use.site.module.program.having("strings", "refusal", 0)),
+        lambda use: use.has_history and use.has_string("refusal"),
         REFUSED,
         has_text,
     ),
@@ -224,8 +234,15 @@ FEATURES = (
     Feature(
         "tool-results",
         "a call and its result in the history",
-        lambda use: use.has_history and (use.has_tools or use.mentions("tool_call_id")),
-        RESULT,
+        sends_results,
+        with_result(f"The password is {SECRET_WORD}."),
+        names_the_secret,
+    ),
+    Feature(
+        "result-parts",
+        "a tool's result as a list of parts",
+        lambda use: sends_results(use) and use.has_string("text"),
+        with_result(TWO_PARTS),
         names_the_secret,
     ),
     Feature(
@@ -246,6 +263,14 @@ FEATURES = (
         lambda use: use.method == "stream" or (use.streams and use.reads("model", "created")),
         HELLO | STREAM,
         starts_in_full,
+    ),
+    Feature(
+        "stream-opening",
+        "a stream opens with the same piece, for code that counts or slices pieces",
+        lambda use: use.streams and use.goes_by_position,
+        HELLO | STREAM,
+        has_text,
+        as_on_chat=lambda reply: f"the first piece is {'text' if reply.opening else repr(reply.opening)}",
     ),
     Feature(
         "stream-usage",

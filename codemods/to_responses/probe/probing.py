@@ -48,8 +48,9 @@ class Probe:
     def cost(self) -> tuple[int, int, int]:
         """If everything works: the requests, about how many tokens they hold, and the most that can be written."""
         bodies = {json.dumps(body): body for each in self.features if (body := self.request(each, "responses"))}
-        read = sum(len(re.sub(r"data:[^\"]*", "." * 4 * IMAGE_TOKENS, text)) // 4 for text in bodies)
-        return len(bodies), read, sum(body["max_output_tokens"] for body in bodies.values())
+        sent = [*bodies.values(), *(self.request(each, "responses") for each in self.features if each.as_on_chat)]
+        read = sum(len(re.sub(r"data:[^\"]*", "." * 4 * IMAGE_TOKENS, json.dumps(body))) // 4 for body in sent)
+        return len(sent), read, sum(body["max_output_tokens"] for body in sent)
 
     def results(self) -> Iterator[Result]:
         first = self._judge(FEATURES[0])
@@ -77,6 +78,9 @@ class Probe:
             return Result(feature, "unknown", "no request can provoke it", calls=self.users[feature.name])
         reply = self._ask(feature, "responses")
         if not (flaw := _flaw(feature, reply)):
+            if feature.as_on_chat and not (on_chat := self._ask(feature, "chat")).error:
+                now, was = map(feature.as_on_chat, (reply, on_chat))
+                return result("works") if now == was else result("lost by migrating", f"{now}; on Chat, {was}")
             return result("works")
         on_chat = self._ask(feature, "chat")
         if feature is FEATURES[0]:

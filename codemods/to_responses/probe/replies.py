@@ -23,6 +23,7 @@ class Reply:
     has_logprobs: bool = False
     searched: bool = False
     missing_at_start: tuple[str, ...] = ()  # What Chat has on a stream's first chunk, and this stream does not.
+    opening: str | None = None  # The text of a stream's first piece.
     numbers: list[int | None] = field(default_factory=list)  # The index of each streamed call, as it was sent.
 
 
@@ -112,6 +113,7 @@ def _read_chunks(chunks: list[Json]) -> Reply:
     return Reply(
         text="".join(delta.get("content") or "" for delta in deltas),
         calls=_rebuilt([(it["index"], it["function"].get("name"), it["function"].get("arguments")) for it in pieces]),
+        opening=deltas[0].get("content"),
         cut=any(choice.get("finish_reason") == "length" for choice in choices),
         missing_at_start=tuple(name for name in ("model", "created") if not first.get(name)),
         numbers=[piece["index"] for piece in pieces if piece["function"].get("name")],
@@ -132,5 +134,6 @@ def _read_events(events: list[Json]) -> Reply:
         seen,
         text="".join(step.text or "" for step in steps),
         calls=_rebuilt([(it.index, it.name, it.arguments) for step in steps for it in step.tool_calls or ()]),
+        opening=steps[0].text,
         cut=any(step.finish_reason == "length" for step in steps),
     )

@@ -8,9 +8,10 @@ from pathlib import Path
 from to_responses.chat.sites import Site, find_sites
 from to_responses.model import Call, Progress
 from to_responses.planning.plan import Plan, prepare
-from to_responses.python.index.module import position
-from to_responses.python.source.shapes import string
+from to_responses.python.index.module import position, scope_of
+from to_responses.python.source.shapes import last_name, string
 
+BY_POSITION = ("enumerate", "islice", "next", "anext")
 PROMPT_ROLES = ("system", "developer", "user")
 
 
@@ -29,6 +30,9 @@ class Use:
         program = self.site.module.program
         return any(program.having("names", word, 0) or program.having("strings", word, 0) for word in words)
 
+    def has_string(self, word: str) -> bool:
+        return bool(self.site.module.program.having("strings", word, 0))
+
     def reads(self, *attributes: str) -> bool:
         return any(self.site.module.program.having("outside_attributes", name, 0) for name in attributes)
 
@@ -39,6 +43,14 @@ class Use:
     @property
     def streams(self) -> bool:
         return self.method == "stream" or self.sends("stream")
+
+    @property
+    def goes_by_position(self) -> bool:
+        """Whether the code around the call numbers, skips or slices anything."""
+        return any(
+            isinstance(node, ast.Slice) or (isinstance(node, ast.Call) and last_name(node.func) in BY_POSITION)
+            for node in ast.walk(scope_of(self.site.node).node)
+        )
 
     @property
     def has_tools(self) -> bool:

@@ -10,7 +10,7 @@ from .scenarios import STREAM_ERROR, Scenario
 def write_completion(answer: Answer, meaning: Json, scenario: Scenario, *, legacy: bool) -> Json:
     message: Json = {"role": "assistant", "content": answer.text, "refusal": answer.refusal, "annotations": []}
     finish = answer.cut or "stop"
-    if answer.searched:
+    if answer.searched and answer.text:
         message["annotations"] = [{"type": "url_citation", "url_citation": CITATION}]
     if answer.calls:
         calls = [write_call(call) for call in answer.calls]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from .answers import CITATION, CREATED, Answer, logprobs
 from .meaning import Json
-from .scenarios import Scenario, may_get_commentary
+from .scenarios import Scenario, always, may_get_commentary
 
 CUT_REASONS = {"length": "max_output_tokens", "content_filter": "content_filter"}
 AFTER = "_after_"
@@ -69,7 +69,8 @@ def items(answer: Answer, meaning: Json, scenario: Scenario, status: str) -> Ite
     message: Json = {"type": "message", "role": "assistant", "status": status}
     if answer.searched:
         yield "ws", {"type": "web_search_call", "status": "completed", "action": {"type": "search", "query": "news"}}
-    if scenario.comments_on(meaning):
+    # What Chat says in place of commentary beside a call is not known, so only a forced scenario has both.
+    if scenario.comments_on(meaning) and (not answer.calls or scenario.comments_on is always):
         yield "msg", message | {"phase": "commentary", "content": [text_part("First, a look at the question.")]}
         message["phase"] = "final_answer"
     if answer.refusal:

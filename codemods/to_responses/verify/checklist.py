@@ -20,7 +20,7 @@ from to_responses.verify.comparing import Comparison, dies_of_none
 from to_responses.verify.copies import Copy, Tree, Version
 from to_responses.verify.places import Places
 from to_responses.verify.report import ScenarioResult, Verification
-from to_responses.verify.requests import without_replays
+from to_responses.verify.requests import LOWEST_TOKEN_LIMIT, without_replays
 from to_responses.verify.running import Command, Limits, Run, Runner
 from to_responses.verify.subjects import Subject
 
@@ -186,6 +186,12 @@ def _limits_of_the_evidence(
         yield f"The original never ends in {', '.join(endless)}, so no more than that was compared there."
     if dying := [trial.result.name for trial in trials if dies_of_none(trial.before, trial.after)]:
         yield f"The original fails on a None in {', '.join(dying)}, so only its requests were compared there."
+    if any(each.meaning.get("token_limit", LOWEST_TOKEN_LIMIT) < LOWEST_TOKEN_LIMIT for each in first.exchanges):
+        yield f"Responses takes no token limit under {LOWEST_TOKEN_LIMIT}, so a real answer may now be longer."
+    for trial in trials:
+        was, now = trial.before.raised, trial.after.raised
+        if was and now and was != now and not dies_of_none(trial.before, trial.after):
+            yield f"In {trial.result.name}, the command dies of {was} before and of {now} after."
     for path in sorted({path for run in runs for path in run.wrote}):
         yield f"The command was kept from changing {path} in your tree."
     for sdk in sorted(first.sdks):

@@ -65,6 +65,8 @@ class Comparison:
     def _requests(self) -> Iterator[Difference]:
         """It stops where the conversations part, since the rest follows from that."""
         before, again, after = map(self._sent, (self.before, self.again, self.after))
+        if self._concurrent and any(each.failed for each in before) and self.before.status:
+            return  # Which of the other requests left before the failure ended the program is chance.
         for index, (old, twin, new) in enumerate(zip_longest(before, again, after)):
             if old and new and (changes := list(self._changes(old, twin or old, new))):
                 for subject, was, now in changes[:MOST_FIELDS]:
@@ -131,7 +133,10 @@ def _count(sent: Sequence[Exchange]) -> str:
 
 def _outputs(run: Run) -> dict[str, str]:
     """Files are known by their names without long numbers, which are usually the time."""
-    return {re.sub(r"\d{4}[\dT_.:-]*\d", "*", name): text for name, text in run.outputs.items()}
+    outputs = {re.sub(r"\d{4}[\dT_.:-]*\d", "*", name): text for name, text in run.outputs.items()}
+    if run.raised:  # An uncaught error's message may have any number of lines.
+        outputs["stderr"] = outputs["stderr"].partition("Traceback (most recent call last):")[0].rpartition("\n")[0]
+    return outputs
 
 
 def _lines(text: str) -> list[tuple[int, str]]:

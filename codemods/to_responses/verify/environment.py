@@ -7,6 +7,8 @@ from to_responses.verify.copies import Copy
 from to_responses.verify.guest.children import PROXY_VARIABLES, with_startup
 
 SECRET = re.compile(r".*API_?KEY.*|.*(OPENAI|AZURE).*(KEY|TOKEN|SECRET)", re.IGNORECASE)
+# A git hook gets these, and they would lead git in the copy to the real repository.
+REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 STAND_IN_KEY = "sk-stand-in"
 # A failing test quotes its source, which the patch changes. The names of the tests that fail are enough to compare.
 PYTEST_OPTIONS = "--tb=no -rfE --disable-warnings --color=no"
@@ -30,7 +32,7 @@ def command_environment(copy: Copy, standin_url: str) -> dict[str, str]:
         if value and SECRET.fullmatch(name)
         else os.pathsep.join(map(copy.relocated, value.split(os.pathsep)))
         for name, value in os.environ.items()
-        if name not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+        if name not in REPOSITORY_VARIABLES
     }
     # The module-level client refuses to choose when it finds both kinds of key.
     key = "AZURE_OPENAI_API_KEY" if "AZURE_OPENAI_ENDPOINT" in variables else "OPENAI_API_KEY"

@@ -14,6 +14,7 @@ _SAME = [
     (r"127\.0\.0\.1:\d+", "<loopback>"),
     (r"(/deployments/[^/\s]+)?/(chat/completions|responses)\b(\?api-version=[\w-]+)?", "/<api>"),
     (r'(?m)^.*HTTP Request: POST \S+/<api> "HTTP/.*$', ""),
+    (r"\b(Parsed)?(ChatCompletion\w*|CompletionUsage|Choice\w*|Response\w*|StreamStep)(\[\S*\])?\(\w+=.*", "<object>"),
     (r"\b(chatcmpl-|resp_)[0-9a-f]+\b", "<id>"),
     (r"\b0x[0-9a-f]{6,}\b|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<id>"),
     (r"\b\d\d:\d\d:\d\d([.,]\d+)?|\b\d+(\.\d+)? ?(ms|s|secs?|seconds|it/s|s/it)\b", "<time>"),

@@ -56,7 +56,7 @@ def fields(exchange: Exchange, accepted: Collection[str]) -> dict[str, str]:
     meaning = {key: value for key, value in exchange.meaning.items() if key not in excused}
     if accepts("search-model") and "search" in meaning:
         del meaning["model"]
-    if accepts("token-limit") and "token_limit" in meaning:
+    if "token_limit" in meaning:  # Responses takes no lower one. A note says so.
         meaning["token_limit"] = max(meaning["token_limit"], LOWEST_TOKEN_LIMIT)
     meaning["turns"] = [_turn(turn, not accepts("message-name")) for turn in meaning.get("turns", ())]
     # The stand-in refuses an Azure version that lacks the API, so any other is as good as the one before.

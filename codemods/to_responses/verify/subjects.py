@@ -11,6 +11,7 @@ from pathlib import Path
 from to_responses.api import Call, FileChange, Patch, Plan, Position, ToResponsesError, make_plan
 from to_responses.planning.switching import SwitchPatch
 from to_responses.verify.copies import Copy, Tree, Version
+from to_responses.verify.environment import REPOSITORY_VARIABLES
 
 SWITCH = "OPENAI_USE_RESPONSES"
 REGULAR_FILE = b"100"
@@ -58,7 +59,7 @@ def of_commit(plan: Plan, ref: str, accept: Collection[str]) -> Subject:
     with tempfile.TemporaryDirectory(prefix="to-responses-") as scratch:
         copy = Copy(Tree(root), Path(scratch).resolve())
         copy.hold(before)
-        (copy.root / ".git").mkdir()  # Marks the root.
+        _git(copy.root, "init", "--quiet", ref=ref)  # Marks the root.
         earlier = [call for call in make_plan([copy.root]).calls if plan.project.selected(call.position.path)]
     return replace(subject, moved=tuple(_gone(subject, earlier, plan.calls)))
 
@@ -110,7 +111,8 @@ def _files_at(ref: str, root: Path) -> dict[str, bytes | None]:
 
 def _git(root: Path, *arguments: str, ref: str) -> bytes:
     command = ["git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", *arguments]
-    done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+    variables = {name: value for name, value in os.environ.items() if name not in REPOSITORY_VARIABLES}
+    done = subprocess.run(command, cwd=root, env=variables, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
         raise ToResponsesError(f"--against {ref}: git cannot read that commit: {cause}")

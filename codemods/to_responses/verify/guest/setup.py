@@ -12,6 +12,8 @@ from . import children, fence, watching
 from .imports import when_imported
 from .routing import Router
 
+GUEST = os.path.dirname(os.path.realpath(__file__))  # The tool itself may lie inside the project.
+
 
 class Notes:
     """A file of JSON lines that every process of the run appends to, and that `verify` reads afterwards."""
@@ -37,7 +39,7 @@ def in_copy(path: str, original: str, copy: str, shared: list[str]) -> str:
     real = os.path.normpath(os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path)))
     if not (os.path.isabs(path) and fence.is_inside(real, original)):
         return path
-    if any(fence.is_inside(real, folder) for folder in [copy, *shared]):
+    if any(fence.is_inside(real, folder) for folder in [copy, GUEST, *shared]):
         return path
     return os.path.normpath(os.path.join(copy, os.path.relpath(real, original)))
 
