@@ -118,9 +118,11 @@ def _trace(
             break
         if isinstance(step, Gap):
             found[step] = None
+            if step.why == "limit":
+                break
         elif isinstance(step, Origin):
             if rest or (reach is Reach.ALL and step.kind == "instance" and classes.is_enum(step.node)):
-                work += [_State(each, (), present) for each in _pick(step, rest, reach)]
+                work += _up_to_a_limit(_State(each, (), present) for each in _pick(step, rest, reach))
             elif not (step.is_none and (present or (step.name == calls.IMPLICIT and not stop))):
                 found[step] = None
         elif step.node in stop and not (whole and (step.path or rest)):
@@ -130,9 +132,22 @@ def _trace(
             paths[step.node] += bool(rest)
             if len(rest) > limits.PATH_LENGTH or paths[step.node] > limits.PATHS_PER_NODE:
                 found[Gap("limit", step.node)] = None
-            else:
-                work += reversed(list(_earlier(state._replace(step=At(step.node), path=rest), reach)))
+                break
+            earlier = list(_up_to_a_limit(_earlier(state._replace(step=At(step.node), path=rest), reach)))
+            work += earlier if _is_limit(earlier[-1:]) else reversed(earlier)
     return split(found)
+
+
+def _up_to_a_limit(states: Iterable[_State]) -> Iterator[_State]:
+    for state in states:
+        yield state
+        if _is_limit([state]):
+            return
+
+
+def _is_limit(states: list[_State]) -> bool:
+    """Nothing makes up for the gap of a limit, so the search ends at the first."""
+    return any(isinstance(each.step, Gap) and each.step.why == "limit" for each in states)
 
 
 def _earlier(state: _State, reach: Reach) -> Iterator[_State]:

@@ -57,6 +57,9 @@ def uses_until(node: ast.AST, stop: Callable[[At], bool], path: Path = (), max_f
         seen.add((type(step), step))
         if isinstance(step, Gap):
             gaps.append(step)
+            if step.why == "limit":
+                gaps += (each for each in work if isinstance(each, Gap))
+                break
         elif isinstance(step, Use):
             found.append(step)
         else:

@@ -53,6 +53,7 @@ def _passed(function: Function, parameter: ast.arg, instance_of: ast.ClassDef | 
     found = ask.callers(function)
     if instance_of and getattr(function, "name", "") == "__init__":
         found = found.where(lambda call: _may_construct(call, instance_of))
+    yield from (Gap(gap.why, parameter, gap.detail) for gap in found.gaps)
     needs_default = bool(found.gaps)
     for call in found.in_view:
         edges = [each for each in signatures.bind(function, call) if each.target is parameter]
@@ -60,7 +61,6 @@ def _passed(function: Function, parameter: ast.arg, instance_of: ast.ClassDef | 
         yield from (At(each.source, each.take) for each in edges)
     if needs_default:
         yield from (At(each.source) for each in constructs.edges_into(parameter))
-    yield from (Gap(gap.why, parameter, gap.detail) for gap in found.gaps)
 
 
 def _is_sure(edge: Edge, call: Invocation) -> bool:
