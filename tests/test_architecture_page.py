@@ -20,7 +20,7 @@ def tables():
         "limits": [
             "| What | Limit |",
             "|---|---|",
-            *(f"| {text.value.value} | {one.value.value} |" for one, text in described),
+            *(f"| {text.value.value} | {one.value.value:,} |" for one, text in described),
         ],
     }
 

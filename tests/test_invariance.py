@@ -12,7 +12,7 @@ from to_responses.api import make_plan
 CHATTER = "# import openai; c.base_url = setattr(x, 'choices', r.choices) OPENAI_BASE_URL ChatCompletion("
 UNRELATED = {
     "zz_other/crawl.py": "def visit(site, name):\n    site.base_url = site.client = name\n    setattr(site, name, 1)\n",
-    "zz_other/meter.py": "def watch(c, r):\n    c.chat.completions.create = print\n    r.ask().choices[0].message\n",
+    "zz_other/meter.py": "def watch(c, r):\n    c.chat.completions.create = id\n    r.ask().choices[0].delta\n",
 }
 
 

@@ -50,6 +50,15 @@ CASES = {
     "RECEIVER_STEPS": (6, receiver, lambda n: f"seen({'(y := ' * (n - 2)}1{')' * (n - 2)})"),
     "SOURCE_FILES": (3, backward, lambda n: relay(n, "x = 1", "seen(x)")),
     "DATA_FILES": (3, forward, lambda n: relay(n, "x = made()", "x")),
+    "SEARCH_BYTES": (
+        300,
+        forward,
+        lambda n: {
+            "main.py": "x = made()",
+            **many(2, "from main import x".ljust(100)),
+            "last.py": "from main import x".ljust(n - 200),
+        },
+    ),
     "CALLER_FILES": (3, forward, lambda n: {"main.py": METHOD, **many(n - 1, "import main\nmain.A().f()")}),
     "READER_FILES": (3, forward, lambda n: {"main.py": FIELD, **many(n, "import main\nmain.A().r")}),
     "WRITER_FILES": (3, backward, lambda n: {"main.py": SETTING, **many(n, "import main\nmain.A().x = #")}),

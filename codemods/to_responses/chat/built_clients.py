@@ -25,10 +25,17 @@ _MAKES_A_CLIENT = re.compile(
 @remembered
 def sdk_clients(program: Program) -> list[Client]:
     """The SDK clients that the code builds outside its tests."""
-    paths = {path for word in ("openai", *_CLASSES) for path in program.having("names", word)}
-    building = (path for path in sorted(paths) if not program.facts(path).names.isdisjoint((*CONSTRUCTORS, "chat")))
+    paths = {path for word in ("openai", *_CLASSES) for path in program.with_word(word)}
+    building = (path for path in sorted(paths) if _may_build(program.facts(path)))
     modules = program.modules(path for path in building if not program.is_test(path))
     return [each for module in modules for each in _sdk_clients_in(module)]
+
+
+def _may_build(facts: Facts) -> bool:
+    if facts.imported_words.isdisjoint(("openai", "*", *_CLASSES)):
+        return False
+    builds = any(facts.first_arguments(each) or facts.renames.get(each) for each in CONSTRUCTORS)
+    return builds or "chat" in facts.attributes
 
 
 @remembered

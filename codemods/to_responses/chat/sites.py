@@ -20,6 +20,7 @@ from to_responses.python.source.shapes import called, is_annotation, last_name
 METHODS = ("create", "parse", "stream")
 WRAPPERS = ("with_raw_response", "with_streaming_response")
 STORED_COMPLETIONS = ("retrieve", "list", "update", "delete", "messages")
+_NAMES_A_RESOURCE = re.compile(rb"ompletion(?:s\b(?<![\w/]completions)|\b(?<=ChatCompletion))")
 _KEEP = re.compile(r"#\s*to-responses:\s*keep\b")
 
 
@@ -98,7 +99,8 @@ def is_kept(node: ast.AST) -> bool:
 
 def candidate_files(program: Program) -> list[str]:
     """The files that may have a call. Most files have no word of it, and are not even split into tokens."""
-    return [path for path in program.mentioning("ompletion") if _may_have_call(program.facts(path))]
+    paths = (path for path in program.mentioning("ompletion") if _NAMES_A_RESOURCE.search(program.files.contents[path]))
+    return [path for path in paths if _may_have_call(program.facts(path))]
 
 
 def _may_have_call(facts: Facts) -> bool:

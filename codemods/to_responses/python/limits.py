@@ -22,6 +22,8 @@ RESULT_FILES = 60
 TEXT_FILES = 25
 """Files that a text reaches. Past it, None counts as noticed."""
 
+SEARCH_BYTES = 1_000_000
+"""Bytes in the files that one search for a name leads to."""
 CALLER_FILES = 40
 """Files that use a method's name."""
 READER_FILES = 16

@@ -78,7 +78,7 @@ def reads(binding: ast.AST, name: str) -> Answer[ast.AST]:
     found: list[ast.AST | Gap] = []
     if name == "__init__":
         paths = set()
-    elif len(paths) > limit:
+    elif home.whole.is_too_much(paths, limit):
         paths, found = set(), [Gap("limit", binding, name)]
     else:
         found += reflection.lookups(home, owners, name)

@@ -17,8 +17,9 @@ def spellings(module: Module, name: str) -> list[str]:
     program, found = module.program, {name: [module.path]}
     for each in (pending := [name] if name.isidentifier() else []):
         for path in program.with_word(each):
-            if path in found[each] or imports_name(program.facts(path), each):
-                for other in program.facts(path).renames.get(each, ()):
+            facts = program.facts(path)
+            if (path in found[each] or imports_name(facts, each)) and facts.may_rename(each):
+                for other in facts.renames.get(each, ()):
                     pending += [] if other in found else [other]
                     found.setdefault(other, []).append(path)
     return list(found)

@@ -40,7 +40,7 @@ def outside_writes(module: Module, name: str) -> Answer[ast.Attribute]:
     program = module.program
     paths = program.having("outside_written", name)
     own_code = [path for path in paths if not program.is_test(path)]
-    if len(own_code) > limits.WRITER_FILES:
+    if program.is_too_much(own_code, limits.WRITER_FILES):
         return Answer(gaps=[Gap("limit", module.tree, name)])
     # A test's write lasts only for that test, so where very many do it, they are left to the rules for test doubles.
     paths = paths if len(paths) <= limits.WRITER_FILES else own_code
@@ -59,7 +59,7 @@ def namesakes(module: Module, name: str) -> list[ast.AST]:
     most = 4 * limits.GUESSED_FILES
     paths = sorted({*program.having("defined", name, most), *program.having("written", name, most)})
     own_code = [path for path in paths if not program.is_test(path)]
-    is_common = len(own_code) > limits.GUESSED_FILES or len(paths) > most
+    is_common = program.is_too_much(own_code, limits.GUESSED_FILES) or program.is_too_much(paths, most)
     found: list[ast.AST] = []
     for each in [module] if is_common else program.modules(own_code):
         found += writes_in(each, name)

@@ -9,6 +9,7 @@ from to_responses.python import limits
 from to_responses.python.flow import ask, importing, members, reflection
 from to_responses.python.flow.answers import Answer, Gap, split
 from to_responses.python.flow.values import At, Earlier, Origin, Reach
+from to_responses.python.index.facts import Facts
 from to_responses.python.index.imports import module_key
 from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import Module, Scope, module_of
@@ -123,7 +124,9 @@ def _set_from_outside(module: Module, name: str) -> list[Earlier]:
     program = module.program
     if hasattr(builtins, name) or not program.graph.importers(module.path):
         return []
-    paths = [path for path in _naming(module, name) if name in program.facts(path).outside_written]
+    if (naming := _naming(module, name)) is None:
+        return [Gap("limit", module.tree, name)]
+    paths = [path for path in naming if name in program.facts(path).outside_written]
     writes = (each for other in program.modules(paths) for each in members.writes_in(other, name))
     return [*(At(each) for each in writes if _is_on(each, module)), *reflection.writes_to_module(module, name)]
 
@@ -144,16 +147,27 @@ def _spellings(module: Module) -> list[str]:
     return importing.spellings(module, posixpath.basename(module_key(module.path)) or module.whole.project.root.name)
 
 
-def _naming(module: Module, word: str) -> list[str]:
-    """The files with a word that may also have the module itself under some name."""
+def _naming(module: Module, word: str) -> list[str] | None:
+    """The files with a word that may also have the module itself under some name; None if they are too many."""
     program, spellings = module.program, _spellings(module)
     paths = _mentioning(module).intersection(program.with_word(word))
-    return sorted(path for path in paths if any(each in program.facts(path).qualifiers for each in spellings))
+    if len(paths) > limits.IMPORTER_FILES:
+        return None
+    return sorted(path for path in paths if any(map(program.facts(path).uses_as_qualifier, spellings)))
 
 
 @remembered
 def _mentioning(module: Module) -> set[str]:
-    return {path for each in _spellings(module) for path in module.program.with_word(each)}
+    """A file gets a module by importing it under one of its names, or as an attribute of a package above it."""
+    program, spellings = module.program, _spellings(module)
+    names = {*spellings, *module.path.split("/")[:-1]}
+    paths = {path for each in spellings for path in program.with_word(each)}
+    return {path for path in paths if _may_bind(program.facts(path), names)}
+
+
+def _may_bind(facts: Facts, names: set[str]) -> bool:
+    taken = (name for each in facts.imports for name, _ in each.names)
+    return any(name == "*" or not names.isdisjoint(name.split(".")) for name in taken)
 
 
 @query(lambda module, cut: Answer(gaps=[Gap(cut, module.tree)]), first_guess=Answer())
@@ -167,9 +181,11 @@ def readers(module: Module, name: str) -> Answer[ast.AST]:
     if not importers:
         return split(found)
     taking = [path for path in importers if any(each.takes(name) for each in program.facts(path).imports)]
-    dotted = [path for path in _naming(module, name) if name in program.facts(path).outside_attributes]
+    if (naming := _naming(module, name)) is None:
+        return split([*found, Gap("limit", module.tree, name)])
+    dotted = [path for path in naming if name in program.facts(path).outside_attributes]
     is_class = any(isinstance(each, ast.ClassDef) for each in bindings_in(module.scope, name))
-    if len({*taking, *dotted}) > (limits.CLASS_IMPORTER_FILES if is_class else limits.IMPORTER_FILES):
+    if program.is_too_much({*taking, *dotted}, limits.CLASS_IMPORTER_FILES if is_class else limits.IMPORTER_FILES):
         return split([*found, Gap("limit", module.tree, name)])
     if path := program.unseen([path for path in (*taking, *dotted) if path in program.with_word(name)], name):
         found.append(Gap("unparsable", module.tree, path))
@@ -209,7 +225,7 @@ def _through_values(module: Module, name: str) -> Iterator[ast.AST | Gap]:
     """`x.name` in any file, if an importer passes the module itself around, as in `run(llm)`."""
     program, key = module.program, module_key(module.path)
     paths = program.having("attributes", name, limits.READER_FILES) if _is_passed_around(module) else []
-    if len(paths) > limits.READER_FILES:
+    if program.is_too_much(paths, limits.READER_FILES):
         yield Gap("limit", module.tree, name)
         return
     for read in (each for other in program.modules(paths) for each in _loads_in(other, name)):
@@ -224,7 +240,10 @@ def _is_passed_around(module: Module) -> bool:
         paths = [
             path for path in program.graph.importers(module.path) if spelling in program.facts(path).bound_by_import
         ]
-        for other in program.modules(path for path in paths if program.facts(path).uses_as_value(spelling)):
+        paths = [path for path in paths if program.facts(path).uses_as_value(spelling)]
+        if program.is_too_much(paths, limits.IMPORTER_FILES):
+            return True
+        for other in program.modules(paths):
             mentions = (*other.names.get(spelling, ()), *other.attributes.get(spelling, ()))
             values = [each for each in mentions if isinstance(each, ast.expr) and _is_handed_on(each)]
             if any(ask.near(each).example(lambda it: it.kind == "module" and it.name == key) for each in values):

@@ -122,6 +122,7 @@ def field_values(field: ast.AnnAssign, reach: Reach) -> Iterator[Earlier]:
         yield Gap("unknown", field)
         return
     found = ask.constructions(cls)
+    yield from (Gap(gap.why, field, gap.detail) for gap in found.gaps)
     edges = [
         edge
         for call in found.in_view
@@ -131,4 +132,3 @@ def field_values(field: ast.AnnAssign, reach: Reach) -> Iterator[Earlier]:
     yield from (
         At(each.source, each.take) for each in (*edges, *records.copied(cls, name)) if each.target is field.target
     )
-    yield from (Gap(gap.why, field, gap.detail) for gap in found.gaps)

@@ -7,6 +7,7 @@ from to_responses.python.flow import ask, classes, receivers, signatures
 from to_responses.python.flow.edges import Edge
 from to_responses.python.flow.signatures import Signature
 from to_responses.python.flow.values import Invocation
+from to_responses.python.index.facts import Facts
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.libraries import definitions, functions
@@ -80,9 +81,9 @@ def _copies(home: Module, field: str) -> list[tuple[ast.expr, ast.Call]]:
         is_method = name in ("_replace", "model_copy")
         paths = [
             path
-            for path in program.having("names", name)
+            for path in program.with_word(name)
             if is_method or not program.facts(path).packages.isdisjoint(each.partition(".")[0] for each in _COPIERS)
-            if name == "model_copy" or field in program.facts(path).keywords or b"**" in program.files.contents[path]
+            if _may_copy_with(program.facts(path), name, field)
         ]
         for module in program.modules(paths):
             for call in filter(None, map(called, (*module.names.get(name, ()), *module.attributes.get(name, ())))):
@@ -90,3 +91,13 @@ def _copies(home: Module, field: str) -> list[tuple[ast.expr, ast.Call]]:
                 if subject and call.keywords and (is_method or ask.external_name(call.func) in _COPIERS):
                     found.append((subject, call))
     return found
+
+
+def _may_copy_with(facts: Facts, copier: str, field: str) -> bool:
+    """Whether a file calls a copier with a field's name, or with keys that it does not spell out."""
+    calls = facts.arguments(copier)
+    if copier == "model_copy":
+        return any(
+            "update" in each and ("update{" not in each or "**" in each or field in facts.strings) for each in calls
+        )
+    return any(f",{field}" in f",{each}" or "**" in each for each in calls)

@@ -78,6 +78,8 @@ def _accesses_of_module(home: Module) -> list[Access]:
 
     def may_be_aimed(path: str) -> bool:
         facts = program.facts(path)
+        if facts.bound_by_import.isdisjoint(spellings):
+            return False
         calls = [*_computed(facts, "getattr"), *facts.first_arguments("setattr"), *facts.first_arguments("vars")]
         return any(each.partition(",")[0].rpartition(".")[2] in spellings for each in calls)
 
@@ -167,7 +169,7 @@ def _reflecting(module: Module) -> list[str]:
 def _accesses_near(cls: ast.ClassDef) -> Answer[Access]:
     home = module_of(cls)
     paths = _reflecting(home)
-    if len(paths) > limits.REFLECTING_FILES:
+    if home.whole.is_too_much(paths, limits.REFLECTING_FILES):
         return Answer(gaps=[Gap("limit", cls, cls.name)])
     modules = dict.fromkeys([*map(module_of, classes.lineage(cls)), *home.program.modules(paths)])
     return Answer(each for module in modules for each in _accesses_in(module))

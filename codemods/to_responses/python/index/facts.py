@@ -27,13 +27,13 @@ _INNER_EQUALS = "\x01"
 
 _ATTRIBUTE = re.compile(r"\. *(\w+)")
 _OUTSIDE_ATTRIBUTE = re.compile(r"\.(?<!(?<![\w.])self\.) *(\w+)")
-_QUALIFIER = re.compile(r"\b(\w++) *+\)* *+\.")
-_IMPORT_LINE = re.compile(r"\n *(?:from|import) [^\n;]*")
+_IMPORT_LINE = re.compile(r"\n? *(?:from|import) [^\n;]*(?:\n|$)")
 _TARGETS = re.compile(r"(?m)^[^\n]*(?<![=!])=(?!=)|\bfor [^\n]*? in\b|\bas [^\n]*|^[ \t]*del [^\n]*")
 _NOT_THE_TARGET = r"\b(?! *[.(\[])"
 _WRITTEN = re.compile(_ATTRIBUTE.pattern + _NOT_THE_TARGET)
 _OUTSIDE_WRITTEN = re.compile(_OUTSIDE_ATTRIBUTE.pattern + _NOT_THE_TARGET)
 _UNBOUND_SELF = re.compile(r"\n(?:async +)?def +\w+ *\( *self\b")
+_BEFORE_RENAMED = re.compile(rb"(?s)(?:.*=)?[\s(]*+(?:\w*+\s*+\.\s*+)*+")
 _RENAME = re.compile(r"\n[ \t]*+(\w++) *+(?::[^=\n]*+)?= *+\(? *+(?:\w++ *+\. *+)*+(\w++) *+\)? *+(?=\n)")
 
 
@@ -124,12 +124,6 @@ class Facts:
         return self._find(_ATTRIBUTE, self._statements)
 
     @cached_property
-    def qualifiers(self) -> frozenset[str]:
-        """Each `name` of a `name.x` outside the imports."""
-        code = self._statements and _IMPORT_LINE.sub("", self._statements)
-        return self._find(_QUALIFIER, code)
-
-    @cached_property
     def outside_attributes(self) -> frozenset[str]:
         """Those whose `x` may be other than a method's `self`."""
         return self._find(_OUTSIDE_ATTRIBUTE if self._self_is_bound else _ATTRIBUTE, self._statements)
@@ -179,14 +173,36 @@ class Facts:
         return found
 
     def uses_as_value(self, name: str) -> bool:
-        """Whether a name stands outside the imports with no attribute after it."""
-        bare = re.compile(rf"\b{name}\b(?! *\.)")
-        lines = (each for each in (self._statements or self._lexed[0]).split("\n") if name in each)
-        return any(bare.search(each) and not each.lstrip().startswith(("import ", "from ")) for each in lines)
+        """Whether a name stands outside the imports with neither an attribute nor a call after it."""
+        return self._has(name, r"(?! *[.(])")
+
+    def uses_as_qualifier(self, name: str) -> bool:
+        """Whether a name stands outside the imports with an attribute after it."""
+        return self._has(name, r" *\)* *\.")
+
+    def _has(self, name: str, following: str) -> bool:
+        code = self._statements or self._lexed[0]
+        starts = (code.rfind("\n", 0, each.start()) for each in re.finditer(rf"{name}\b(?<!\w{name}){following}", code))
+        return any(not _IMPORT_LINE.match(code, max(start, 0)) for start in starts)
+
+    def may_rename(self, name: str) -> bool:
+        """False where the bytes alone show that `renames` has nothing for a name."""
+        if any(local != old for each in self.imports for old, local in each.names if old.endswith(name)):
+            return True
+        ends = re.finditer(rb"%b(?=[ \t]*+[)#\r\n]|$)" % re.escape(name.encode(errors="replace")), self._data)
+        lines = (self._data[self._data.rfind(b"\n", 0, each.start()) + 1 : each.start()] for each in ends)
+        return any(_BEFORE_RENAMED.fullmatch(each) for each in lines)
+
+    def arguments(self, function: str) -> list[str]:
+        """The rest of the statement after each call of a function, with no spaces and no `=`."""
+        calls = re.findall(rf"{function} *\(([^\n]*)", self._statements or self._lexed[0].replace("\n", ""))
+        return [each.replace(" ", "").replace(_INNER_EQUALS, "") for each in calls]
 
     def first_arguments(self, function: str) -> list[str]:
         """The start of each call of a function, to its second comma. Any string shows as `""`."""
-        if function not in self.names:
+        if function.encode() not in self._data:
             return []
-        calls = re.findall(rf"{function} *\(((?:[^(),]|\([^()]*\))*(?:,[^,)]*)?)", self._statements or self._lexed[0])
+        calls = re.findall(
+            rf"{function}(?<!\w{function}) *\(((?:[^(),]|\([^()]*\))*(?:,[^,)]*)?)", self._statements or self._lexed[0]
+        )
         return [each.replace(" ", "") for each in calls]

@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from itertools import islice
 
 from to_responses.model import Position, Problem, ToResponsesError
 from to_responses.project.document import read_document
 from to_responses.project.tree import Project
+from to_responses.python import limits
 from to_responses.python.index.facts import Column, Facts
 from to_responses.python.index.files import Files, folders_above
 from to_responses.python.index.graph import Graph
@@ -101,13 +101,23 @@ class Program:
 
     @remembered
     def having(self, column: Column, word: str, enough: int | None = None) -> list[str]:
-        """The files with a word in one column of their facts. The search stops once it has more than `enough`."""
+        """The files with a word in one column of their facts. The search stops once they are too much for `enough`."""
         found = (
             path
             for path in self.with_word(word)
             if not word.isascii() or word in getattr(self.files.facts[path], column)
         )
-        return list(islice(found, None if enough is None else enough + 1))
+        paths: list[str] = []
+        for path in found:
+            paths.append(path)
+            if enough is not None and self.is_too_much(paths, enough):
+                break
+        return paths
+
+    def is_too_much(self, paths: Collection[str], most: int) -> bool:
+        """Whether one search would have to parse more files than `most`, or several that are very large."""
+        size = sum(len(self.files.contents[path]) for path in paths)
+        return len(paths) > most or (len(paths) > 2 and size > limits.SEARCH_BYTES)
 
     @remembered
     def with_word(self, word: str) -> list[str]:
