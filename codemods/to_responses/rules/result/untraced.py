@@ -69,7 +69,8 @@ def _is_a_dict(receiver: ast.expr) -> bool:
 
 
 def _may_be_a_hook(gap: Gap) -> bool:
-    return gap.why not in ("no-callers", "exported", "nothing")
+    """A long trail is no sign of one. The hooks and patches that reach a client are found from the client's side."""
+    return gap.why not in ("no-callers", "exported", "nothing", "limit", "cycle")
 
 
 def _is_a_conduit(origin: Origin) -> bool:
