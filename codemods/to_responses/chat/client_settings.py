@@ -7,12 +7,12 @@ from to_responses.chat.clients import Client, client_from
 from to_responses.chat.requests import is_absent
 from to_responses.python.flow import ask, classes
 from to_responses.python.flow.answers import Answer, Gap, union
-from to_responses.python.flow.values import Origin
+from to_responses.python.flow.values import Origin, Path
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import keyword, string
+from to_responses.python.source.shapes import string
 
 
 def argument(client: Client, name: str) -> Answer[Origin]:
@@ -21,12 +21,19 @@ def argument(client: Client, name: str) -> Answer[Origin]:
         return Answer((), [Gap("no-callers", client.node)])
     found: list[Answer[Origin]] = []
     for call in client.calls:
-        if value := keyword(call, name):
-            given = ask.origins(value)
-            found = [*found, given] if given.may(is_absent) else [given]
-        else:
-            found += [ask.origins(each.value, (name,)) for each in call.keywords if not each.arg]
+        given = passed_as(call, name)
+        replaces = any(each.arg == name for each in ask.invocation(call).keywords) and not given.may(is_absent)
+        found = [given] if replaces else [*found, given]
     return union(found)
+
+
+def passed_as(call: ast.Call, name: str, path: Path = ()) -> Answer[Origin]:
+    """What a call may be given for a keyword, also through `**options` or a `functools.partial`."""
+    keywords = ask.invocation(call).keywords
+    if written := [each.value for each in keywords if each.arg == name]:
+        is_empty = bool(path) and ask.origins(written[-1]).must(lambda each: each.is_none)
+        return Answer() if is_empty else ask.origins(written[-1], path)
+    return union(ask.origins(each.value, (name, *path)) for each in keywords if not each.arg)
 
 
 def setting(client: Client, name: str, module: Module) -> Answer[Origin]:
@@ -34,12 +41,15 @@ def setting(client: Client, name: str, module: Module) -> Answer[Origin]:
 
     A client that is built has one setting that can be assigned, `base_url`. The SDK's module has many.
     """
-    found = [argument(client, name)]
-    if name == "base_url" or not client.calls:
-        for write in _writes(module.program, client.calls, name):
-            if module_of(write) is module or not module_of(write).is_test:
-                found.append(ask.origins(write).where(lambda each: not each.name.endswith(f".{name}")))
-    return union(found).where(lambda each: not is_absent(each))
+    later = [assigned(client, name, module)] if name == "base_url" or not client.calls else []
+    return union([argument(client, name), *later]).where(lambda each: not is_absent(each))
+
+
+def assigned(client: Client, name: str, module: Module) -> Answer[Origin]:
+    """What code that can run with `module` assigns to an attribute of a client."""
+    writes = _writes(module.program, client.calls, name)
+    own = (each for each in writes if module_of(each) is module or not module_of(each).is_test)
+    return union(map(ask.origins, own)).where(lambda each: not each.name.endswith(f".{name}"))
 
 
 @remembered

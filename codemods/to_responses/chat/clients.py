@@ -47,6 +47,10 @@ class Client(NamedTuple):
     def is_sdk(self) -> bool:
         return self.kind in ("openai", "azure")
 
+    def is_given(self, name: str) -> bool:
+        """Whether a keyword is written where the client is made."""
+        return any(each.arg == name for call in self.calls for each in ask.invocation(call).keywords)
+
     @property
     def built_at(self) -> ast.AST:
         return self.calls[0] if self.calls else self.node

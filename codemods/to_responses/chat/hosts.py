@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from to_responses.chat import environment
-from to_responses.chat.client_settings import argument, setting
+from to_responses.chat.client_settings import argument, assigned, setting
 from to_responses.chat.clients import Client
 from to_responses.chat.environment import Value
 from to_responses.chat.requests import is_absent
@@ -15,7 +15,6 @@ from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, place
-from to_responses.python.source.shapes import keyword
 
 BASE_URL = "OPENAI_BASE_URL"
 _OPENAI = re.compile(r"([\w-]+\.)?api\.openai\.com")
@@ -64,6 +63,8 @@ def hosts(module: Module, client: Client) -> list[Host]:
     names = ["base_url", *["azure_endpoint"] * (client.kind == "azure"), *["api_base"] * (not client.calls)]
     found = [each for name in names for each in _values(client, setting(client, name, module))]
     found = [each for each in found if each.text != f"{{{BASE_URL}}}"]
+    if client.calls:
+        found += _values(client, assigned(client, "_base_url", module))
     if client.kind != "azure":
         found += [each._replace(text=UNSEEN) for each in _values(client, setting(client, "provider", module))]
         found += [] if _is_surely_given(client) else environment.values(module, BASE_URL)
@@ -71,7 +72,7 @@ def hosts(module: Module, client: Client) -> list[Host]:
 
 
 def _is_surely_given(client: Client) -> bool:
-    is_written = any(keyword(call, "base_url") for call in client.calls)
+    is_written = client.is_given("base_url")
     return is_written and not argument(client, "base_url").may(lambda each: is_absent(each) or each.name == BASE_URL)
 
 
@@ -97,4 +98,5 @@ def turns_to_azure(module: Module, client: Client) -> Value | None:
         return None
     kinds = [*_values(client, setting(client, "api_type", module))] or environment.values(module, "OPENAI_API_TYPE")
     signs = kinds or _values(client, setting(client, "azure_endpoint", module))
+    signs = signs or environment.values(module, "AZURE_OPENAI_ENDPOINT")
     return next((each for each in signs if each.text not in ("openai", "open_ai")), None)

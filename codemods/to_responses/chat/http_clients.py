@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from to_responses.chat.client_settings import setting
+from to_responses.chat.client_settings import passed_as, setting
 from to_responses.chat.clients import Client
 from to_responses.chat.requests import is_absent
 from to_responses.python.flow import ask, classes
@@ -14,7 +14,7 @@ from to_responses.python.index.module import Module, in_test
 from to_responses.python.index.program import Program
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, Function, parent
-from to_responses.python.source.shapes import keyword, last_name, passed_to
+from to_responses.python.source.shapes import last_name, passed_to
 
 _HTTP = ("httpx", "httpx2")
 _CLIENTS = {
@@ -40,13 +40,14 @@ _SAME_IN_BOTH = {
 }  # fmt: skip
 _KEYWORDS: dict[str, Path] = {"transport": (), "auth": (), "mounts": (SOME,), "event_hooks": (SOME, EACH)}
 """The keywords of an HTTP client that take code, and where in their values it is."""
-_PARTS = ("event_hooks", "_event_hooks", "_transport", "_mounts")
+_HOOKS = ("event_hooks", "_event_hooks")
+_PARTS = ("_transport", "_mounts", "send")
 
 
 def watchers(module: Module, client: Client) -> Answer[ast.AST]:
     """The hooks and transports that can tell Chat from Responses. A gap is one that is out of view."""
     given = setting(client, "http_client", module)
-    if (client.calls or client.built_elsewhere) and not any(keyword(call, "http_client") for call in client.calls):
+    if (client.calls or client.built_elsewhere) and not client.is_given("http_client"):
         # Options from out of view are settings, and no sign of a hook.
         given = Answer(each for each in given.in_view if each.kind == "instance" or each.name in _CLIENTS)
     own = _outside_tests(given)
@@ -63,16 +64,10 @@ def _outside_tests(found: Answer[Origin]) -> Answer[Origin]:
 def _in_http_client(made: Origin) -> Answer[ast.AST]:
     if made.name not in _CLIENTS or not isinstance(made.node, ast.Call):
         return _in_part(made)
-    parts = union(_given(made.node, name, path) for name, path in _KEYWORDS.items())
+    parts = union(passed_as(made.node, name, path) for name, path in _KEYWORDS.items())
     # httpx copies the containers that it is given.
     parts = Answer(parts.in_view, (gap for gap in parts.gaps if (gap.why, gap.node) != ("passed", made.node)))
     return _outside_tests(parts).then(_in_part)
-
-
-def _given(call: ast.Call, name: str, path: Path) -> Answer[Origin]:
-    if value := keyword(call, name):
-        return ask.origins(value, path) if ask.origins(value).may(lambda each: not each.is_none) else Answer()
-    return union(ask.origins(each.value, (name, *path)) for each in call.keywords if not each.arg)
 
 
 def _in_part(part: Origin) -> Answer[ast.AST]:
@@ -133,10 +128,11 @@ def _sends(call: ast.Call) -> bool:
 @remembered
 def _parts_touched(program: Program) -> list[ast.Attribute]:
     """Each `x.event_hooks` and the like, through which a hook can be added to a client that is already built."""
-    paths = {path for name in _PARTS for path in program.having("outside_attributes", name)}
+    paths = {path for name in _HOOKS for path in program.having("outside_attributes", name)}
+    paths |= {path for name in _PARTS for path in program.having("outside_written", name)}
     modules = program.modules(sorted(path for path in paths if not program.is_test(path)))
-    found = (each for module in modules for name in _PARTS for each in module.attributes.get(name, ()))
-    return [each for each in found if "hooks" in each.attr or isinstance(each.ctx, ast.Store)]
+    found = (each for module in modules for name in (*_HOOKS, *_PARTS) for each in module.attributes.get(name, ()))
+    return [each for each in found if each.attr in _HOOKS or isinstance(each.ctx, ast.Store)]
 
 
 def _added_later(part: ast.Attribute, built: set[ast.AST]) -> Answer[ast.AST]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from to_responses.chat.clients import Client, client_from
 from to_responses.chat.sites import Site
 from to_responses.python.flow import ask
+from to_responses.python.flow.values import Origin
 from to_responses.python.index.facts import Facts
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
@@ -17,6 +18,8 @@ from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, is_annotation, last_name, passed_to, string
 
 _METHODS = ("create", "acreate", "parse", "stream")
+_BELOW = ("post", "request", "__init__", "OpenAI", "AsyncOpenAI", "AzureOpenAI", "AsyncAzureOpenAI")
+"""What both APIs go through."""
 _OWNERS = ("completions", "Completions", "AsyncCompletions", "ChatCompletion")
 _CLASS = re.compile(
     r"openai\.(resources\.(beta\.)?chat\.(completions\.)*(Async)?Completions|(api_resources\.)?ChatCompletion)"
@@ -41,13 +44,14 @@ class SdkPatch(NamedTuple):
 
     @property
     def covers_responses(self) -> bool:
-        """Whether the same file seems to patch Responses too."""
+        """Whether the patch lies below both APIs, or its file seems to patch Responses too."""
         module = module_of(self.node)
         facts = module.whole.facts(module.path)
         named = any("resources.responses" in each for each in facts.naming_strings)
         stores = (each for name in _METHODS for each in module.attributes.get(name, ()))
         assigned = any(isinstance(each.ctx, ast.Store) and last_name(each.value) == "responses" for each in stores)
-        return named or assigned or not facts.names.isdisjoint(("Responses", "AsyncResponses"))
+        is_below = isinstance(self.node, ast.Attribute) and self.node.attr in _BELOW
+        return is_below or named or assigned or not facts.names.isdisjoint(("Responses", "AsyncResponses"))
 
     def reaches(self, site: Site, clients: list[Client]) -> bool:
         if not site.old and self._is_for_the_old_sdk:
@@ -61,6 +65,7 @@ class SdkPatch(NamedTuple):
 def sdk_patches(program: Program) -> list[SdkPatch]:
     """Those outside tests, whose patches are test doubles."""
     paths = {path for word in (*_OWNERS, "chat") for path in program.naming(word) if _may_patch(program.facts(path))}
+    paths.update(path for name in _BELOW for path in program.having("outside_written", name))
     own = (path for path in paths if not program.is_test(path) and not is_plugin(path, program.facts(path)))
     modules = program.modules(sorted(own))
     return [each for module in modules for each in _patches_in(module)]
@@ -86,11 +91,19 @@ def _patches_in(module: Module) -> list[SdkPatch]:
 
 
 def _assigned(module: Module) -> Iterator[SdkPatch]:
-    """`client.chat.completions.create = wrapper`, or the same for the class, the resource or `chat`."""
+    """`client.chat.completions.create = wrapper`, or the same for the class, the resource, `chat` or what is below."""
+    for store in (each for name in _BELOW for each in module.attributes.get(name, ())):
+        owner = isinstance(store.ctx, ast.Store) and ask.objects(store.value).example(_is_from_the_sdk)
+        if owner:
+            yield SdkPatch(store, store.value if owner.name.endswith("()") else None)
     for name in (*_METHODS, "completions", "chat"):
         for store in module.attributes.get(name, ()):
             if isinstance(store.ctx, ast.Store):
                 yield from _patch_of(store, store.value, name)
+
+
+def _is_from_the_sdk(origin: Origin) -> bool:
+    return origin.kind == "external" and origin.name.partition(".")[0] == "openai"
 
 
 def _patch_of(node: ast.AST, owner: ast.expr, name: str) -> Iterator[SdkPatch]:
@@ -99,6 +112,9 @@ def _patch_of(node: ast.AST, owner: ast.expr, name: str) -> Iterator[SdkPatch]:
         if found.example(lambda each: each and each.is_sdk):
             yield SdkPatch(node, owner)
         return
+    match owner:
+        case ast.Call(func=ast.Name(id="type"), args=[resource]) | ast.Attribute(attr="__class__", value=resource):
+            yield from (SdkPatch(node) for _ in _patch_of(node, resource, name))
     for each in ask.origins_until(owner, module_of(owner).attributes.get("completions", ())).in_view:
         match each.node:
             case ast.Attribute(attr="completions", value=ast.Attribute(attr="chat", value=client)):

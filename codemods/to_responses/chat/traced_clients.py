@@ -10,7 +10,7 @@ from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import in_test
 from to_responses.python.names import narrowing
 from to_responses.python.names.branches import never_reaches
-from to_responses.python.source.shapes import alternatives
+from to_responses.python.source.shapes import alternatives, keyword
 
 _KEEPERS = (
     "streamlit.", "chainlit.", "flask.", "quart.", "fastapi.", "starlette.", "django.", "contextvars.", "threading.",
@@ -28,7 +28,8 @@ class _Stops:
 
     def __contains__(self, node: object) -> bool:
         if isinstance(node, ast.Call):
-            return isinstance(node.func, ast.Attribute) and node.func.attr == "with_options"
+            method = node.func.attr if isinstance(node.func, ast.Attribute) else ""
+            return method == "with_options" or (method == "copy" and bool(node.keywords) and not keyword(node, "deep"))
         if not isinstance(node, ast.Attribute) or not isinstance(node.ctx, ast.Store) or classes.own_class(node.value):
             return False
         owners = ask.objects(node.value)

@@ -8,9 +8,8 @@ from to_responses.chat.clients import Client, Kind, kinds_named
 from to_responses.python.flow import classes
 from to_responses.python.flow.answers import Gap
 from to_responses.python.index.module import module_of
-from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import alternatives, keyword
+from to_responses.python.source.shapes import alternatives
 
 
 def is_cut(gap: Gap) -> bool:
@@ -24,9 +23,9 @@ def assumed_clients(receiver: ast.expr, traced: list[Client], gaps: list[Gap]) -
     if not gaps or any(map(is_cut, untyped)):
         return None
     built, look_alikes = built_clients.sdk_clients(module.program), built_clients.look_alike_files(module.program)
-    has_other_hosts = any(each not in traced and keyword(call, "base_url") for each in built for call in each.calls)
+    has_other_hosts = any(each not in traced and each.is_given("base_url") for each in built)
     if (traced and look_alikes) or ((traced or not untyped) and has_other_hosts):
-        return _among_vendors(module.program, traced, gaps)
+        return _among_vendors(receiver, traced, gaps)
     if untyped and look_alikes:
         return None
     built_kinds = {each.kind for each in built}
@@ -42,18 +41,20 @@ def assumed_clients(receiver: ast.expr, traced: list[Client], gaps: list[Gap]) -
     return [Client("openai", gaps[0].node, built_elsewhere=True)] if is_for_openai else None
 
 
-def _among_vendors(program: Program, traced: list[Client], gaps: list[Gap]) -> list[Client] | None:
+def _among_vendors(receiver: ast.expr, traced: list[Client], gaps: list[Gap]) -> list[Client] | None:
     """In code for several vendors, a client is of the kind that it replaces or is annotated as, at an unknown host.
 
     That is only taken on trust while no other SDK's client is loose in the project.
     """
+    program = module_of(receiver).program
     inside = [gap for gap in gaps if not is_outside(gap.why)]
     is_fetched = not all(map(_is_at_the_holder, inside))
 
     def is_loose(value: ast.AST) -> bool:
         if not inside or (not is_fetched and built_clients.stays_in_its_object(value)):
             return False
-        return isinstance(value, ast.ClassDef) or built_clients.aliases(value) is None
+        aliases = None if isinstance(value, ast.ClassDef) else built_clients.aliases(value)
+        return aliases is None or receiver in aliases
 
     built = built_clients.sdk_clients(program)
     loose = [each for each in built if each.calls and is_loose(each.built_at)]

@@ -1,4 +1,4 @@
-"""What env files, Dockerfiles and Compose files give an environment variable."""
+"""What env files, Dockerfiles, Compose files and start scripts give an environment variable."""
 
 import io
 import json
@@ -15,6 +15,7 @@ _ENV = re.compile(r"\.?env([._-][\w.-]+)?|[\w.-]+\.env([._-][\w.-]+)?|\.envrc|\.
 _NOT_ENV = re.compile(r".*\.([cm]?[jt]sx?|json|md|rst|html|toml|ya?ml|png|jpe?g|svg|pyc|pyi|go|rs|h|c|zip|gz)")
 _DOCKERFILE = re.compile(r"(?i)(.*\.)?(docker|container)file([._-].*)?")
 _COMPOSE = re.compile(r"(.*[._-])?compose([._-].*)?\.ya?ml")
+_SCRIPT = re.compile(r".*\.(sh|bash)|Procfile|Makefile")
 _EXAMPLE = re.compile(r"example|sample|template|dist")
 
 
@@ -49,6 +50,8 @@ def _parser(path: str) -> Callable[[str, str], Pairs] | None:
     name = posixpath.basename(path)
     if _COMPOSE.fullmatch(name):
         return _in_compose_file
+    if _SCRIPT.fullmatch(name):
+        return _in_script
     if _NOT_ENV.fullmatch(name):
         return None
     return _in_dockerfile if _DOCKERFILE.fullmatch(name) else _in_env_file if _ENV.fullmatch(name) else None
@@ -100,6 +103,11 @@ def _in_compose_file(text: str, variable: str) -> Pairs:
             nodes += [value for _, value in node.value if value not in nodes]
         else:
             nodes += [each for each in node.value if each not in nodes]
+
+
+def _in_script(text: str, variable: str) -> Pairs:
+    lines = (line for line in text.splitlines() if not re.match(r"\s*(#|@?echo\b|printf\b)", line))
+    return _in_command("\n".join(lines))
 
 
 def _in_command(command: str) -> Pairs:

@@ -17,7 +17,7 @@ from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer, union
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import Module, place
-from to_responses.python.source.shapes import keyword, string
+from to_responses.python.source.shapes import string
 from to_responses.rules.base import Draft, Reason
 
 _ADVICE = "If your deployment serves Responses, rerun with --accept azure."
@@ -112,7 +112,7 @@ def _check_deployment(draft: Draft, client: Client) -> bool:
     # Before SDK 2, a copy made by `with_options` keeps the deployment in its URL.
     if not deployments.may() or (len(client.calls) == 1 and _is_the_model(site, deployments)):
         return False
-    is_seen = deployments.example(lambda each: each.kind != "external") or keyword(client.calls[0], "azure_deployment")
+    is_seen = deployments.example(lambda each: each.kind != "external") or client.is_given("azure_deployment")
     draft.hold(DEPLOYMENT if is_seen else UNSEEN_DEPLOYMENT, node, place=place(node))
     return True
 
