@@ -58,8 +58,10 @@ PROJECTS = {
     "listed modules": (
         {"app/__init__.py": "", "app/jobs/__init__.py": "", "app/jobs/a.py": LONG, "main.py": LISTS},
         "app",
-        {"app/jobs/a.py": "app."},
+        {"app/jobs/a.py": ".."},
     ),
+    "a serverless handler": ({"api/a.py": LONG, "serverless.yml": "handler: api/a.ask"}, "api", {"api/a.py": ". "}),
+    "a function on Vercel": ({"api/a.py": LONG, "vercel.json": "{}"}, INLINE, {}),
     "script metadata": ({"a.py": "# /// script\n# ///\n" + LONG}, INLINE, {}),
     "copied by name": ({"a.py": LONG, "Dockerfile": "COPY requirements.txt a.py ./"}, INLINE, {}),
     "copied with the rest": ({"a.py": LONG, "Dockerfile": "COPY a.py .\nCOPY . /app"}, "", {"a.py": ""}),

@@ -64,3 +64,12 @@ def test_a_shared_cause_is_marked_once_and_its_marker_goes_with_the_last_call(tm
     assert new["hosts.py"].count("TODO(to-responses): endpoint:") == 1
     assert new["app.py"].count("# TODO(to-responses): endpoint: See client in hosts.py.\n") == 2
     assert changed(tmp_path, {}, accept=["endpoint"])["hosts.py"] == files["hosts.py"]
+
+
+def test_strict_rules_are_silenced_on_our_own_lines_alone(tmp_path):
+    rules = {"ruff.toml": '[lint]\nselect = ["FIX", "ANN401", "RUF100", "T201"]'}
+    read = "print(client.chat.completions.create(messages=json.loads(input())).choices[0].message.content)\n"
+    new = changed(tmp_path, {**rules, "app.py": f"import json\n\n{HEAD}{HELD}{read}"})
+    assert [line[-14:] for line in new["app.py"].splitlines() if "noqa" in line] == ["# noqa: FIX002"]
+    assert new["responses_helpers.py"].startswith("# ruff: noqa: ANN401\n")
+    assert "#" not in changed(tmp_path, {}, accept=["seed"])["app.py"]

@@ -115,6 +115,7 @@ def test_a_result_that_parses_and_does_not_compile_is_refused(rewrite):
         ("f(a=1, b=2)", "f(a=1, c=3)"),
         ("f(b=2, a=1)", "f(a=1, c=3)"),
         ("f(b=2)", "f(c=3)"),
+        ("f(b=2, **more)", "f(c=3, **more)"),
         ("f(\n  a=1,  # One.\n  b=2,  # Two.\n)", "# Two.\nf(\n  a=1,  # One.\n  c=3,\n)"),
         ("f(\n  b=2,\n  a=1  # One.\n)", "f(\n  a=1,  # One.\n  c=3\n)"),
         ("f(b=2,\n  a=1)", "f(a=1,\n  c=3)"),

@@ -13,9 +13,10 @@ def for_azure(method: _METHOD) -> _METHOD:
     client = getattr(getattr(bound, "__self__", None), "_client", None)
     if client is None or not isinstance(getattr(client, "default_query", None), dict):
         return method
-    root, _, path = str(client.base_url).partition("openai/deployments/")  # part: deployment, url
+    path = str(client.base_url).partition("openai/deployments/")[2]  # part: deployment, url
     if path and bound is method and not getattr(client, "_azure_deployment", None):  # part: url
-        moved = client.with_options(base_url=root + "openai")
+        root = str(client.base_url).removesuffix(f"/deployments/{path}")
+        moved = client.with_options(base_url=root)
         send = getattr(moved.responses, send.__name__)
 
     def call(**options: Any) -> Any:

@@ -13,7 +13,7 @@ from to_responses.planning import styles
 from to_responses.project.conventions import Conventions
 from to_responses.project.document import read_document
 from to_responses.python.flow.enumeration import has_listed_members
-from to_responses.python.index.module import Module
+from to_responses.python.index.module import Module, scope_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.parsing import compile_errors
 from to_responses.rewrite import import_order, imports
@@ -90,8 +90,8 @@ def render(
             if path not in shared and ((file.need.symbols and not home) or file.is_outdated):
                 written.update(file.define(styles.inline(file.module, conventions), uses_them=not home).sources)
             new[path] = file.render()
-    code = {path: data for path, data in new.items() if path not in files or files[path].changes_code}
-    return {**new, **laid_out(program, conventions, code)}, written
+    only_marked = {path for path, file in files.items() if not file.changes_code}
+    return laid_out(program, conventions, new, only_marked), written
 
 
 def rewritten(module: Module, changes: Changes) -> FileChange:
@@ -171,12 +171,15 @@ class FileRewrite:
         package, dot, name = home.source.rpartition(".")
         package += dot * (not package.strip("."))
         is_qualified = has_listed_members(self.module)
+        earlier = _imported_either_way(self.module) if home.as_script else {}
         for helper in (each.name for each in self.need.symbols):
-            if is_qualified:
+            if local[helper] in earlier:
+                self._helpers[helper] = earlier[local[helper]]
+            elif is_qualified:
                 self._helpers[helper] = f"{names.name(package, name)}.{local[helper]}"
             else:
                 self._helpers[helper] = names.name(home.source, local[helper], *spellings(helper))
-        if home.as_script:
+        if home.as_script and names.sources:
             line = names.line(package if is_qualified else home.source)
             block = _EITHER_WAY.format(line, line.replace("from . ", "").replace("from .", "from "))
             leading = imports.leading_imports(self.module, self.need.before)
@@ -235,6 +238,17 @@ class FileRewrite:
             self.module,
             self.module.document.render(edits(self._regions, operations, lambda each: local.get(each, each.name))),
         )
+
+
+def _imported_either_way(module: Module) -> dict[str, str]:
+    """The helpers that an earlier run imported under `if __package__:`, and their names here."""
+    found = (each for each in module.imports if getattr(each, "module", "") == MODULE_NAME and each.col_offset)
+    return {
+        alias.name: alias.asname or alias.name
+        for each in found
+        if scope_of(each) is module.scope
+        for alias in each.names
+    }
 
 
 def _compiled(module: Module, data: bytes) -> bytes:

@@ -13,6 +13,7 @@ from to_responses.project.tree import Project
 
 DEFAULT_LINE_LENGTH = 88
 RUFF_FILES = (".ruff.toml", "ruff.toml", "pyproject.toml")
+_RULE_KEYS = ("lint", "select", "extend-select")
 _LINE_LENGTHS = (
     (".ruff.toml", "line-length"),
     ("ruff.toml", "line-length"),
@@ -49,6 +50,10 @@ class Conventions:
         """The oldest version that the project allows, if it says."""
         versions = (_LOWEST_VERSION.search(str(each)) for each in self._settings(path, _VERSIONS))
         return next(((3, int(each[1])) for each in versions if each), None)
+
+    def uses_ruff(self, path: str) -> bool:
+        tables = (("pyproject.toml", "tool.ruff"), *((name, key) for name in RUFF_FILES[:2] for key in _RULE_KEYS))
+        return any(self._settings(path, tables))
 
     def black(self, path: str) -> dict[str, Any]:
         """Black's settings."""

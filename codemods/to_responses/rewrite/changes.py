@@ -4,6 +4,7 @@ import ast
 import builtins
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.source.nodes import Function, parent
@@ -86,8 +87,11 @@ class Changes:
         self.change(op.Respell(string, word, (new,)))
 
     def add(self, container: Container | Function, item: Code | str, first: bool = False) -> None:
-        before = next(iter(members(container)), None) if first and isinstance(container, Container) else None
-        self.change(op.Add(container, _as_code(item), before))
+        """An item goes last, but ahead of a call's final `**options`."""
+        found = members(container) if isinstance(container, Container) else []
+        if not first:
+            found = list(takewhile(lambda each: isinstance(each, ast.keyword) and not each.arg, reversed(found)))[::-1]
+        self.change(op.Add(container, _as_code(item), next(iter(found), None)))
 
     def replace_item(self, member: ast.AST, *items: Code | str) -> None:
         """`member` is an argument, a keyword, an element, a dict's value or an imported name."""

@@ -4,7 +4,7 @@ import ast
 import sys
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from to_responses.python.index.module import Module
 from to_responses.python.source.nodes import parent
@@ -39,7 +39,7 @@ def head(
     """
     sources = []
     for source in names.sources:
-        if aliases := [each for each in names.existing(source) if each.name != "*"]:
+        if aliases := [each for each in names.existing(source) if source and each.name != "*"]:
             yield from (_added(aliases, name) for name in names.spelled(source))
         else:
             sources.append(source)
@@ -59,9 +59,17 @@ def head(
         for own, group in groupby(sources, section):
             yield from _placed(module, leading, own, {source: names.line(source) for source in group})
         if definitions:
-            yield below(leading[-1], definitions)
+            yield below(_before_definitions(module, leading[-1], names.first_use), definitions)
     elif sources or definitions:
         yield at_top(module, block(names, sources), definitions)
+
+
+def _before_definitions(module: Module, last_import: ast.stmt, first_use: int) -> ast.stmt:
+    """The end of a file's opening constants and set-up, if functions follow and no helper is needed there."""
+    rest = neighbours(last_import, 1)
+    opening = list(takewhile(lambda each: not hasattr(each, "decorator_list"), rest))
+    is_in_time = opening and len(opening) < len(rest) and module.text.span(opening[-1]).end <= first_use
+    return opening[-1] if is_in_time else last_import
 
 
 def block(names: Imports, sources: Sequence[str]) -> str:

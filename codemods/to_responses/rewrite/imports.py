@@ -17,7 +17,7 @@ class Imports:
 
     def __init__(self, module: Module | None, before: int = 0, leaving: Collection[ast.alias] = ()) -> None:
         self.module = module
-        self.before = before
+        self.before = self.first_use = before
         self.wanted: dict[str, dict[str, str]] = defaultdict(dict)
         self.taken: set[str] = set(module.names) if module else set()
         self.leaving = list(leaving)
@@ -60,9 +60,12 @@ class Imports:
 
     def existing(self, source: str) -> Iterator[ast.alias]:
         for statement in self.module.tree.body if self.module else ():
-            if not isinstance(statement, ast.ImportFrom) or module_of(statement).text.span(statement).end > self.before:
+            if (
+                not isinstance(statement, ast.Import | ast.ImportFrom)
+                or module_of(statement).text.span(statement).end > self.before
+            ):
                 continue
-            if "." * statement.level + (statement.module or "") == source:
+            if "." * getattr(statement, "level", 0) + (getattr(statement, "module", None) or "") == source:
                 yield from (each for each in statement.names if each not in self.leaving)
 
     def _everywhere(self, alias: ast.alias) -> list[ast.AST]:

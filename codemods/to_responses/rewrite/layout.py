@@ -4,38 +4,53 @@ Ruff runs on copies in a scratch folder, beside copies of the project's settings
 that the files import, which is how it tells the project's imports from others.
 """
 
+import json
 import posixpath
 import re
 import subprocess
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from to_responses.chat.own_helpers import MODULE_NAME
 from to_responses.project.conventions import RUFF_FILES, Conventions
 from to_responses.python.index.files import folders_above
 from to_responses.python.index.program import Program
+from to_responses.rewrite.silencing import Complaint, silenced
 
 _SORT_IMPORTS = ("check", "--select=I", "--fixable=I", "--fix", "--exit-zero")
+_LINT = ("check", "--no-fix", "--no-fix-only", "--exit-zero", "--output-format=json")
 _ROOT = "project"
 _NO_SETTINGS = f'src = ["{_ROOT}", "{_ROOT}/src"]'.encode()
 """Ruff's defaults, for a project with no settings. Ruff would otherwise look for this machine's."""
 
 
-def laid_out(program: Program, conventions: Conventions, new: Mapping[str, bytes]) -> dict[str, bytes]:
+def laid_out(
+    program: Program, conventions: Conventions, new: Mapping[str, bytes], only_marked: Collection[str] = ()
+) -> dict[str, bytes]:
     """The new files again. A step that would change a file's old text, or that ruff refuses, is left out for it."""
     files = {path: data for path, data in new.items() if path.endswith(".py") and _is_utf_8(data)}
-    if not files:
+    coded = [path for path in files if path not in only_marked]
+    linted = [path for path in files if conventions.uses_ruff(path)]
+    if not coded and not linted:
         return dict(new)
     with tempfile.TemporaryDirectory() as folder:
-        scratch = _Scratch(Path(folder), program, files)
-        scratch.run(_SORT_IMPORTS, files)
+        scratch = _Scratch(Path(folder), program, {path: files[path] for path in (*coded, *linted)})
+        scratch.fix(_SORT_IMPORTS, coded)
         with_black = defaultdict(list)
-        for path in files:
+        for path in coded:
             if black := conventions.black(path):
                 with_black[_like_black(black)].append(path)
-        done = {path for command, paths in with_black.items() for path in scratch.run(command, paths)}
-        scratch.run(("format",), sorted(files.keys() - done))
+        done = {path for command, paths in with_black.items() for path in scratch.fix(command, paths)}
+        scratch.fix(("format",), [path for path in coded if path not in done])
+        for path, complaints in scratch.new_complaints(linted).items():
+            old = program.project.sources.get(path)
+            is_ours = old is None or posixpath.basename(path) == f"{MODULE_NAME}.py"
+            text = scratch.files[path].decode()
+            # Lines that end in a lone CR, and a first line that starts with a BOM, take no comment from us.
+            if not re.search("^\ufeff|\r(?!\n)", text):
+                scratch.files[path] = silenced(text, old.decode() if old else None, complaints, is_ours).encode()
     return {**new, **scratch.files}
 
 
@@ -73,41 +88,52 @@ class _Scratch:
         for path, data in files.items():
             self._write("new", path, data)
 
+    def _file(self, side: str, path: str) -> Path:
+        return self._folder / side / _ROOT / path
+
     def _write(self, side: str, path: str, data: bytes) -> None:
-        file = self._folder / side / _ROOT / path
+        file = self._file(side, path)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(data)
 
-    def run(self, command: tuple[str, ...], paths: Iterable[str]) -> set[str]:
-        """Apply a command to the files whose old text it leaves alone, and give those."""
+    def _run(self, command: Sequence[str], paths: Sequence[str]) -> dict[str, bytes] | None:
+        """What ruff prints on each side, or None if it fails."""
         from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 
-        paths = list(paths)
-        for path in paths:
-            self._write("new", path, self.files[path])
-            if path in self._old:
-                self._write("old", path, self._old[path])
-        runs = [
-            subprocess.Popen(
-                [find_ruff_bin(), *command, "--no-cache", "--quiet", "--", *chosen],
-                cwd=self._folder / side / _ROOT,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-            )
-            for side, chosen in (("old", [each for each in paths if each in self._old]), ("new", paths))
-            if chosen
+        printed = {}
+        for side, texts in (("old", self._old), ("new", self.files)):
+            if chosen := [path for path in paths if path in texts]:
+                for path in chosen:
+                    self._write(side, path, texts[path])
+                arguments = [find_ruff_bin(), *command, "--no-cache", "--quiet", "--", *chosen]
+                done = subprocess.run(
+                    arguments, cwd=self._file(side, ""), stdin=subprocess.DEVNULL, capture_output=True
+                )
+                if done.returncode:
+                    return None
+                printed[side] = done.stdout
+        return printed
+
+    def fix(self, command: Sequence[str], paths: Sequence[str]) -> list[str]:
+        """Apply a command to the files whose old text it leaves alone, and give those."""
+        if self._run(command, paths) is None:
+            return []
+        clean = [
+            each for each in paths if each not in self._old or self._file("old", each).read_bytes() == self._old[each]
         ]
-        statuses = [each.wait() for each in runs]
-        if any(statuses):
-            return set()
-        clean = {
-            each
-            for each in paths
-            if each not in self._old or (self._folder / "old" / _ROOT / each).read_bytes() == self._old[each]
-        }
-        self.files.update({path: (self._folder / "new" / _ROOT / path).read_bytes() for path in clean})
+        self.files.update({path: self._file("new", path).read_bytes() for path in clean})
         return clean
+
+    def new_complaints(self, paths: Sequence[str]) -> dict[str, list[Complaint]]:
+        """What the project's own rules find in each file, of the kinds that they did not find in it before."""
+        found: dict[str, dict[str, list[Complaint]]] = {"old": defaultdict(list), "new": defaultdict(list)}
+        for side, printed in (self._run(_LINT, paths) or {}).items():
+            for each in json.loads(printed or "[]"):
+                path = Path(each["filename"]).relative_to(self._file(side, "").resolve()).as_posix()
+                found[side][path] += [Complaint(each["code"], each["noqa_row"])] if each["noqa_row"] else []
+        known = {(path, each.code) for path, complaints in found["old"].items() for each in complaints}
+        new = {path: [each for each in every if (path, each.code) not in known] for path, every in found["new"].items()}
+        return {path: complaints for path, complaints in new.items() if complaints}
 
 
 def _readable(program: Program, path: str) -> bytes:

@@ -53,12 +53,16 @@ def _escaped(node: ast.AST, message: str) -> str:
     return re.sub(r"coding(?=[:=])", "coding ", "".join(safe))
 
 
+def is_marker_line(line: str) -> bool:
+    return _MARKER.match(line.lstrip()) is not None
+
+
 def _markers(module: Module) -> list[Marker]:
     text = module.text
     found: list[Marker] = []
     goes_on = False
     for comment in text.comments(Span(0, len(text.code))) if PREFIX in text.code else ():
-        written, line = text[comment].rstrip(), text.line_of(comment.start)
+        written, line = text[comment].partition("  # noqa")[0].rstrip(), text.line_of(comment.start)
         if not text.starts_line(comment.start):
             continue
         if first := _MARKER.match(written):

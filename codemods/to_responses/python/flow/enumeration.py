@@ -12,7 +12,7 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, scope_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import called, last_name, string
+from to_responses.python.source.shapes import called, is_argument_of, last_name, string
 
 _PACKAGE_WALKS = ("iter_modules", "walk_packages")
 _LISTINGS = ("listdir", "scandir", "iterdir", "glob", "rglob", "iglob", "walk", *_PACKAGE_WALKS)
@@ -148,4 +148,5 @@ def _is_iterated(namespace: ast.Call) -> bool:
     above = parent(namespace)
     if last_name(namespace.func) != "globals" and scope_of(namespace).frame.outer:
         return False
-    return not isinstance(above, ast.Subscript | ast.Compare) and last_name(above) != "get"
+    is_lookup = isinstance(above, ast.Subscript | ast.Compare | ast.keyword) or last_name(above) in ("get", "update")
+    return not is_lookup and not is_argument_of(namespace, "exec", "eval", "format_map")

@@ -61,8 +61,9 @@ def _own_roots(program: Program, path: str) -> set[str]:
     key, naming = module_key(path), b"".join(program.contents[each] for each in program.graph.naming(path))
     texts = naming.decode(errors="replace") + "".join(_launchers(program).values())
     for root in folders_above(key)[1:]:
-        dotted = re.escape(key.removeprefix(root).strip("/").replace("/", "."))
-        if re.search(rf"(?<![\w./]){dotted}\b", texts):
+        below = re.escape(key.removeprefix(root).strip("/"))
+        # A serverless handler is named as `folder/file.function`.
+        if re.search(rf"(?<![\w./])(?:{below.replace('/', '[.]')}\b|{below}\.(?!py)\w)", texts):
             found.add(root)
     return found
 
@@ -111,10 +112,20 @@ def ships_alone(module: Module) -> bool:
         module.document.is_notebook
         or not name.endswith((".py", ".pyw"))
         or re.search(r"(?m)^# /// script$", module.text.code) is not None
+        or _is_loaded_from_elsewhere(module)
         or (name in _copied_by_name(program) and name != "__init__.py")
         or any(program.facts(path).names & _LOADS_A_PATH for path in program.graph.naming(module.path))
         or (not program.files.is_package(folder) and _is_installed_as_a_module(program, module.path))
     )
+
+
+def _is_loaded_from_elsewhere(module: Module) -> bool:
+    """Vercel's functions, and tests under pytest's `importlib` mode, do not have their own folder on the path."""
+    program, folder = module.whole, posixpath.dirname(module.path)
+    if module.is_test:
+        return any(re.search(r"import-mode\W+importlib", text) for text in _launchers(program).values())
+    settings = posixpath.join(posixpath.dirname(folder), "vercel.json")
+    return posixpath.basename(folder) == "api" and settings in program.project.others
 
 
 def _is_installed_as_a_module(program: Program, path: str) -> bool:

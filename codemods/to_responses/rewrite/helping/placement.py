@@ -112,7 +112,10 @@ def importable(module: Module, before: int, is_usable: Callable[[Home], bool]) -
         own = posixpath.dirname(module.path)
         return [each for each in shown if posixpath.dirname(each.path) != own and is_usable(each)]
     found = [each for each in (*shown, *_shown_by_importers(module)) if is_usable(each)]
-    prefers_relative = any(each.level for each in program.facts(module.path).imports)
+    if program.files.packages_above(module.path):  # A package does not lean on a module that lies outside it.
+        found = [each for each in found if "." in each.source] or found
+    is_unknown = not shown and not program.graph.importers(module.path)
+    prefers_relative = is_unknown or any(each.level for each in program.facts(module.path).imports)
     found.sort(key=lambda home: home.source.startswith(".") != prefers_relative)
     beside = _home(posixpath.dirname(module.path), ".")._replace(as_script=MODULE_NAME)
     return found or ([beside] if is_usable(beside) and not is_page(module) else [])
@@ -198,10 +201,8 @@ def _shown_by_importers(module: Module) -> Iterator[Home]:
 
 
 def is_page(module: Module) -> bool:
-    return (
-        "/pages/" in f"/{posixpath.dirname(module.path)}/"[-7:]
-        and "streamlit" in module.whole.facts(module.path).packages
-    )
+    folder = posixpath.basename(posixpath.dirname(module.path))
+    return folder == "pages" and "streamlit" in module.whole.facts(module.path).packages
 
 
 def _is_started_from(module: Module, root: str) -> bool:
