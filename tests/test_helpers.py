@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from support.projects import write_project
 
 from to_responses.chat.own_helpers import helpers
-from to_responses.helpers import messages, options, results, streams, tools
+from to_responses.helpers import errors, messages, options, results, streams, tools
 from to_responses.standin.scenarios import STREAM_ERROR
 
 USER = {"role": "user", "content": "Hi"}
@@ -86,7 +86,7 @@ def test_answer_text_is_none_only_where_chat_gave_none():
 )
 def test_a_failed_response_raises_what_chat_did(error, raised):
     with pytest.raises(raised) as caught:
-        results.raise_if_failed(response(status="failed", error=error))
+        errors.raise_if_failed(response(status="failed", error=error))
     assert caught.value.code == (error and error["code"])
 
 
@@ -289,11 +289,7 @@ REQUEST = SimpleNamespace(headers={})
 
 
 class Stream(list):
-    closed = False
     response = SimpleNamespace(request=REQUEST)
-
-    def close(self):
-        self.closed = True
 
 
 class AsyncStream(Stream):
@@ -301,13 +297,10 @@ class AsyncStream(Stream):
         for each in self:
             yield each
 
-    async def close(self):
-        self.closed = True
-
 
 @pytest.fixture(params=["", "_async"], ids=["sync", "async"])
 def read(request):
-    """Reads events through a helper or its async twin, which must close the stream however it ends."""
+    """Reads events through a helper or its async twin."""
 
     async def gathered(pieces):
         return [each async for each in pieces]
@@ -315,10 +308,7 @@ def read(request):
     def through(name, events, *args, **keywords):
         stream = (AsyncStream if request.param else Stream)(events)
         pieces = getattr(streams, name + request.param)(stream, *args, **keywords)
-        try:
-            return asyncio.run(gathered(pieces)) if request.param else list(pieces)
-        finally:
-            assert stream.closed
+        return asyncio.run(gathered(pieces)) if request.param else list(pieces)
 
     return through
 
@@ -330,7 +320,7 @@ def test_a_stream_gives_the_events_asked_for_and_may_end_cut(read):
 
 
 def test_text_deltas_are_text_only_with_or_without_commentary(read):
-    opening = [added(message(phase="commentary")), delta("So."), added(message(phase="final_answer"))]
+    opening = [added(message(phase="commentary", id="msg_0")), delta("So."), added(message(phase="final_answer"))]
     events = [*opening, event("response.refusal.delta", delta="No."), delta("a"), COMPLETED]
     assert read("text_deltas", events) == ["So.", "a"]
     assert read("text_deltas", events, commentary=False) == ["a"]
@@ -347,6 +337,7 @@ def test_text_deltas_are_text_only_with_or_without_commentary(read):
             "Bad.",
         ),
         ([event("response.failed", response={"error": None})], None, "ended before"),
+        ([event("response.failed", response={"error": None}), event("error", code="x", message="Late.")], "x", "Late."),
         ([], None, "ended before"),
     ],
 )
@@ -356,11 +347,45 @@ def test_a_stream_that_fails_or_breaks_off_raises(read, helper, ending, code, co
     assert (raised.value.code, raised.value.request) == (code, REQUEST)
 
 
-def test_leaving_a_loop_early_closes_the_stream_and_raises_nothing():
-    stream = Stream([delta("a"), delta("b")])
-    for _ in streams.text_deltas(stream):
-        break
-    assert stream.closed
+def test_commentary_is_given_if_nothing_else_is_said_and_a_repeated_message_is_not(read):
+    remark = [added(message(phase="commentary")), delta("So.")]
+    assert read("text_deltas", [*remark, COMPLETED], commentary=False) == ["So."]
+    assert read("checked_events", [*remark, added(CALL), COMPLETED], commentary=False)[1:3] == [remark[1], added(CALL)]
+    assert read("text_deltas", [*[added(message()), delta("a")] * 2, COMPLETED], commentary=False) == ["a"]
+
+
+def test_a_loop_that_is_left_goes_on_where_it_stopped_and_may_find_nothing():
+    stream = iter([delta("a"), delta("b"), COMPLETED])
+    assert [next(streams.text_deltas(stream), None) for _ in range(4)] == ["a", "b", None, None]
+
+
+@pytest.mark.parametrize("index", [0, None])
+@pytest.mark.parametrize("owners", [("call_1", "call_2"), (None, None)])
+def test_calls_are_told_apart_with_no_usable_output_index(index, owners):
+    events = []
+    for call, owner in zip(("call_1", "call_2"), owners, strict=True):
+        piece = event("response.function_call_arguments.delta", output_index=index, item_id=owner, delta="{}")
+        events += [added({**CALL, "call_id": call}, index), piece]
+    assert [each[0].index for each in map(streams.CallFragments().of, events)] == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("code", "raised"),
+    [
+        ("insufficient_quota", openai.RateLimitError),
+        ("context_length_exceeded", openai.BadRequestError),
+        ("server_error", openai.InternalServerError),
+    ],
+)
+def test_an_error_before_any_output_is_raised_in_chats_class(code, raised):
+    def opened(*events):
+        return SimpleNamespace(_iterator=(each for each in events))
+
+    failure = event("error", code=code, message="No.")
+    with pytest.raises(raised, match=r"No\.") as caught:
+        errors.raise_early_error(opened(added(REASONING), event("response.failed", response={}), failure))
+    assert caught.value.code == code
+    assert list(errors.raise_early_error(opened(delta("a"), failure))._iterator) == [delta("a"), failure]
 
 
 def test_call_fragments_are_numbered_from_zero_and_may_interleave():
@@ -393,6 +418,7 @@ sys.setprofile(lambda frame, *_: ran.add(frame.f_code.co_name))
 from copied.azure import *
 from copied.doubles import *
 from copied.chat_shapes import *
+from copied.errors import *
 from copied.messages import *
 from copied.options import *
 from copied.results import *
@@ -431,8 +457,17 @@ assert next(filter(None, map(CallFragments().of, events)))[0].name == "f"
 assert event_finish_reason(events[-1]) == "tool_calls"
 assert next(checked_steps(create(**calling, stream=True))).tool_calls[0].name == "f"
 
+assert list(chunk_texts(raise_early_error(create(**plain, stream=True)), commentary=False))[0] == ""
+assert parse_unless_cut(OpenAI().responses.with_raw_response.parse(model="m", input="Hi")).output_text
+try:
+    raise_if_failed(SimpleNamespace(status="failed"))
+except APIStatusError as error:
+    assert error.status_code == 502
+
 async def streamed():
     async with AsyncOpenAI() as client:
+        opened = await raise_early_error_async(await client.responses.create(**plain, stream=True))
+        assert [piece async for piece in chunk_texts_async(opened)][-1] is None
         steps = checked_steps_async(await client.responses.create(**plain, stream=True), usage=True)
         assert [step async for step in steps][-1].usage.total_tokens
         return [piece async for piece in text_deltas_async(await client.responses.create(**plain, stream=True))]

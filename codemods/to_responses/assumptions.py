@@ -29,6 +29,10 @@ class Assumption(Enum):
     TOKEN_LIMIT = "A token limit that comes from a setting, a file or an outside caller is 16 or more."
     NO_COMMENTARY = "A request with no tools and no format gets no commentary before its answer."
     BLANK_TEXT = 'Code out of view takes "" as it took None, where a refusal or a filter leaves no text.'
+    UNSEEN_HANDLERS = (
+        "Code out of view does not search an error's words. A framework tells errors apart only by classes that the "
+        "project names."
+    )
 
     @property
     def label(self) -> str:

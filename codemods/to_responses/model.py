@@ -23,6 +23,7 @@ DECISIONS = {
     "message-name": "a participant's name on a message is dropped",
     "token-limit": "a token limit under 16 becomes 16",
     "search-model": "a search model becomes an ordinary model with a required web_search tool",
+    "error-text": "the program may pass on other words for a stream that stops before its end",
     "mocked": "the code moves, and test doubles that cannot be rewritten get markers",
 }
 ACCEPTABLE = {**DECISIONS, "all": "every decision"}

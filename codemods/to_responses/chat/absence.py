@@ -148,4 +148,4 @@ def _is_validated_under_a_handler(alias: ast.AST) -> bool:
     return bool(model) and is_caught(alias, _ValidationError)
 
 
-_ValidationError = type("ValidationError", (ValueError,), {})
+_ValidationError = type("ValidationError", (ValueError,), {"__module__": "pydantic"})

@@ -37,6 +37,8 @@ class Pass:
 
     effects: dict[ast.AST, bool] = field(default_factory=dict)
     evaluated: set[ast.AST] = field(default_factory=set)
+    empty: set[ast.AST] = field(default_factory=set)
+    """The expressions, other than constants, whose value is empty."""
     raises: dict[ast.AST, bool] = field(default_factory=dict)
     """The reads that raise, as of a key that is not there, and whether each surely does."""
     bound: set[str] = field(default_factory=set)

@@ -19,6 +19,7 @@ _FILES = (
     "keywords.py",
     "options.py",
     "streams.py",
+    "errors.py",
     "azure.py",
     "chains.py",
     "doubles.py",

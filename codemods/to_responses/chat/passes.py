@@ -5,20 +5,22 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from to_responses.chat.chunks import DELTA_KEYS, TEXT, Chunk, Pass, Value, dict_test
-from to_responses.chat.results import Access, Loop
+from to_responses.chat.results import Access, Consumer, Loop
+from to_responses.python.flow import ask, catching
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import inside, parent
 from to_responses.python.source.shapes import keyword, last_name, presence_test, string
 
-_ALWAYS_THERE = ("delta", "index", "id", "model", "created")
-_CAUGHT_BY = {"KeyError": "LookupError", "IndexError": "LookupError"}
+_ALWAYS_THERE = ("delta", "index", "id", "model", "created", "object")
+_PRINT = {"builtins.print", "rich.print", "rich.console.Console().print"}
+_WRITE = {"sys.stdout.write", "sys.stderr.write", "builtins.open().write", "io.StringIO().write"}
 
 
 @dataclass
 class Body:
     """A loop's body. `fields` are its reads of a chunk's fields; `parts` are the chunk, choice and delta, by kind."""
 
-    loop: Loop
+    loop: Consumer
     old: bool
     fields: dict[ast.AST, Access] = field(default_factory=dict)
     parts: dict[ast.AST, str] = field(default_factory=dict)
@@ -28,12 +30,7 @@ class Body:
 
     def __getitem__(self, chunk: Chunk) -> Pass:
         if (key := frozenset(chunk.items())) not in self._passes:
-            machine = _Machine(self, chunk)
-            if isinstance(self.loop, ast.comprehension):
-                machine.comprehension(self.loop)
-            else:
-                machine.block(self.loop.body, True)
-            self._passes[key] = machine.result
+            self._passes[key] = _Machine(self, chunk).run()
         return self._passes[key]
 
     def acts_on(self, chunk: Chunk) -> bool:
@@ -47,8 +44,17 @@ class Body:
         return bool(special or stale or this.stands_out or this.counts or this.surely_leaves or uses_none)
 
 
+def pass_over_empty_text(loop: Loop) -> Pass | None:
+    """What a loop over pieces of text does with an empty one."""
+    if not isinstance(loop.target, ast.Name):
+        return None
+    machine = _Machine(Body(loop, old=False), {})
+    machine.bind(loop.target, Value.EMPTY)
+    return machine.run()
+
+
 class _Raised(Exception):
-    def __init__(self, node: ast.AST, error: str) -> None:
+    def __init__(self, node: ast.AST, error: type[Exception]) -> None:
         self.node = node
         self.error = error
 
@@ -64,6 +70,13 @@ class _Machine:
         self.absent: list[Value] = []
         self.attempts: list[tuple[ast.Try, list[ast.ExceptHandler]]] = []
         """The `try` statements that the pass is in, each with the handlers that a read has raised to."""
+
+    def run(self) -> Pass:
+        if isinstance(self.loop, ast.comprehension):
+            self.comprehension(self.loop)
+        elif isinstance(self.loop, ast.For | ast.AsyncFor):
+            self.block(self.loop.body, True)
+        return self.result
 
     def comprehension(self, loop: ast.comprehension) -> None:
         outcomes = []
@@ -89,10 +102,9 @@ class _Machine:
 
     def throw(self, raised: _Raised, surely: bool) -> None:
         self.result.raises[raised.node] = surely
-        names = {raised.error, _CAUGHT_BY.get(raised.error), "Exception", "BaseException"}
         for attempt, reached in reversed(self.attempts):
             for handler in attempt.handlers:
-                if not handler.type or names.intersection(map(last_name, ast.walk(handler.type))):
+                if catching.clause(handler).may_take(catching.lineage(raised.error)):
                     reached.append(handler)
                     return
         self.result.stands_out = True
@@ -201,10 +213,10 @@ class _Machine:
         )
 
     def prints_nothing(self, call: ast.Call) -> bool:
-        silent = (last_name(call.func) == "print" and string(keyword(call, "end")) == "") or last_name(
-            call.func
-        ) == "write"
-        return silent and len(call.args) == 1 and self.value(call.args[0]) is Value.EMPTY
+        silent = _PRINT if string(keyword(call, "end")) == "" else _WRITE
+        if len(call.args) != 1 or not ask.objects(call.func).must(lambda each: each.name in silent):
+            return False
+        return self.value(call.args[0]) is Value.EMPTY
 
     def consume(self, node: ast.AST) -> None:
         """Evaluate something whose value is used, not merely tested."""
@@ -229,6 +241,8 @@ class _Machine:
         value = self.evaluate(node)
         if value in (Value.NONE, Value.EMPTY) and (node in self.body.fields or isinstance(node, ast.Name)):
             self.absent.append(value)
+        if value is Value.EMPTY and not isinstance(node, ast.Constant):
+            self.result.empty.add(node)
         return value
 
     def evaluate(self, node: ast.AST) -> Value:
@@ -282,7 +296,7 @@ class _Machine:
             self.absent.append(Value.NONE)
             return self.value(found.default)
         if missing and found.style != "get":
-            raise _Raised(found.node, "KeyError" if found.style == "key" else "AttributeError")
+            raise _Raised(found.node, KeyError if found.style == "key" else AttributeError)
         if found.name == "delta":
             return self.delta()
         if found.name == "index":
@@ -291,7 +305,7 @@ class _Machine:
 
     def part(self, node: ast.AST) -> Value:
         if isinstance(node, ast.Subscript) and self.value(node.value) is Value.EMPTY:
-            raise _Raised(node, "IndexError")
+            raise _Raised(node, IndexError)
         if isinstance(node, ast.Name) and self.names.get(node.id) is Value.NONE:
             return Value.NONE
         if isinstance(node, ast.NamedExpr | ast.IfExp | ast.BoolOp):

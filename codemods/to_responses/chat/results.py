@@ -22,6 +22,9 @@ WHOLE_ANSWER = ("completion", "choice", "message")
 """The kinds of value that all become the Response itself."""
 
 Loop = ast.For | ast.AsyncFor | ast.comprehension
+Consumer = Loop | ast.Call | ast.YieldFrom
+"""What takes the chunks out of a stream."""
+_TAKE_CHUNKS = {"builtins.list", "builtins.tuple", "builtins.iter", "builtins.next", "itertools.islice"}
 
 
 class Access(NamedTuple):
@@ -65,7 +68,7 @@ class Read:
     use: Use
     kinds: dict[str, None] = field(default_factory=dict)
     sites: dict[Site, None] = field(default_factory=dict)
-    loops: dict[Loop, None] = field(default_factory=dict)
+    loops: dict[Consumer, None] = field(default_factory=dict)
 
     @property
     def node(self) -> ast.AST:
@@ -98,7 +101,7 @@ class _Start(NamedTuple):
     node: ast.AST
     path: Path
     kind: str
-    loop: Loop | None = None
+    loop: Consumer | None = None
     parts: tuple[Part, ...] = ()
 
 
@@ -146,6 +149,22 @@ def loop_over(node: ast.AST) -> Loop | None:
     return above if isinstance(above, Loop) and above.iter is node else None
 
 
+def consumer_of(stream: ast.AST) -> Consumer | None:
+    above, call = parent(stream), passed_to(stream)
+    if call and (shows_the_text(call) or (call.args[:1] == [stream] and ask.external_name(call.func) in _TAKE_CHUNKS)):
+        return call
+    return above if isinstance(above, ast.YieldFrom) else loop_over(stream)
+
+
+def shows_the_text(consumer: Consumer) -> bool:
+    """Streamlit has this method on its module and on every container."""
+    return isinstance(consumer, ast.Call) and last_name(consumer.func) == "write_stream"
+
+
+def is_async(consumer: Consumer) -> bool:
+    return isinstance(consumer, ast.AsyncFor) or bool(getattr(consumer, "is_async", False))
+
+
 def _second_of(target: ast.expr) -> ast.Name | None:
     match target:
         case ast.Tuple(elts=[ast.Name(), ast.Name() as second]):
@@ -163,7 +182,7 @@ class Results:
         self.makers: dict[ast.AST, dict[Site, None]] = defaultdict(dict)
         """The nodes that make a value with a kind, and the calls behind each."""
         self.aliases: dict[ast.AST, dict[Site, None]] = defaultdict(dict)
-        self.aliases_by_loop: dict[Loop, dict[ast.AST, str]] = defaultdict(dict)
+        self.aliases_by_loop: dict[Consumer, dict[ast.AST, str]] = defaultdict(dict)
         """The places that a loop's chunks and their parts pass, with the kind at each."""
         self.by_site: dict[Site, list[Read]] = defaultdict(list)
         self.optional_texts: set[ast.AST] = set()
@@ -198,7 +217,8 @@ class Results:
 
     def _follow(self, site: Site, start: _Start) -> list[Read]:
         node, path, kind, loop, parts = start
-        self.makers[node][site] = None
+        if not isinstance(loop, ast.Call | ast.YieldFrom) or parent(node) is not loop:
+            self.makers[node][site] = None
         trail = ask.uses_until(node, partial(self._stops, site, kind), path, limits.RESULT_FILES)
         self.gaps[site] += trail.gaps
         for alias in trail.aliases:
@@ -226,6 +246,8 @@ class Results:
         if kind in ("completion", "manager") and (over := loop_over(node)):
             target = (over.iter is not node and _second_of(over.target)) or over.target
             return _Start(target, (), "chunk" if kind == "completion" else "event", over)
+        if kind == "completion" and (taker := consumer_of(node)) and not shows_the_text(taker):
+            return _Start(node, (EACH,), "chunk", taker)
         found = access(node)
         gives = self._fields.get((kind, found.name)) if found and not found.is_probe else None
         if not found or not gives or found.node in self.converted:
@@ -246,6 +268,11 @@ class Results:
             if site in self.followed and site not in skipped:
                 again.trace(site)
         return again
+
+    def streams(self, site: Site) -> list[ast.AST]:
+        """The places where chunks are taken out of a call's result."""
+        reads = (read for read in self.by_site[site] if read.kind in ("completion", "manager") and not read.use.path)
+        return [read.node for read in reads if consumer_of(read.node)]
 
     def origins(self, node: ast.AST, path: Path = ()) -> Sources:
         return _origins(node, path, self, len(self.makers))

@@ -5,18 +5,11 @@ import re
 
 from to_responses.python.flow import ask
 from to_responses.python.index.memo import query
-from to_responses.python.index.module import Scope, scope_of
 from to_responses.python.libraries import output
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import keyword, method_call, passed_to, string
 
 DUMPS = {"model_dump", "model_dump_json", "to_dict", "to_json", "dict", "json"}
-
-
-def parses_json(scope: Scope) -> bool:
-    """Whether a function parses JSON anywhere, other than a tool call's arguments."""
-    mentions = (each for name in ("loads", "model_validate_json") for each in scope.module.attributes.get(name, ()))
-    return any(scope_of(each).frame is scope and "arg" not in ast.unparse(parent(each)) for each in mentions)
 
 
 def is_only_shown(node: ast.AST, dumped: bool = False) -> bool:

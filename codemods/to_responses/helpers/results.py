@@ -1,12 +1,8 @@
 """Reading from a Response what a Chat completion had a field for."""
 
-from importlib import import_module
-from typing import Any, Optional, TypeVar
+from typing import Any, Optional
 
-from openai import BadRequestError, DefaultHttpxClient, InternalServerError, RateLimitError
 from openai.types.responses import Response, ResponseOutputText
-
-_RESULT = TypeVar("_RESULT")
 
 
 def answer_text(response: Response) -> Optional[str]:
@@ -31,22 +27,6 @@ def answer_text(response: Response) -> Optional[str]:
 def final_text(response: Response) -> str:
     """The text of a Responses answer, without the commentary that may come before it."""
     return answer_text(response) or ""
-
-
-def raise_if_failed(response: _RESULT) -> _RESULT:
-    """Raise the SDK's error for a Responses answer that failed within HTTP 200."""
-    if getattr(response, "status", None) != "failed":
-        return response
-    error = getattr(response, "error", None)
-    body = {key: getattr(error, key, None) for key in ("code", "message")}
-    kind, status = {
-        "rate_limit_exceeded": (RateLimitError, 429),
-        "invalid_prompt": (BadRequestError, 400),
-    }.get(str(body["code"]), (InternalServerError, 502))
-    # The SDK is built on httpx, or on httpx2 from version 3 on.
-    http = import_module(DefaultHttpxClient.__bases__[0].__module__)
-    reply = http.Response(status, json={"error": body}, request=http.Request("POST", "/"))
-    raise kind(f"Error code: {status} - {reply.text}", response=reply, body=body)
 
 
 def tool_calls_of(response: Response) -> Any:

@@ -1,82 +1,182 @@
-"""Reading a Responses stream with the failures that a Chat Completions stream has."""
+"""Reading a Responses stream with the pieces and the failures that a Chat Completions stream has."""
 
 from collections.abc import AsyncIterator, Iterator
 from types import SimpleNamespace
 from typing import Any, Optional
 
+from openai import APIError
 from openai.types.responses import Response, ResponseStreamEvent, ResponseUsage
 
 from to_responses.helpers.results import finish_reason
 
 
-def _ends_stream(event: Any, stream: Any) -> bool:
-    """Whether an event ends a Responses stream. Raises if it reports a failure, or is None: nothing ended it."""
-    if event is not None and event.type not in ("error", "response.failed"):
-        return event.type in ("response.completed", "response.incomplete")
-    from openai import APIError
+class _FinalAnswer:
+    """Takes the commentary out of a Responses stream, unless nothing else is said."""
 
-    error = event.response.error if event is not None and event.type == "response.failed" else event
-    http = getattr(stream, "response", None) or getattr(stream, "_response", None)
-    request: Any = getattr(http, "request", None) or SimpleNamespace(headers={})
-    message = error.message if error else "The stream ended before the response was complete."
-    raise APIError(message, request, body=error.to_dict() if error else None)
+    def __init__(self) -> None:
+        self._messages: list[Any] = []
+        self._held: list[Any] = []
 
-
-def checked_events(stream: Any, *types: str, commentary: bool = True) -> Iterator[ResponseStreamEvent]:
-    """Yield a Responses stream's events, or those of the given types, and raise if it fails or ends early."""
-    ended = hidden = False
-    try:
-        for event in stream:
-            ended = _ends_stream(event, stream) or ended
-            if event.type == "response.output_item.added":
-                hidden = not commentary and getattr(event.item, "phase", None) == "commentary"
-            if (not types or event.type in types) and not (hidden and event.type == "response.output_text.delta"):
-                yield event
-    finally:
-        stream.close()
-    if not ended:
-        _ends_stream(None, stream)
+    def of(self, event: Any) -> list[Any]:
+        item = event.item if event.type == "response.output_item.added" else None
+        if item and item.type == "message":
+            self._messages.append(item)
+        if self._messages and event.type == "response.output_text.delta":
+            *earlier, message = self._messages
+            if message.id and any(each.id == message.id for each in earlier):
+                return []  # A message may come twice.
+            if getattr(message, "phase", None) != "commentary":
+                return [event]
+            self._held.append(event)
+            return []
+        ends = event.type in ("response.completed", "response.incomplete")
+        if ends or (item and item.type == "function_call"):
+            held, self._held = self._held, []
+            if all(getattr(m, "phase", None) == "commentary" for m in self._messages):
+                return [*held, event]
+        return [event]
 
 
-async def checked_events_async(stream: Any, *types: str, commentary: bool = True) -> AsyncIterator[ResponseStreamEvent]:
-    """Yield an async Responses stream's events, or those of the given types, and raise if it fails or ends early."""
-    ended = hidden = False
-    try:
-        async for event in stream:
-            ended = _ends_stream(event, stream) or ended
-            if event.type == "response.output_item.added":
-                hidden = not commentary and getattr(event.item, "phase", None) == "commentary"
-            if (not types or event.type in types) and not (hidden and event.type == "response.output_text.delta"):
-                yield event
-    finally:
-        await stream.close()
-    if not ended:
-        _ends_stream(None, stream)
-
-
-def text_deltas(stream: Any, commentary: bool = True) -> Iterator[str]:
-    """Yield the text of a Responses stream piece by piece, with or without the commentary before the answer."""
-    for event in checked_events(stream, commentary=commentary):
+def text_deltas(
+    stream: Any,
+    commentary: bool = True,  # part: commentary
+) -> Iterator[str]:
+    """Yield the text of a Responses stream, and raise if it fails or breaks off."""
+    http, ended, error = getattr(stream, "response", None), None, None
+    if not commentary:  # part: commentary
+        answer = _FinalAnswer()
+        stream = (kept for event in stream for kept in answer.of(event))
+    for event in stream:
+        ended = ended or event.type in ("response.completed", "response.incomplete")
         if event.type == "response.output_text.delta":
             yield event.delta
+        elif event.type in ("error", "response.failed"):
+            error = event if event.type == "error" else event.response.error or error
+    if ended is False:  # It is None if an earlier loop has read everything.
+        request: Any = getattr(http, "request", SimpleNamespace(headers={}))
+        message = error.message if error else "The stream ended before the answer did."
+        raise APIError(message, request, body=error.to_dict() if error else None)
 
 
-async def text_deltas_async(stream: Any, commentary: bool = True) -> AsyncIterator[str]:
-    """Yield the text of an async Responses stream piece by piece, with or without the commentary before the answer."""
-    async for event in checked_events_async(stream, commentary=commentary):
+async def text_deltas_async(
+    stream: Any,
+    commentary: bool = True,  # part: commentary
+) -> AsyncIterator[str]:
+    """Yield the text of a Responses stream, and raise if it fails or breaks off."""
+    http, ended, error = getattr(stream, "response", None), None, None
+    if not commentary:  # part: commentary
+        answer = _FinalAnswer()
+        stream = (kept async for event in stream for kept in answer.of(event))
+    async for event in stream:
+        ended = ended or event.type in ("response.completed", "response.incomplete")
         if event.type == "response.output_text.delta":
             yield event.delta
+        elif event.type in ("error", "response.failed"):
+            error = event if event.type == "error" else event.response.error or error
+    if ended is False:  # It is None if an earlier loop has read everything.
+        request: Any = getattr(http, "request", SimpleNamespace(headers={}))
+        message = error.message if error else "The stream ended before the answer did."
+        raise APIError(message, request, body=error.to_dict() if error else None)
+
+
+def checked_events(
+    stream: Any,
+    *types: str,
+    commentary: bool = True,  # part: commentary
+) -> Iterator[ResponseStreamEvent]:
+    """Yield a Responses stream's events, or those of some types. Raise if it fails."""
+    http, ended, error = getattr(stream, "response", None), None, None
+    if not commentary:  # part: commentary
+        answer = _FinalAnswer()
+        stream = (kept for event in stream for kept in answer.of(event))
+    for event in stream:
+        ended = ended or event.type in ("response.completed", "response.incomplete")
+        if event.type in ("error", "response.failed"):
+            error = event if event.type == "error" else event.response.error or error
+        elif not types or event.type in types:
+            yield event
+    if ended is False:  # It is None if an earlier loop has read everything.
+        request: Any = getattr(http, "request", SimpleNamespace(headers={}))
+        message = error.message if error else "The stream ended before the answer did."
+        raise APIError(message, request, body=error.to_dict() if error else None)
+
+
+async def checked_events_async(
+    stream: Any,
+    *types: str,
+    commentary: bool = True,  # part: commentary
+) -> AsyncIterator[ResponseStreamEvent]:
+    """Yield a Responses stream's events, or those of some types. Raise if it fails."""
+    http, ended, error = getattr(stream, "response", None), None, None
+    if not commentary:  # part: commentary
+        answer = _FinalAnswer()
+        stream = (kept async for event in stream for kept in answer.of(event))
+    async for event in stream:
+        ended = ended or event.type in ("response.completed", "response.incomplete")
+        if event.type in ("error", "response.failed"):
+            error = event if event.type == "error" else event.response.error or error
+        elif not types or event.type in types:
+            yield event
+    if ended is False:  # It is None if an earlier loop has read everything.
+        request: Any = getattr(http, "request", SimpleNamespace(headers={}))
+        message = error.message if error else "The stream ended before the answer did."
+        raise APIError(message, request, body=error.to_dict() if error else None)
+
+
+def chunk_texts(
+    stream: Any,
+    commentary: bool = True,  # part: commentary
+) -> Iterator[Optional[str]]:
+    """Yield a Responses stream's text as Chat cut it: "" first, and None at the end."""
+    events = checked_events(stream)
+    if not commentary:  # part: commentary
+        events = checked_events(stream, commentary=False)
+    opening: list[Optional[str]] = [""]
+    for event in events:
+        if event.type == "response.output_text.delta":
+            pieces = [*opening, event.delta]
+        elif event.type == "response.refusal.delta":
+            pieces = [None] * (len(opening) + 1)
+        elif event.type in ("response.completed", "response.incomplete"):
+            pieces = [*opening, None]
+        else:
+            continue
+        opening = []
+        yield from pieces
+
+
+async def chunk_texts_async(
+    stream: Any,
+    commentary: bool = True,  # part: commentary
+) -> AsyncIterator[Optional[str]]:
+    """Yield a Responses stream's text as Chat cut it: "" first, and None at the end."""
+    events = checked_events_async(stream)
+    if not commentary:  # part: commentary
+        events = checked_events_async(stream, commentary=False)
+    opening: list[Optional[str]] = [""]
+    async for event in events:
+        if event.type == "response.output_text.delta":
+            pieces = [*opening, event.delta]
+        elif event.type == "response.refusal.delta":
+            pieces = [None] * (len(opening) + 1)
+        elif event.type in ("response.completed", "response.incomplete"):
+            pieces = [*opening, None]
+        else:
+            continue
+        opening = []
+        for piece in pieces:
+            yield piece
 
 
 def event_finish_reason(event: ResponseStreamEvent, for_calls: str = "tool_calls") -> Optional[str]:
-    """The finish reason on the event that ends a Responses stream; None on any other."""
+    """The finish reason on the event that ends a Responses stream; None on others."""
     if event.type == "response.completed" or event.type == "response.incomplete":
         return finish_reason(event.response, for_calls)
     return None
 
 
 class CallFragment(SimpleNamespace):
-    """A piece of a function call in a Responses stream. Only a call's first piece has its id and name."""
+    """A piece of a call in a Responses stream. Only the first has its id and name."""
 
     index: int
     arguments: str
@@ -85,79 +185,105 @@ class CallFragment(SimpleNamespace):
 
 
 class CallFragments:
-    """Numbers the function calls of one Responses stream from 0, which `output_index` does not."""
+    """Numbers the function calls of one Responses stream from 0."""
 
     def __init__(self) -> None:
-        self._indexes: dict[int, int] = {}
+        self._opened: list[ResponseStreamEvent] = []
+        self._indexes: dict[object, int] = {}
 
     def of(self, event: ResponseStreamEvent) -> Optional[list[CallFragment]]:
         """The pieces of calls that an event carries, or None."""
-        if event.type == "response.output_item.added" and event.item.type == "function_call":
-            item, index = event.item, self._indexes.setdefault(event.output_index, len(self._indexes))
-            return [CallFragment(index=index, arguments=item.arguments, call_id=item.call_id, name=item.name)]
         if event.type == "response.function_call_arguments.delta":
-            return [CallFragment(index=self._indexes[event.output_index], arguments=event.delta)]
-        return None
+            # Some servers give every call the same output_index, or no item an id.
+            index = self._indexes.get(event.output_index, len(self._opened) - 1)
+            index = self._indexes.get(event.item_id or "", index)
+            return [CallFragment(index=index, arguments=event.delta)]
+        if event.type != "response.output_item.added":
+            return None
+        item = event.item
+        if item.type != "function_call":
+            return None
+        if not any(each is event for each in self._opened):
+            self._opened.append(event)
+        index = len(self._opened) - 1
+        for key in (event.output_index, item.id, item.call_id):
+            self._indexes[key] = index
+        names = {"call_id": item.call_id, "name": item.name}
+        return [CallFragment(index=index, arguments=item.arguments, **names)]
 
 
 class StreamStep(SimpleNamespace):
-    """One step of a Responses stream: its start, a piece of the answer, why it ended, or its usage."""
+    """One step of a Responses stream: its start, a piece, why it ended, or usage."""
 
     response: Response
     role: Optional[str] = None
     text: Optional[str] = None
     refusal: Optional[str] = None
-    tool_calls: Optional[list[CallFragment]] = None
-    function_call: Optional[CallFragment] = None
+    tool_calls: Optional[list[CallFragment]] = None  # part: calls
+    function_call: Optional[CallFragment] = None  # part: calls
     finish_reason: Optional[str] = None
     usage: Optional[ResponseUsage] = None
 
 
 class _StreamSteps:
-    """Turns the events of one Responses stream into steps, cut as Chat Completions cut its chunks."""
+    """Turns the events of one Responses stream into steps, as Chat cut its chunks."""
 
     def __init__(self, usage: bool, for_calls: str) -> None:
         self._usage, self._for_calls = usage, for_calls
-        self._fragments = CallFragments()
+        self._fragments = CallFragments()  # part: calls
         self._response: Any = None
         self._started = False
 
     def of(self, event: ResponseStreamEvent) -> list[StreamStep]:
-        response = self._response = getattr(event, "response", self._response)
+        self._response = getattr(event, "response", self._response)
+        steps: list[dict[str, Any]] = []
         if event.type == "response.output_text.delta":
-            steps = [StreamStep(response=response, text=event.delta)]
+            steps = [{"text": event.delta}]
         elif event.type == "response.refusal.delta":
-            steps = [StreamStep(response=response, refusal=event.delta)]
-        elif calls := self._fragments.of(event):
-            piece = calls[0] if self._for_calls == "function_call" else calls
-            steps = [StreamStep(response=response, **{self._for_calls: piece})]
+            steps = [{"refusal": event.delta}]
+        elif calls := self._fragments.of(event):  # part: calls
+            is_legacy = self._for_calls == "function_call"
+            steps = [{self._for_calls: calls[0] if is_legacy else calls}]
         elif event.type in ("response.completed", "response.incomplete"):
-            steps = [StreamStep(response=response, finish_reason=finish_reason(response, self._for_calls))]
-            if self._usage and response.usage:
-                steps.append(StreamStep(response=response, usage=response.usage))
-        else:
-            return []
-        if not self._started:
-            if not (steps[0].tool_calls or steps[0].function_call):
-                steps.insert(0, StreamStep(response=response, text=None if steps[0].refusal else ""))
-            steps[0].role, self._started = "assistant", True
-        return steps
+            steps = [{"finish_reason": finish_reason(self._response, self._for_calls)}]
+            if self._usage and self._response.usage:
+                steps.append({"usage": self._response.usage})
+        if steps and not self._started:
+            if self._for_calls not in steps[0]:
+                steps.insert(0, {"text": None if "refusal" in steps[0] else ""})
+            steps[0]["role"], self._started = "assistant", True
+        return [StreamStep(response=self._response, **each) for each in steps]
 
 
 def checked_steps(
-    stream: Any, usage: bool = False, for_calls: str = "tool_calls", commentary: bool = True
+    stream: Any,
+    usage: bool = False,
+    for_calls: str = "tool_calls",
+    commentary: bool = True,  # part: commentary
+    resume: bool = False,  # part: resume
 ) -> Iterator[StreamStep]:
-    """Yield a Responses stream step by step, with a last step for its usage if asked, and raise if it fails."""
-    steps = _StreamSteps(usage, for_calls)
-    for event in checked_events(stream, commentary=commentary):
-        yield from steps.of(event)
+    """Yield a Responses stream step by step, and raise if it fails."""
+    steps, events = _StreamSteps(usage, for_calls), checked_events(stream)
+    if not commentary:  # part: commentary
+        events = checked_events(stream, commentary=False)
+    reader = (step for event in events for step in steps.of(event))
+    if resume:  # part: resume
+        reader = getattr(stream, "__dict__", {}).setdefault("_steps", reader)
+    return reader
 
 
-async def checked_steps_async(
-    stream: Any, usage: bool = False, for_calls: str = "tool_calls", commentary: bool = True
+def checked_steps_async(
+    stream: Any,
+    usage: bool = False,
+    for_calls: str = "tool_calls",
+    commentary: bool = True,  # part: commentary
+    resume: bool = False,  # part: resume
 ) -> AsyncIterator[StreamStep]:
-    """Yield an async Responses stream step by step, with a last step for its usage if asked, and raise if it fails."""
-    steps = _StreamSteps(usage, for_calls)
-    async for event in checked_events_async(stream, commentary=commentary):
-        for step in steps.of(event):
-            yield step
+    """Yield a Responses stream step by step, and raise if it fails."""
+    steps, events = _StreamSteps(usage, for_calls), checked_events_async(stream)
+    if not commentary:  # part: commentary
+        events = checked_events_async(stream, commentary=False)
+    reader = (step async for event in events for step in steps.of(event))
+    if resume:  # part: resume
+        reader = getattr(stream, "__dict__", {}).setdefault("_steps", reader)
+    return reader

@@ -7,6 +7,7 @@ from to_responses.chat.sites import Site
 from to_responses.python.index.module import position
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.client import azure, hosts, http_client, method
+from to_responses.rules.errors import cut_answers, early_errors, wording
 from to_responses.rules.request import formats, keywords, message_limits, options, search, server_history, tools
 from to_responses.rules.result import escapes, failures, reads
 from to_responses.rules.sdk_0x import old_project, old_sdk
@@ -49,7 +50,11 @@ EVERY_CALL: tuple[Rule, ...] = (
 )
 UNLESS_STUCK: tuple[Rule, ...] = (
     search.rewrite,
-    formats.check_errors,
+    formats.require_skipped_commentary,
+    cut_answers.check,
+    early_errors.check,
+    wording.check,
+    wording.check_stream,
     message_limits.check,
     server_history.rewrite,
     options.rewrite,

@@ -32,6 +32,8 @@ class Moved:
     """The Chat keywords whose values are copied or converted at run time, or `ALL_OPTIONS`."""
     builds_client: bool = False
     """Whether a call from before SDK 1.0 no longer goes through the module."""
+    goes_raw: bool = False
+    """Whether the call now goes through `with_raw_response`."""
 
 
 def merged(records: Iterable[Moved]) -> Moved:

@@ -25,6 +25,8 @@ def attempt(doubles: list[Double], drafts: list[Draft], given_up: Collection[ast
         # It may be shipped, for others to use as it is.
         if not suspects.is_test_code(module.program, module.path) and any(each.kind != "module" for each in doubles):
             raise Unsupported(module.tree, "its place outside the tests")
+    if rewrite.moved.goes_raw and (mock := next((each for each in doubles if each.kind != "module"), None)):
+        raise Unsupported(mock.node, "a call that now reads the raw response")
     for double in doubles:
         if double.kind == "old":
             old_sdk.install(rewrite, double.node)

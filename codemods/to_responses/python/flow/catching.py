@@ -1,87 +1,180 @@
-"""Whether a program carries on after a built-in error, such as the one that comes of using None."""
+"""What takes an error on its way up: `except` clauses, context managers and decorators, with the classes of each."""
 
 import ast
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from to_responses.python.flow import ask
-from to_responses.python.flow.errors import attempts_around, way_up
-from to_responses.python.flow.values import EACH
+from to_responses.python.flow import ask, classes
+from to_responses.python.flow.answers import Answer
+from to_responses.python.flow.errors import attempts_around, surfaces
+from to_responses.python.flow.values import EACH, Origin
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import scope_of
-from to_responses.python.source.nodes import Def, ancestors
+from to_responses.python.libraries import definitions
+from to_responses.python.source.nodes import Def, Function, ancestors
 from to_responses.python.source.shapes import last_name
 
-Caught = frozenset[str]
-"""The names of the classes that one handler takes."""
+Lineage = frozenset[str]
+"""An error's class and its bases, each as its package and its own name: `openai.RateLimitError`."""
 
-_EVERYTHING = frozenset({"Exception"})
+_EVERYTHING = frozenset({"builtins.Exception"})
 _RETRIES = ("tenacity.", "backoff.", "retry.", "retrying.", "stamina.")
-_NAME_THE_ERRORS = ("contextlib.suppress", "pytest.raises")
+_PACKAGES = {"pydantic_core": "pydantic"}
+_ERROR_SUFFIXES = ("Error", "Exception", "Timeout", "TryAgain")
+_DECORATORS = {*definitions.PLAIN_DECORATORS, "tenacity.Retrying", "tenacity.AsyncRetrying"}
+_ABOUT_ERRORS = {None, "retry", "on", "exception", "exceptions", "exception_types", "giveup", "retry_on_exception"}
+"""The keywords under which a retry library takes classes of errors, or code that picks among errors."""
 
 
-def is_caught(node: ast.AST, error: type[Exception], instead: type[Exception] | None = None) -> bool:
-    """Whether a handler takes `error` from a node, and the program would act otherwise on `instead`, or on no error."""
-    is_taken = is_told_apart = False
-    for names in (names for place in way_up([node]) for names in _handlers_around(place)):
-        takes = _takes(names, error)
-        is_taken |= takes
-        is_told_apart |= takes != (instead is not None and _takes(names, instead))
-        if is_taken and is_told_apart:
-            return True
-    return False
+class Handler(NamedTuple):
+    """`classes` is None if they are not known. `errors` are the names and parameters that are given the error."""
+
+    node: ast.AST
+    classes: frozenset[str] | None
+    errors: tuple[ast.AST, ...] = ()
+    carries_on: bool = True
+    """False if it always raises the same error again."""
+
+    def may_take(self, *errors: Lineage) -> bool:
+        return self.classes is None or any(not self.classes.isdisjoint(each) for each in errors)
+
+    def may_tell_apart(self, *errors: Lineage) -> bool:
+        return self.classes is None or len({self.may_take(each) for each in errors}) > 1
 
 
-def _takes(names: Caught, error: type[Exception]) -> bool:
-    return any(each.__name__ in names for each in error.__mro__)
+def lineage(error: type[BaseException]) -> Lineage:
+    return frozenset(_short(f"{each.__module__}.{each.__name__}") for each in error.__mro__)
+
+
+def _short(dotted: str) -> str:
+    package = dotted.partition(".")[0]
+    return f"{_PACKAGES.get(package, package)}.{dotted.rpartition('.')[2]}"
 
 
 @remembered
-def _handlers_around(node: ast.AST) -> list[Caught]:
-    found = [each for attempt in attempts_around(node) for each in _clauses(attempt)]
+def handlers(node: ast.AST) -> Answer[Handler]:
+    """Everything that an error from a node can meet, nearest first."""
+    places = surfaces(node)
+    return Answer(dict.fromkeys(each for place in places.in_view for each in handlers_around(place)), places.gaps)
+
+
+def is_caught(node: ast.AST, error: type[Exception], instead: type[Exception] | None = None) -> bool:
+    """Whether a handler in view takes `error`, and the program would act otherwise on `instead`, or on no error."""
+    found = [each for each in handlers(node).in_view if each.carries_on]
+    old, new = lineage(error), lineage(instead) if instead else frozenset()
+    return any(each.may_take(old) for each in found) and any(each.may_tell_apart(old, new) for each in found)
+
+
+def is_named_around(node: ast.AST, *errors: type[Exception]) -> bool:
+    """Whether a handler in a node's own function takes one of these errors, and not just any error."""
+    named = [lineage(each) - lineage(Exception) for each in errors]
+    return any(each.may_take(*named) for each in handlers_around(node))
+
+
+@remembered
+def handlers_around(node: ast.AST) -> list[Handler]:
+    """The handlers of a node's own function."""
+    found = [clause(each) for attempt in attempts_around(node) for each in attempt.handlers]
+    function = scope_of(node).frame.node
     for above in ancestors(node):
+        if above is function:
+            break
         for item in getattr(above, "items", ()):
-            if isinstance(call := item.context_expr, ast.Call) and _names_errors(call):
-                found += map(_classes, call.args[:1] if last_name(call.func) != "suppress" else call.args)
-            else:
-                found += _wrapper(item.context_expr)
-    for decorator in getattr(scope_of(node).frame.node, "decorator_list", ()):
+            found += _wrapper(item.context_expr)
+        # A retry library's `for attempt in Retrying(...): with attempt:`.
+        if isinstance(above, ast.For | ast.AsyncFor) and _is_retry(above.iter):
+            found += _wrapper(above.iter)
+    for decorator in reversed(getattr(function, "decorator_list", ())):
         found += _wrapper(decorator)
     return found
 
 
-def _names_errors(call: ast.Call) -> bool:
-    return last_name(call.func) == "assertRaises" or ask.external_name(call.func) in _NAME_THE_ERRORS
+@remembered
+def clause(node: ast.ExceptHandler) -> Handler:
+    last = node.body[-1]
+    passes_it_on = isinstance(last, ast.Raise) and (last.exc is None or last_name(last.exc) == node.name)
+    jumps = any(isinstance(each, ast.Return | ast.Continue | ast.Break) for each in ast.walk(node))
+    taken = classes_in(node.type) if node.type else _EVERYTHING
+    return Handler(node, taken, (node,) * bool(node.name), jumps or not passes_it_on)
 
 
-def _clauses(attempt: ast.Try | ast.TryStar) -> Iterator[Caught]:
-    for clause in attempt.handlers:
-        last = clause.body[-1]
-        passes_it_on = isinstance(last, ast.Raise) and (last.exc is None or last_name(last.exc) == clause.name)
-        if not passes_it_on or any(
-            isinstance(each, ast.Return | ast.Continue | ast.Break) for each in ast.walk(clause)
-        ):
-            yield _classes(clause.type) if clause.type else _EVERYTHING
+def classes_in(caught: ast.expr) -> frozenset[str] | None:
+    """The built-in and third-party classes that an expression is or holds. None if they are not all known."""
+    found = ask.origins(caught).then(_members).complete()
+    if found is None or any(each.kind not in ("class", "external") and not each.is_none for each in found):
+        return None
+    return frozenset(_short(each.name) for each in found if each.kind == "external")
 
 
-def _classes(caught: ast.expr) -> Caught:
-    if isinstance(caught, ast.Tuple):
-        return frozenset().union(*map(_classes, caught.elts))
-    found = ask.origins(caught).then(lambda each: ask.origins(each.node, (EACH,) * isinstance(each.node, ast.Tuple)))
-    classes = found.complete()
-    return _EVERYTHING if classes is None else frozenset(each.name.rpartition(".")[2] for each in classes)
+def _members(origin: Origin) -> Answer[Origin]:
+    return ask.origins(origin.node, (EACH,)) if origin.kind == "literal" and not origin.is_none else Answer([origin])
 
 
-def _wrapper(wrapper: ast.expr) -> Iterator[Caught]:
-    """What a decorator or a context manager takes: a library's retry, or one of the project's own."""
-    callee = wrapper.func if isinstance(wrapper, ast.Call) else wrapper
-    for origin in ask.near(callee).in_view:
-        if origin.name.startswith(_RETRIES):
-            named = {name for each in ast.walk(wrapper) if (name := last_name(each)).endswith(("Error", "Exception"))}
-            yield (
-                _EVERYTHING
-                if not named or "retry_if_not_exception_type" in map(last_name, ast.walk(wrapper))
-                else frozenset(named)
-            )
-        elif isinstance(origin.node, Def):
-            attempts = (each for each in ast.walk(origin.node) if isinstance(each, ast.Try | ast.TryStar))
-            yield from (names for attempt in attempts for names in _clauses(attempt))
+def _is_retry(wrapper: ast.expr) -> bool:
+    return ask.external_name(getattr(wrapper, "func", wrapper)).startswith(_RETRIES)
+
+
+def _wrapper(wrapper: ast.expr) -> Iterator[Handler]:
+    """What a decorator or a context manager takes."""
+    for origin in ask.near(wrapper.func if isinstance(wrapper, ast.Call) else wrapper).in_view:
+        if origin.kind == "external":
+            yield from _library_wrapper(wrapper if isinstance(wrapper, ast.Call) else origin.node, origin.name)
+        elif isinstance(origin.node, Def | ast.ClassDef):
+            yield from _own_wrapper(origin.node)
+    if isinstance(wrapper, ast.Call) and last_name(wrapper.func).startswith("assertRaises") and wrapper.args:
+        yield Handler(wrapper, classes_in(wrapper.args[0]))
+
+
+def _own_wrapper(definition: Def | ast.ClassDef) -> Iterator[Handler]:
+    for node in ast.walk(definition):
+        if isinstance(node, ast.Try | ast.TryStar):
+            yield from map(clause, node.handlers)
+        elif isinstance(node, ast.Call) and _is_retry(node) and ask.external_name(node.func) in _DECORATORS:
+            yield from _wrapper(node)
+        elif isinstance(node, Def) and node.name in ("__exit__", "__aexit__"):
+            swallows = any(isinstance(each, ast.Return) and each.value for each in ast.walk(node))
+            yield Handler(node, _EVERYTHING, tuple(node.args.args[1:3]), swallows)
+
+
+def _library_wrapper(wrapper: ast.AST, name: str) -> Iterator[Handler]:
+    """A library takes the classes that it is given. A retry that is given none takes all, and asks our predicates."""
+    is_retry = name.startswith(_RETRIES)
+    if not is_retry and name not in ("contextlib.suppress", "pytest.raises"):
+        return
+    settings = list(_settings(wrapper, set()))
+    given = [each for each in settings if isinstance(each, Origin)]
+    named = {_short(each.name) for each in given if each.kind == "external" and each.name.endswith(_ERROR_SUFFIXES)}
+    functions = [each.node for each in given if isinstance(each.node, Function)]
+    names_own = any(isinstance(each.node, ast.ClassDef) and classes.foreign_bases(each.node) for each in given)
+    excludes = any("not_exception" in each.name or "unless_exception" in each.name for each in given)
+    if None in settings:
+        yield Handler(wrapper, None)
+    elif named:
+        yield Handler(wrapper, frozenset(named))
+    if is_retry and (excludes or not (named or names_own)):
+        yield Handler(wrapper, _EVERYTHING)
+    if functions:
+        errors = tuple(each for function in functions for each in function.args.args[:1])
+        yield Handler(wrapper, frozenset(named) or _EVERYTHING, errors)
+
+
+def _settings(node: ast.AST, seen: set[ast.AST]) -> Iterator[Origin | None]:
+    """What a library's wrapper is given to pick errors by, at any depth. None stands for something out of view."""
+    if node in seen:
+        return
+    seen.add(node)
+    match node:
+        case ast.Call() if ask.external_name(node.func):
+            yield from ask.near(node.func).in_view
+            values = [*node.args, *(each.value for each in node.keywords if each.arg in _ABOUT_ERRORS)]
+            yield from (each for value in values for each in _settings(value, seen))
+        case ast.Starred(value=inner):
+            yield from _settings(inner, seen)
+        case ast.BinOp(left=left, right=right):
+            yield from (*_settings(left, seen), *_settings(right, seen))
+        case ast.Tuple(elts=items) | ast.List(elts=items):
+            yield from (each for item in items for each in _settings(item, seen))
+        case ast.expr():
+            found = ask.origins(node)
+            yield from (*found.in_view, *[None] * bool(found.gaps))
+            yield from (each for origin in found.in_view for each in _settings(origin.node, seen))

@@ -1,11 +1,14 @@
-"""Which errors the code around a call, and around its callers, tells apart."""
+"""Where an error goes: from the node that raises it, through each caller and whoever waits for its result."""
 
 import ast
 from collections.abc import Iterator
 
 from to_responses.python.flow import ask
-from to_responses.python.index.module import scope_of
-from to_responses.python.source.nodes import Def, Function, ancestors
+from to_responses.python.flow.answers import Answer, Gap
+from to_responses.python.flow.values import Invocation
+from to_responses.python.index.memo import remembered
+from to_responses.python.index.module import body_scope, scope_of
+from to_responses.python.source.nodes import Function, ancestors, parent
 from to_responses.python.source.shapes import last_name
 
 
@@ -21,44 +24,45 @@ def attempts_around(node: ast.AST) -> Iterator[ast.Try | ast.TryStar]:
 
 
 def attempts_on_way_up(nodes: list[ast.AST]) -> Iterator[ast.Try | ast.TryStar]:
-    """Each `try` that an error from these nodes can reach, in their own functions and in their callers."""
+    """Each `try` in view that an error from these nodes can reach, in their own functions and in their callers."""
     return (attempt for each in way_up(nodes) for attempt in attempts_around(each))
 
 
-def _handlers(node: ast.AST) -> list[set[str]]:
-    """The errors that each clause around a node names."""
-    clauses = (each for attempt in attempts_around(node) for each in attempt.handlers)
-    return [set(map(last_name, ast.walk(each.type))) for each in clauses if each.type]
-
-
-def handled_errors(node: ast.AST) -> set[str]:
-    return {name for names in _handlers(node) for name in names}
-
-
-def noticed_around(node: ast.AST) -> set[str]:
-    """Like `handled_errors`, with the errors that the decorators and context managers around a node name."""
-    function = scope_of(node).frame.node
-    wrappers: list[ast.expr] = list(getattr(function, "decorator_list", ()))
-    wrappers += [item.context_expr for above in ancestors(node) for item in getattr(above, "items", ())]
-    code: list[ast.AST] = [*wrappers]
-    for wrapper in wrappers:
-        found = ask.near(wrapper.func if isinstance(wrapper, ast.Call) else wrapper).in_view
-        code += [each.node for each in found if isinstance(each.node, Def | ast.ClassDef)]
-    return handled_errors(node) | {last_name(each) for part in code for each in ast.walk(part)}
-
-
 def way_up(starts: list[ast.AST]) -> Iterator[ast.AST]:
-    """Every place where an error raised at one of `starts` surfaces: callers, and whoever waits for their futures."""
-    work = dict.fromkeys(starts)
-    for node in (pending := list(work)):
-        yield node
+    """The places in view where an error from one of `starts` surfaces."""
+    return iter(dict.fromkeys(place for each in starts for place in surfaces(each).in_view))
+
+
+@remembered
+def surfaces(start: ast.AST) -> Answer[ast.AST]:
+    """Every place where an error raised at a node surfaces, nearest first. Callers out of view are gaps."""
+    places, left = [start], set()
+    gaps: list[Gap] = []
+    for node in places:
         function = scope_of(node).frame.node
-        for call in ask.callers(function).in_view if isinstance(function, Function) else ():
-            waits = [
-                each
-                for each in ask.uses(call.node).aliases
-                if isinstance(each, ast.Await) or last_name(getattr(each, "func", None)) == "result"
-            ]
-            fresh = [each for each in (call.node, *waits) if each not in work]
-            work.update(dict.fromkeys(fresh))
-            pending += fresh
+        if isinstance(function, Function) and function not in left:
+            left.add(function)
+            above = _outside(function)
+            places += above.in_view
+            gaps += above.gaps
+    return Answer(dict.fromkeys(places), gaps)
+
+
+@remembered
+def _outside(function: Function) -> Answer[ast.AST]:
+    return ask.callers(function).then(lambda call: _where_it_runs(function, call))
+
+
+def _where_it_runs(function: Function, call: Invocation) -> Answer[ast.AST]:
+    """A generator runs where it is read, and a coroutine or a task raises where it is waited for."""
+    is_generator = any(not isinstance(each, ast.Return) for each in body_scope(function).exits)
+    is_waited = not isinstance(function, ast.AsyncFunctionDef) or isinstance(parent(call.node), ast.Await)
+    if is_waited and not is_generator and call.callee is call.node.func:
+        return Answer([call.node])
+    trail = ask.uses_until(call.node, lambda at: not is_generator and _waits(at.node))
+    later = [use.node for use in trail.in_view if is_generator or call.mapped or _waits(use.node)]
+    return Answer([call.node, *later, *(each for each in trail.aliases if isinstance(each, ast.Call))], trail.gaps)
+
+
+def _waits(node: ast.AST) -> bool:
+    return isinstance(node, ast.Await) or last_name(getattr(node, "func", None)) == "result"

@@ -9,31 +9,20 @@ import re
 
 from to_responses.chat.requests import given
 from to_responses.chat.results import access
-from to_responses.python.flow import ask, errors
+from to_responses.python.flow import ask
 from to_responses.python.flow.values import Origin
-from to_responses.python.index.module import module_of
 from to_responses.python.source.shapes import dict_items, is_none, string
 from to_responses.rewrite.changes import Changes, code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.request import literals
 from to_responses.rules.request.slots import Slot
 
-FINISH_ERROR = Reason(
-    "finish-error",
-    "A cut answer raises another error in Responses, which changes how {error} is handled {where}. "
-    "Call create, test the status, and parse the text.",
-)
 UNKNOWN_FORMAT = Reason(
     "chat-keyword", "response_format may be a class or a dict, which go in different keywords. Pass one kind."
 )
 
 _WRITES_COMMENTARY = re.compile(r"gpt-(5\.([4-9]|\d\d)|[6-9])")
 _FIRST_SDK_TO_SKIP_COMMENTARY = (3, 14, 1)
-_CHANGED_ERRORS = ("LengthFinishReasonError", "ContentFilterFinishReasonError", "OpenAIError")
-_NEW_ERRORS = {
-    "parse": ("ValidationError", "ValueError"),
-    "stream": ("ValidationError", "ValueError", "RuntimeError", "APIError"),
-}
 
 
 def asks_for_json(draft: Draft) -> bool:
@@ -101,23 +90,10 @@ def flatten_format(changes: Changes, display: ast.Dict, items: literals.Items) -
     return inner is not None and "schema" in inner
 
 
-def check_errors(draft: Draft) -> None:
-    """`parse` and `stream` report a cut answer with other errors, so no handler may tell the two apart."""
+def require_skipped_commentary(draft: Draft) -> None:
+    """An older SDK tries to parse the commentary that comes before an answer."""
     site = draft.site
-    if site.name not in _NEW_ERRORS:
-        return
-    draft.differences.add("cut-answer")
-    if asks_for_json(draft) and site.request.values("model").example(
-        lambda each: _WRITES_COMMENTARY.match(string(each.node) or "")
-    ):
-        draft.floor = max(draft.floor, _FIRST_SDK_TO_SKIP_COMMENTARY)
-    reads = [read.node for read in draft.run.results.by_site[site] if read.kind in ("manager", "raw")]
-    finishes = site.name == "parse" or site.request.may_have("response_format") or site.request.may_have("tools")
-    if not finishes and not any((found := access(each)) and found.name == "get_final_completion" for each in reads):
-        return
-    for node in errors.way_up([site.node, *reads]):
-        module = module_of(node)
-        named = {name for name in _CHANGED_ERRORS[:2] if name in module.names or name in module.attributes}
-        if noticed := (errors.noticed_around(node) | named) & {*_CHANGED_ERRORS, *_NEW_ERRORS[site.name]}:
-            draft.hold(FINISH_ERROR, node, error=min(noticed))
-            return
+    if site.name in ("parse", "stream") and asks_for_json(draft):
+        models = site.request.values("model")
+        if models.example(lambda each: _WRITES_COMMENTARY.match(string(each.node) or "")):
+            draft.floor = max(draft.floor, _FIRST_SDK_TO_SKIP_COMMENTARY)

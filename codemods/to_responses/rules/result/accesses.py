@@ -4,7 +4,7 @@ import ast
 import re
 
 from to_responses.chat.results import Access
-from to_responses.python.flow.errors import handled_errors
+from to_responses.python.flow.catching import is_named_around
 from to_responses.python.flow.purity import is_pure
 from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.shapes import is_none, is_tested
@@ -51,7 +51,7 @@ def _relies_on_absence(found: Access) -> bool:
     """Before SDK 1.0 a field that was not sent was missing, not None."""
     if found.default:
         return not is_none(found.default)
-    return found.style != "get" and bool(handled_errors(found.node) & {"KeyError", "AttributeError"})
+    return found.style != "get" and is_named_around(found.node, KeyError, AttributeError)
 
 
 def _rewrite_optional_key(draft: Draft, found: Access, new: Code) -> None:

@@ -23,21 +23,25 @@ def check(draft: Draft) -> None:
     if not _may_fail_quietly(draft):
         return
     draft.moved.reads.add("status")
-    if not (answer := _answer_at_the_call(draft.site)):
-        return
+    if answer := answer_at_the_call(draft.site):
+        check_beside_the_call(draft, answer, "$raise_if_failed(@)")
+
+
+def check_beside_the_call(draft: Draft, answer: ast.expr, template: str) -> None:
+    """Give an answer to a helper that raises or returns it, on a line of its own where that is the same."""
     match statement := parent(answer):
         # A variable that outlives the error would keep the failed Response.
         case ast.Assign(targets=[ast.Name() as name]) | ast.AnnAssign(target=ast.Name() as name) if owns_lines(
             statement
         ) and all(variable(name).reaching(each) == [name] for each in variable(name).reached(name)):
-            draft.insert_after(statement, code("$raise_if_failed(@)", code(name.id)))
+            draft.insert_after(statement, code(template, code(name.id)))
         case _:
-            draft.wrap(answer, "$raise_if_failed(@)")
+            draft.enclose(answer, template)
 
 
 def is_checked_at_the_read(draft: Draft, read: Read) -> bool:
     """Whether an answer arrives later than its call, as through a task, and may have failed."""
-    return any(_may_fail_quietly(draft.run.drafts[site]) and not _answer_at_the_call(site) for site in read.sites)
+    return any(_may_fail_quietly(draft.run.drafts[site]) and not answer_at_the_call(site) for site in read.sites)
 
 
 def _may_fail_quietly(draft: Draft) -> bool:
@@ -47,7 +51,7 @@ def _may_fail_quietly(draft: Draft) -> bool:
     return site in draft.run.results.followed and not surely_streams and "other" in hosts.host_kinds(draft)
 
 
-def _answer_at_the_call(site: Site) -> ast.expr | None:
+def answer_at_the_call(site: Site) -> ast.expr | None:
     call = site.invocation
     if not call or call.mapped or site.wrapper:
         return None

@@ -80,7 +80,8 @@ FIELDS: dict[str, dict[str, Field]] = {
     },
     "event": {**_same("delta"), "type": Field(None)},
     "chunk": {
-        **dict.fromkeys(("id", "model", "created"), Field(None)),
+        **dict.fromkeys(("id", "model", "created", "service_tier"), Field(None)),
+        "object": Field('"chat.completion.chunk"'),
         "choices": Field(None, Gives("chunk_choice", each=True)),
         "usage": Field(None, Gives("usage")),
     },
@@ -99,6 +100,7 @@ ON_STEP = {
     "content": "@.text",
     "id": "@.response.id",
     "model": "@.response.model",
+    "service_tier": "@.response.service_tier",
     "created": "$int(@.response.created_at)",
 }
 """A chunk's fields, where the loop is given steps."""
@@ -112,7 +114,7 @@ NO_EQUIVALENT = {
     "logprobs": {"refusal"},
     "input_details": {"audio_tokens", "image_tokens", "text_tokens"},
     "output_details": {"accepted_prediction_tokens", "audio_tokens", "rejected_prediction_tokens", "text_tokens"},
-    "chunk": {"object", "moderation", "obfuscation", "service_tier", "system_fingerprint"},
+    "chunk": {"moderation", "obfuscation", "system_fingerprint"},
     "chunk_choice": {"logprobs"},
     "delta": {"audio"},
 }

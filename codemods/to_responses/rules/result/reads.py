@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from to_responses.chat import sharing
-from to_responses.chat.results import WHOLE_ANSWER, Access, Read, access, key_probe, loop_over
+from to_responses.chat.results import WHOLE_ANSWER, Access, Read, access, consumer_of, key_probe
 from to_responses.chat.text_uses import DUMPS, is_only_shown
 from to_responses.chat.type_tests import NEVER_ON_A_RESULT
 from to_responses.python.flow import ask
@@ -34,6 +34,7 @@ from to_responses.rules.result.escapes import ESCAPES, SERIALISED, TOO_FAR, UNKN
 from to_responses.rules.result.fields import CHUNK_KINDS, FIELDS
 from to_responses.rules.result.sources import MIXED_RESULTS
 from to_responses.rules.result.untraced import UNTRACED
+from to_responses.rules.sdk_0x import old_results
 from to_responses.rules.stream import chunk_reads, streams
 
 Guarded = Callable[[Draft, Callable[[Draft], None], ast.AST], None]
@@ -109,6 +110,8 @@ def _rewrite(draft: Draft, read: Read) -> None:
         if is_part and not draft.run.results.origins(node).others.may():
             draft.moved.reads.add("output")
             draft.wrap(node, "@.output")
+    elif path and set(read.kinds) == {"chunk"} and (presence_test(node) or is_argument_of(node, "len")):
+        return
     elif path or len(read.kinds) > 1:
         escapes.hold_use(draft, node)
     elif read.kind in WHOLE_ANSWER and not draft.site.old and _is_searched_for_a_key(node):
@@ -117,7 +120,7 @@ def _rewrite(draft: Draft, read: Read) -> None:
         sources.check(draft, node)
     elif found:
         _rewrite_field(draft, read, found)
-    elif read.kind in ("completion", "manager") and (loop_over(node) or is_argument_of(node, "write_stream")):
+    elif read.kind in ("completion", "manager") and consumer_of(node):
         sources.check(draft, node)
         streams.rewrite(draft, read)
     elif presence_test(node) or isinstance(parent(node), ast.BoolOp):
@@ -159,6 +162,8 @@ def _rewrite_class_test(draft: Draft, node: ast.AST, classes: ast.expr) -> None:
     for each in getattr(classes, "elts", [classes]):
         if annotations.retype(draft, each):
             sources.check(draft, node)
+        elif draft.site.old:
+            old_results.check_class_test(draft, each)
         elif _may_name_a_chat_type(each):
             draft.hold(UNKNOWN_USE, node, value=escapes.spelling(node))
 
@@ -215,6 +220,8 @@ def _rewrite_dump(draft: Draft, read: Read, found: Access) -> None:
 def _is_idle_probe(draft: Draft, read: Read, found: Access) -> bool:
     """Whether a probe has the same answer in both APIs, such as one for a stream or for another vendor's field."""
     if found.style != "hasattr" and not (found.style == "getattr" and found.default):
+        return False
+    if draft.site.old and found.name in NEVER_ON_A_RESULT:
         return False
     from_openai = all(hosts.is_openai_itself(draft.run.drafts[site]) for site in read.sites)
     return found.name in (*NEVER_ON_A_RESULT, "__aiter__") or (found.name == "reasoning_content" and from_openai)

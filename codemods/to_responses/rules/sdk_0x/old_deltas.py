@@ -58,7 +58,7 @@ def _shows(test: ast.expr, outcome: bool, read: Access) -> bool:
 
 
 def rewrite_fragment_key(draft: Draft, found: Access, template: str) -> None:
-    if _may_raise(found) and is_attempted(found.node, "KeyError", "AttributeError"):
+    if _may_raise(found) and is_attempted(found.node, KeyError, AttributeError):
         _hold_missing_key(draft, found)
     rewrite_optional_key(draft, found, template)
 

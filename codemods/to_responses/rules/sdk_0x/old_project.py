@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from to_responses.chat.old_sdk import module_uses
 from to_responses.chat.sites import Site
 from to_responses.project.requirements.old_users import sharing_the_sdk
+from to_responses.python.flow import ask
 from to_responses.python.index.module import block_of, index_in_block, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.names.variables import variable
@@ -39,7 +40,11 @@ _ONLY_IN_NEW = {
 _CONFIGURATION = re.compile(
     r"(?i).*(?:env[^/]*|dockerfile[^/]*|makefile|procfile|readme[^/]*|\.(?:ya?ml|toml|ini|cfg|conf|service|sh|bat|ps1))"
 )
-_IGNORED_VARIABLES = ("OPENAI_API_BASE", "OPENAI_API_TYPE")
+_IGNORED_VARIABLES = ("OPENAI_API_BASE", "OPENAI_API_TYPE", "OPENAI_API_KEY_PATH", "OPENAI_ORGANIZATION")
+_UNSEEN_VARIABLES = (
+    "The current SDK ignores OPENAI_API_BASE, OPENAI_ORGANIZATION and OPENAI_API_KEY_PATH. "
+    "Where one is set, set OPENAI_BASE_URL, OPENAI_ORG_ID or OPENAI_API_KEY instead."
+)
 
 
 def upgrade_project(run: Run) -> None:
@@ -70,8 +75,7 @@ def _upgrade(run: Run, program: Program, old: list[Site]) -> None:
         if path not in program.contents:
             draft.hold(OLD_SDK, name=f"The code in {path}, which has the same requirement")
     old_errors.check_handlers(draft, old)
-    for path in _files_with_variables(program):
-        draft.hold(OLD_SDK, name=f"OPENAI_API_BASE or OPENAI_API_TYPE in {path}")
+    _check_variables(draft, program)
     for module in program.modules(users):
         attributes, lost = module_uses(module)
         for gap in lost:
@@ -92,26 +96,36 @@ def _importing(program: Program, package: str) -> list[str]:
     return [path for path in program.having("names", package) if package in program.facts(path).packages]
 
 
-def _files_with_variables(program: Program) -> Iterator[str]:
-    """Where a variable that the current SDK ignores is used, set or offered."""
-    project = program.project
+def _check_variables(draft: Draft, program: Program) -> None:
+    """The current SDK ignores these variables, so the program must not count on it to read one."""
+    draft.notices.append(_UNSEEN_VARIABLES)
     for name in _IGNORED_VARIABLES:
-        yield from program.naming(name)
+        is_passed_on = name == "OPENAI_ORGANIZATION" and _assigns_organization(program)
+        if not is_passed_on and (path := next(_files_with_variable(program, name), None)):
+            draft.hold(OLD_SDK, name=f"{name} in {path}")
+
+
+def _assigns_organization(program: Program) -> bool:
+    modules = program.modules(program.having("written", "organization"))
+    stores = (each for module in modules for each in module.attributes["organization"] if not module.is_test)
+    return any(isinstance(each.ctx, ast.Store) and ask.external_name(each.value) == "openai" for each in stores)
+
+
+def _files_with_variable(program: Program, name: str) -> Iterator[str]:
+    """Where a variable is used, set or offered."""
+    project = program.project
+    yield from program.naming(name)
     for path in filter(_CONFIGURATION.fullmatch, project.others):
-        if program.is_above(path) and any(
-            name.encode() in project.read(path).replace(b"\0", b"") for name in _IGNORED_VARIABLES
-        ):
+        if program.is_above(path) and name.encode() in project.read(path).replace(b"\0", b""):
             yield path
 
 
 def _upgrade_attribute(draft: Draft, node: ast.Attribute) -> None:
     above = parent(node)
     if node.attr == "error" and isinstance(above, ast.Attribute) and above.attr in ERRORS:
-        old_errors.check_mention(draft, above)
-        draft.replace(above, code(f"@.{ERRORS[above.attr]}", node.value))
-    elif node.attr == "InvalidRequestError":
-        old_errors.check_mention(draft, node)
-        draft.rename(node, ERRORS[node.attr])
+        old_errors.rewrite_mention(draft, above, above.attr, lambda name: code(f"@.{name}", node.value))
+    elif node.attr in ("InvalidRequestError", "APIError"):
+        old_errors.rewrite_mention(draft, node, node.attr, lambda name: code(f"@.{name}", node.value))
     elif node.attr == "api_base" and isinstance(above, ast.Assign) and string(above.value):
         # The new SDK ignores api_base, and would send the key to OpenAI. Its base_url needs the final slash.
         draft.rename(node, "base_url")
@@ -159,6 +173,5 @@ def _upgrade_import(draft: Draft, statement: ast.ImportFrom) -> None:
             continue
         draft.retire(alias, alias)
         for read in variable(alias).reads:
-            old_errors.check_mention(draft, read)
-            draft.replace(read, (Symbol(ERRORS[alias.name], "openai"),))
+            old_errors.rewrite_mention(draft, read, alias.name, lambda name: (Symbol(name, "openai"),))
             draft.retire(alias, read)

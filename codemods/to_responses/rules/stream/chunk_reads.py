@@ -6,9 +6,9 @@ from itertools import takewhile
 
 from to_responses.chat import chunks
 from to_responses.chat.passes import Body
-from to_responses.chat.results import Access, Loop, Read, access, key_probe
+from to_responses.chat.results import Access, Consumer, Loop, Read, access, key_probe
 from to_responses.chat.text_uses import is_only_shown
-from to_responses.python.flow.errors import handled_errors
+from to_responses.python.flow.catching import is_named_around
 from to_responses.python.source.nodes import Function, ancestors, inside, parent
 from to_responses.python.source.shapes import presence_test
 from to_responses.rewrite.changes import Code, code
@@ -40,7 +40,7 @@ class ChunkReads:
         return [found.node for _, found in self.accesses if found.name == name and not found.is_probe]
 
 
-def through(draft: Draft, loop: Loop) -> ChunkReads:
+def through(draft: Draft, loop: Consumer) -> ChunkReads:
     chunk_aliases = {each for each, kind in draft.run.results.aliases_by_loop[loop].items() if kind in STEP_KINDS}
     reads = ChunkReads(Body(loop, draft.site.old, chunk_aliases=chunk_aliases))
     reads.escapes = any(isinstance(parent(each), ast.Yield) for each in chunk_aliases)
@@ -52,7 +52,8 @@ def through(draft: Draft, loop: Loop) -> ChunkReads:
         if read.kind in FRAGMENT_KINDS:
             reads.fragments += [found] if found and rule and rule.to is None else []
             continue
-        own = len(read.loops) == 1 and inside(read.node, parent(loop) if isinstance(loop, ast.comprehension) else loop)
+        body = parent(loop) if isinstance(loop, ast.comprehension) else loop
+        own = isinstance(loop, Loop) and len(read.loops) == 1 and inside(read.node, body)
         if found and rule:
             reads.accesses += [(read, found)] if rule.to is None else []
             reads.body.fields |= {found.node: found} if own else {}
@@ -81,7 +82,7 @@ def _is_dict_test(draft: Draft, read: Read) -> bool:
     return draft.site.old and read.kind == "delta" and bool(chunks.dict_test(read.node))
 
 
-def is_attempted(node: ast.AST, *errors: str) -> bool:
+def is_attempted(node: ast.AST, *errors: type[Exception]) -> bool:
     """Whether a handler may be there for this read: one that names its error, or any within the same pass."""
     within = takewhile(lambda each: not isinstance(each, ast.For | ast.AsyncFor | Function), ancestors(node))
     tried = any(
@@ -90,7 +91,7 @@ def is_attempted(node: ast.AST, *errors: str) -> bool:
         if getattr(above, "handlers", None)
         for each in getattr(above, "body", ())
     )
-    return tried or bool(handled_errors(node) & {*errors, "LookupError"})
+    return tried or is_named_around(node, *errors)
 
 
 def fold_presence(draft: Draft, node: ast.AST) -> None:

@@ -1,28 +1,19 @@
 """Reads of a stream's chunks, rewritten for the events that the loop is given."""
 
 import ast
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from to_responses.chat import chunks
 from to_responses.chat.chunks import Chunk
-from to_responses.chat.results import Access, Loop, access
+from to_responses.chat.results import Access, Loop
 from to_responses.python.index.module import module_of
-from to_responses.python.names.variables import variable
-from to_responses.python.source.nodes import inside, parent, statement_of
-from to_responses.python.source.shapes import (
-    integer,
-    is_none,
-    is_tested,
-    none_test,
-    or_empty_text,
-    presence_test,
-    same,
-    string,
-)
+from to_responses.python.source.nodes import parent
+from to_responses.python.source.shapes import integer, is_none, is_tested, none_test, or_empty_text, same, string
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft
 from to_responses.rules.result import answers
 from to_responses.rules.result.accesses import receiver, rewrite_access
+from to_responses.rules.stream import text_reads
 from to_responses.rules.stream.chunk_reads import ChunkReads, fold_presence, rewrite_choices
 
 END_TYPES = ("response.completed", "response.incomplete")
@@ -41,15 +32,18 @@ _ON_EVENT = {
 
 
 class EventFilter(NamedTuple):
-    """The chunks that events stand for. No `types` means all events. With `text_only`, the loop gets strings."""
+    """The chunks that events stand for. No `types` means all events. The loop `gets` them, or only their text."""
 
     chunks: list[Chunk]
     types: tuple[str, ...]
-    text_only: bool = False
+    gets: Literal["events", "text", "optional text"] = "events"
 
 
 def rewrite_reads(draft: Draft, reads: ChunkReads, wanted: EventFilter) -> None:
     loop = reads.body.loop
+    assert isinstance(loop, Loop)
+    if wanted.gets != "events":
+        text_reads.rewrite(draft, loop, reads, optional=wanted.gets == "optional text")
     for read in reads.tested:
         fold_presence(draft, read.node)
     for read, found in reads.accesses:
@@ -62,50 +56,13 @@ def rewrite_reads(draft: Draft, reads: ChunkReads, wanted: EventFilter) -> None:
             rewrite_access(draft, found, f"$event_finish_reason(@{answers.legacy_argument(draft, read)})")
         elif found.name == "tool_calls":
             _fragments(draft, loop, found)
-        elif wanted.text_only:
-            _text(draft, loop, found, sum(each.name == "content" for _, each in reads.accesses) == 1)
-        else:
+        elif wanted.gets == "events":
             _by_type(draft, found, seen)
 
 
 def _choices(draft: Draft, found: Access, seen: list[Chunk]) -> None:
     always = all(chunk["choices"] is chunks.Value.FULL for chunk in seen)
     rewrite_choices(draft, found, None if always else (_IS_END.replace(" in ", " not in "), _IS_END))
-
-
-def _text(draft: Draft, loop: Loop, found: Access, read_once: bool) -> None:
-    """The loop is given the text itself, which is never None."""
-    if test := (found.node, found.when_there) if found.is_probe else none_test(found.node):
-        draft.fold(*test)
-        return
-    node = or_empty_text(found.node) or found.node
-    draft.replace(node, receiver(found))
-    match assignment := parent(node):
-        case ast.Assign(targets=[ast.Name() as target]) | ast.NamedExpr(target=target) if (
-            read_once and _can_be_the_target(draft, loop, target, assignment)
-        ):
-            draft.replace(loop.target, target.id)
-            if isinstance(assignment, ast.Assign):
-                draft.remove(assignment)
-            else:
-                draft.replace(assignment, target.id)
-
-
-def _can_be_the_target(draft: Draft, loop: Loop, target: ast.Name, assignment: ast.stmt | ast.expr) -> bool:
-    """Whether `for chunk in ...: text = chunk` can be `for text in ...`."""
-    if statement_of(assignment) not in getattr(loop, "body", ()):
-        return False
-    end = assignment.end_lineno or 0
-    own = all(inside(read, loop) and read.lineno > end for read in variable(target).reached(target))
-    earlier = any(inside(read, loop) and read.lineno <= end for read in variable(target).reads)
-    reads = [each.node for each in draft.run.results.by_site[draft.site] if loop in each.loops]
-    only_fields = all(access(each) or presence_test(each) for each in reads)
-    return (
-        own
-        and not earlier
-        and only_fields
-        and all(inside(each, loop) and getattr(each, "lineno", 0) <= end for each in reads)
-    )
 
 
 def _by_type(draft: Draft, found: Access, seen: list[Chunk]) -> None:

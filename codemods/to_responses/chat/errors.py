@@ -1,0 +1,47 @@
+"""The errors that a call raises, and whether code out of view may be waiting for one of them."""
+
+import ast
+
+from to_responses.assumptions import Assumption
+from to_responses.python.flow import catching
+from to_responses.python.flow.answers import Gap
+from to_responses.python.flow.catching import Handler, Lineage
+from to_responses.python.index.module import module_of
+
+
+def _sdk(*names: str) -> Lineage:
+    return catching.lineage(Exception) | {f"openai.{name}" for name in ("OpenAIError", *names)}
+
+
+def status_error(name: str) -> Lineage:
+    return _sdk("APIError", "APIStatusError", name)
+
+
+BROKEN_STREAM = _sdk("APIError")
+NO_CONNECTION = _sdk("APIError", "APIConnectionError")
+TIMED_OUT = NO_CONNECTION | {"openai.APITimeoutError"}
+BAD_REQUEST = status_error("BadRequestError")
+REFUSALS = (BAD_REQUEST, status_error("RateLimitError"), status_error("InternalServerError"))
+"""What Chat raised at the call, and Responses may report inside a stream."""
+CUT_ANSWERS = (_sdk("LengthFinishReasonError"), _sdk("ContentFilterFinishReasonError"))
+INVALID_ANSWER = catching.lineage(ValueError) | {"pydantic.ValidationError"}
+
+
+def may_be_caught_out_of_view(node: ast.AST, *names: str) -> bool:
+    """Whether a caller that is not in view may tell errors by these classes.
+
+    A library's users may. A framework does only if the project gives it a handler, which has to name the class.
+    """
+    program = module_of(node).program
+    is_named = any(program.having("names", name, 0) for name in names)
+
+    def is_covered(gap: Gap) -> bool:
+        return not is_named and gap.why != "exported"
+
+    return bool(catching.handlers(node).assuming(Assumption.UNSEEN_HANDLERS, is_covered).gaps)
+
+
+def handlers_of(node: ast.AST, *errors: Lineage) -> tuple[list[Handler], tuple[Gap, ...]]:
+    """The handlers in view that may take one of these errors from a node, and where there may be more."""
+    found = catching.handlers(node).where(lambda each: each.may_take(*errors))
+    return list(found.in_view), found.gaps

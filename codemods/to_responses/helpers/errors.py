@@ -1,0 +1,121 @@
+"""Raising what Chat Completions raised, where Responses reports the same thing within HTTP 200."""
+
+from collections.abc import AsyncIterator
+from importlib import import_module
+from inspect import isasyncgen, isgenerator
+from itertools import chain
+from typing import Any, Protocol, TypeVar
+
+from openai import (
+    APIError,
+    APIStatusError,
+    ContentFilterFinishReasonError,
+    DefaultHttpxClient,
+    LengthFinishReasonError,
+    OpenAI,
+)
+from openai.types.responses import Response
+
+_RESULT = TypeVar("_RESULT")
+_PARSED = TypeVar("_PARSED", covariant=True)
+
+
+def _status_error(body: Any, otherwise: int = 500) -> APIStatusError:
+    """The error that Chat Completions raised where Responses reports this one."""
+    cause = f"{body.get('code')} {body.get('type')}" if isinstance(body, dict) else ""
+    status = otherwise
+    if any(word in cause for word in ("rate_limit", "too_many_requests", "quota")):
+        status = 429
+    elif any(word in cause for word in ("invalid", "context_length", "content_filter")):
+        status = 400
+    # The SDK is built on httpx, or on httpx2 from version 3 on.
+    http = import_module(DefaultHttpxClient.__bases__[0].__module__)
+    request = http.Request("POST", "/")
+    reply = http.Response(status, json={"error": body}, request=request)
+    with OpenAI(api_key="unused") as client:  # It picks the class and the words.
+        return client._make_status_error_from_response(reply)
+
+
+def raise_if_failed(response: _RESULT) -> _RESULT:
+    """Raise the SDK's error for a Responses answer that failed within HTTP 200."""
+    if getattr(response, "status", None) != "failed":
+        return response
+    error = getattr(response, "error", None)
+    body = {key: getattr(error, key, None) for key in ("code", "message")}
+    raise _status_error(body, 502)
+
+
+def raise_if_cut(response: _RESULT) -> _RESULT:
+    """Raise for a parsed Responses answer that was cut, as Chat Completions does."""
+    answer: Any = response
+    if getattr(answer, "status", None) != "incomplete":
+        return response
+    if getattr(answer.incomplete_details, "reason", None) == "content_filter":
+        raise ContentFilterFinishReasonError()
+    raise LengthFinishReasonError(completion=answer)
+
+
+class _RawResponse(Protocol[_PARSED]):
+    """What a Responses call gives under `with_raw_response`."""
+
+    http_response: Any
+
+    def parse(self) -> _PARSED: ...
+
+
+def parse_unless_cut(raw: _RawResponse[_PARSED]) -> _PARSED:
+    """Parse a Responses answer, but raise as Chat Completions does if it was cut."""
+    raise_if_cut(Response.construct(**raw.http_response.json()))
+    return raw.parse()
+
+
+def _is_output(event: Any) -> bool:
+    """Whether a Responses event has output. Raises if it reports an error."""
+    error = event.response.error if event.type == "response.failed" else None
+    if error or event.type == "error":
+        keys = ("message", "param", "code")
+        raise _status_error({key: getattr(error or event, key, None) for key in keys})
+    return bool(event.type.endswith(".delta"))
+
+
+def raise_early_error(stream: _RESULT) -> _RESULT:
+    """Wait for a Responses stream's first output, and raise if an error comes first."""
+    events: Any = getattr(stream, "_iterator", None)
+    if isgenerator(events):
+        seen = []
+        try:
+            for event in events:
+                seen.append(event)
+                if _is_output(event):
+                    break
+        except APIError as error:
+            if type(error) is APIError:
+                raise _status_error(error.body) from None
+            raise
+        vars(stream)["_iterator"] = chain(seen, events)
+    return stream
+
+
+async def raise_early_error_async(stream: _RESULT) -> _RESULT:
+    """Wait for a Responses stream's first output, and raise if an error comes first."""
+    events: Any = getattr(stream, "_iterator", None)
+    seen: list[Any] = []
+
+    async def from_the_start() -> AsyncIterator[Any]:
+        for event in seen:
+            yield event
+        async for event in events:
+            yield event
+
+    if isasyncgen(events):
+        try:
+            async for event in events:
+                seen.append(event)
+                if _is_output(event):
+                    break
+        except APIError as error:
+            if type(error) is APIError:
+                raise _status_error(error.body) from None
+            raise
+        vars(stream)["_iterator"] = from_the_start()
+    return stream

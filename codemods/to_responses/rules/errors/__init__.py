@@ -1,0 +1,1 @@
+"""Errors: each reaches the handler that it reached before."""
