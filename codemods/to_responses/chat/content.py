@@ -74,7 +74,7 @@ def non_text(content: ast.expr, from_tool: bool = False) -> Answer[Origin]:
 def _is_plain_input(gap: Gap) -> bool:
     annotation = _annotation(gap.node)
     if gap.why == "exported" and isinstance(gap.node, ast.arg):
-        return annotation is not None and not {"Any", "object"} & _names_in(annotation)
+        return not {"Any", "object"} & _names_in(annotation) if annotation else _has_text_default(gap.node)
     if isinstance(gap.node, ast.AnnAssign | Def) and gap.why in ("unknown", "decorated"):
         # A model's field is filled from data, and a decorator may return anything.
         return False
@@ -86,6 +86,18 @@ def _is_plain_input(gap: Gap) -> bool:
         found = union(ask.near(getattr(each, "func", each)) for each in decorators)
         return not found.example(lambda each: each.kind == "function")
     return gap.why != "unparsable"
+
+
+def _has_text_default(parameter: ast.arg) -> bool:
+    signature = parent(parameter)
+    assert isinstance(signature, ast.arguments)
+    defaults = dict(
+        zip(reversed([*signature.posonlyargs, *signature.args]), reversed(signature.defaults), strict=False)
+    )
+    default = defaults.get(parameter) or dict(zip(signature.kwonlyargs, signature.kw_defaults, strict=True)).get(
+        parameter
+    )
+    return default is not None and ask.values(default).must(lambda each: _is_written_text(each.node))
 
 
 def _defines(owner: Origin, name: str) -> bool:
