@@ -352,6 +352,12 @@ def test_a_patch_of_both_apis_needs_a_decision(tmp_path):
         ('client = OpenAI(base_url="https://api.anthropic.com/v1/")', {"unsupported-host"}),
         ("client = OpenAI()\nwhile input():\n    client = client.with_options(timeout=3)", set()),
         ("client = OpenAI()\nwhile input():\n    client = client.with_options(base_url=input())", {"endpoint"}),
+        ("import robots\nbot = robots.Robot()\nbot.llm = OpenAI()\nclient = bot.llm", set()),
+        ("import robots\nbot = robots.Robot()\nbot.spare = OpenAI()\nclient = bot.llm", {"unknown-client"}),
+        (
+            "import robots, other\nOpenAI()\nbot = robots.Robot()\nbot.llm = other.make()\nclient = bot.llm",
+            {"unknown-client"},
+        ),
         ("import discord\nbot = discord.Client()\nbot.llm = OpenAI()\nclient = bot.llm", set()),
         (
             "import importlib\nOpenAI()\nclient = getattr(importlib.import_module(input()), input())()",

@@ -5,9 +5,9 @@ import ast
 from to_responses.chat.clients import Client, client_from, kinds_named, lacks_the_method
 from to_responses.chat.untraced_clients import assumed_clients, is_cut
 from to_responses.python.flow import ask, classes
-from to_responses.python.flow.answers import Answer, Gap
+from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import Origin
-from to_responses.python.index.module import in_test
+from to_responses.python.index.module import in_test, module_of
 from to_responses.python.names import narrowing
 from to_responses.python.names.branches import never_reaches
 from to_responses.python.source.shapes import alternatives, keyword
@@ -15,7 +15,7 @@ from to_responses.python.source.shapes import alternatives, keyword
 _KEEPERS = (
     "streamlit.", "chainlit.", "flask.", "quart.", "fastapi.", "starlette.", "django.", "contextvars.", "threading.",
     "queue.", "asyncio.", "itertools.", "random.", "argparse.", "click.", "typer.", "discord.", "telegram.", "aiohttp.",
-    "gradio.", "tornado.", "sanic.",
+    "gradio.", "tornado.", "sanic.", "homeassistant.",
 )  # fmt: skip
 """These only give back what the project put there, as `flask.g.client` and `queue.get()` do."""
 
@@ -66,10 +66,32 @@ def _trace(receiver: ast.expr) -> tuple[list[Origin], list[Gap]]:
     found = ask.origins(receiver)
     if found.may(lambda each: (client := client_from(each)) and client.kind == "unknown"):
         found = _trace_in_steps(receiver, _Stops(receiver), set())
-    kept = [each for each in found.in_view if each.kind == "external" and each.name.startswith(_KEEPERS)]
-    gaps = [*found.gaps, *(Gap("third-party", each.node, each.name) for each in kept)]
-    own = [gap for gap in gaps if is_cut(gap) or not in_test(gap.node) or in_test(receiver)]
-    return [each for each in found.in_view if each not in kept], own
+    found = found.then(_behind_a_library)
+    own = [gap for gap in found.gaps if is_cut(gap) or not in_test(gap.node) or in_test(receiver)]
+    return list(found.in_view), own
+
+
+def _behind_a_library(origin: Origin) -> Answer[Origin]:
+    """A library's value may only be what the project put there: in a framework, or in an attribute of its object."""
+    client = client_from(origin) if origin.kind == "external" else None
+    stores = _stores_of(origin) if client and client.kind == "unknown" else []
+    if not stores and not (origin.kind == "external" and origin.name.startswith(_KEEPERS)):
+        return Answer([origin])
+    return union([Answer((), [Gap("third-party", origin.node, origin.name)]), *map(ask.origins, stores)])
+
+
+def _stores_of(origin: Origin) -> list[ast.Attribute]:
+    read, owner = origin.node, origin.base
+    if not isinstance(read, ast.Attribute) or not owner:
+        return []
+    program = module_of(read).program
+    modules = program.modules(
+        path for path in program.having("outside_written", read.attr) if not program.is_test(path)
+    )
+    stores = (
+        each for module in modules for each in module.attributes.get(read.attr, ()) if isinstance(each.ctx, ast.Store)
+    )
+    return [each for each in stores if ask.objects(each.value).example(lambda it: it.name == owner.name)]
 
 
 def _trace_in_steps(node: ast.AST, stops: _Stops, seen: set[ast.AST]) -> Answer[Origin]:
