@@ -64,6 +64,8 @@ STREAM_READERS = {
     "joined": (f"return ''.join({PIECE} or '' for each in reply)", STREAM, ""),
     "not-none": (f"return [{PIECE} for each in reply if {PIECE} is not None]", STREAM, ""),
     "every": (f"return [{PIECE} for each in reply]", STREAM, ""),
+    "counted": (f"return len([1 for each in reply if {PIECE} is not None])", STREAM, ""),
+    "crashing": (f"return ''.join({PIECE} for each in reply)", STREAM, ""),
     "added": (f"text = ''\nfor each in reply:\n    if {PIECE}:\n        text += {PIECE}\nreturn text", STREAM, HOST),
 }
 ANSWER = '{{make}}(choices=[{{make}}(finish_reason="{}", message={{make}}(content={}, refusal=None))])'
@@ -79,10 +81,11 @@ FAKES = {
 STREAM_FAKES = {
     "text": '[chunk("Y"), chunk("es")]',
     "blanks": '[chunk(""), chunk("Y"), chunk(None)]',
+    "ending": '[chunk("Y"), {make}(choices=[{make}(delta={make}(content=None))])]',
     "empty": 'iter([chunk(each) for each in ""])',
 }
 PAIRS = {
-    f"{reader}-{fake}-{make}": (readers[reader], fakes[fake], make, fake == "text" and reader != "every")
+    f"{reader}-{fake}-{make}": (readers[reader], fakes[fake], make, fake in ("text", "blanks"))
     for readers, fakes in ((READERS, FAKES), (STREAM_READERS, STREAM_FAKES))
     for reader in readers
     for fake in fakes

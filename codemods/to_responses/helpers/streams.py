@@ -131,14 +131,17 @@ def chunk_texts(
     events = checked_events(stream)
     if not commentary:  # part: commentary
         events = checked_events(stream, commentary=False)
-    opening: list[Optional[str]] = [""]
+    opening: list[Optional[str]] = []
+    closing: list[Optional[str]] = []
     for event in events:
+        if event.type == "response.created":
+            opening, closing = [""], [None]
         if event.type == "response.output_text.delta":
             pieces = [*opening, event.delta]
         elif event.type == "response.refusal.delta":
             pieces = [None] * (len(opening) + 1)
         elif event.type in ("response.completed", "response.incomplete"):
-            pieces = [*opening, None]
+            pieces = [*opening, *closing]
         else:
             continue
         opening = []
@@ -153,14 +156,17 @@ async def chunk_texts_async(
     events = checked_events_async(stream)
     if not commentary:  # part: commentary
         events = checked_events_async(stream, commentary=False)
-    opening: list[Optional[str]] = [""]
+    opening: list[Optional[str]] = []
+    closing: list[Optional[str]] = []
     async for event in events:
+        if event.type == "response.created":
+            opening, closing = [""], [None]
         if event.type == "response.output_text.delta":
             pieces = [*opening, event.delta]
         elif event.type == "response.refusal.delta":
             pieces = [None] * (len(opening) + 1)
         elif event.type in ("response.completed", "response.incomplete"):
-            pieces = [*opening, None]
+            pieces = [*opening, *closing]
         else:
             continue
         opening = []

@@ -18,6 +18,8 @@ Part = Literal["output", "content", "message", "call", "text", "status", "detail
 | whole | every field of `usage`, of the tool calls or of the Response, to give them Chat's classes |
 | details | the details of `usage` |
 """
+Taken = Literal["text", "pieces", "events"]
+"""What a loop takes from a stream: text, doing nothing with an empty piece; every piece, empty or not; or more."""
 ALL_OPTIONS = "**"
 
 
@@ -26,8 +28,7 @@ class Moved:
     reads: set[Part] = field(default_factory=set)
     guards_choices: bool = False
     """Whether the code tests for an answer with no choices, which it now does by `status`."""
-    streams: set[Literal["text", "events"]] = field(default_factory=set)
-    """What its loops take from a stream."""
+    streams: set[Taken] = field(default_factory=set)
     converted: set[str] = field(default_factory=set)
     """The Chat keywords whose values are copied or converted at run time, or `ALL_OPTIONS`."""
     builds_client: bool = False

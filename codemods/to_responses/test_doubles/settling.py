@@ -100,7 +100,6 @@ class _Settlement:
                 draft.join(sites)
         first.changes += rewrite.changes
         self.provided.outcomes += rewrite.outcomes
-        self.provided.replies += rewrite.replies
         self.provided.blanks += rewrite.blanks
         self.provided.understood |= rewrite.understood
 
@@ -136,9 +135,8 @@ class _Settlement:
         for patch in wrappers.faked(site, provided.understood):
             marking.hold([draft], patch, "a patch of the function that hands the result on")
             self.marks.add(patch, [draft], "result")
-        if site.may_stream or unset.reads_made_up_fields(draft):
-            given = provided.outcomes if site.may_stream else provided.outcomes + provided.replies
-            for mock in unset.bare_mocks(site, doubles, given, provided.blanks if doubles else []):
+        if unset.reads_made_up_fields(draft):
+            for mock in unset.bare_mocks(site, doubles, provided.outcomes, provided.blanks if doubles else []):
                 marking.hold([draft], mock, "a test that gives it no result")
                 self.marks.add(mock, [draft], "bare")
 

@@ -11,6 +11,7 @@ from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import presence_test, string
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.client import hosts
+from to_responses.rules.moved import Taken
 from to_responses.rules.request import tools
 from to_responses.rules.result import aliases
 from to_responses.rules.stream import chunk_reads, event_filters, events, steps
@@ -21,6 +22,7 @@ STREAM_HELPER = Reason(
 )
 _HELPERS = {"text": "text_deltas", "optional text": "chunk_texts", "events": "checked_events"}
 _HELPER_EVENTS = {"content.delta": "response.output_text.delta", "refusal.delta": "response.refusal.delta"}
+_TAKES: dict[str, Taken] = {"text_deltas": "text", "chunk_texts": "pieces"}
 
 
 class _Reader(NamedTuple):
@@ -45,7 +47,7 @@ def rewrite(draft: Draft, read: Read) -> None:
         reader = _rewrite_chunk_reads(draft, read, consumer)
     if _has_commentary(read):
         reader = reader._replace(arguments=f"{reader.arguments}, commentary=False", parts=(*reader.parts, "commentary"))
-    draft.moved.streams.add("text" if reader.helper == "text_deltas" else "events")
+    draft.moved.streams.add(_TAKES.get(reader.helper, "events"))
     suffix = "_async" * is_async(consumer)
     draft.wrap(read.node, f"${reader.helper}{suffix}[{','.join(reader.parts)}](@{reader.arguments})")
 

@@ -1,7 +1,6 @@
 """Mocks with no result, which the migrated code would take for something else.
 
-One iterates as an empty stream, on which the code now raises. It also makes up a true value for `refusal` or
-`tool_calls`, where the code now works out a false one.
+One makes up a true value for `refusal` or `tool_calls`, where the code now works out a false one.
 """
 
 import ast
@@ -11,7 +10,7 @@ from collections.abc import Iterator
 from to_responses.chat.results import access
 from to_responses.chat.sites import Site
 from to_responses.python.flow import ask
-from to_responses.python.flow.answers import Answer, union
+from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.source.nodes import Def, ancestors, inside, parent, statement_of
@@ -24,7 +23,8 @@ _SETS_RESULT = re.compile("return_value|side_effect|wraps")
 
 
 def reads_made_up_fields(draft: Draft) -> bool:
-    for found in filter(None, (access(read.node) for read in draft.run.results.by_site[draft.site])):
+    reads = (each for each in draft.run.results.by_site[draft.site] if each.kind in ("choice", "message"))
+    for found in filter(None, (access(read.node) for read in reads)):
         tests_for_stop = found.name == "finish_reason" and "stop" in map(string, module_of(found.node).strings)
         if tests_for_stop or found.name in ("refusal", "tool_calls", "function_call"):
             return True
@@ -39,7 +39,7 @@ def bare_mocks(site: Site, doubles: list[ast.AST], outcomes: list[ast.AST], blan
     given = [each for each in outcomes if site.name != "stream" and not _is_optional(each)]
 
     def gets_nothing(test: ast.AST, mock: ast.AST) -> bool:
-        if not running.runs(test, site.node, _replaced(test)) or not _asks_to_stream(test, site):
+        if not running.runs(test, site.node, _replaced(test)):
             return False
         served = [each for each in given if running.runs(test, each)]
         return not served or mock in blanks or _is_left_alone(mock, test, served)
@@ -91,14 +91,6 @@ def _is_optional(outcome: ast.AST) -> bool:
         isinstance(each, ast.If) and not each.orelse and any(isinstance(up, Def) for up in ancestors(each))
         for each in around
     )
-
-
-def _asks_to_stream(test: ast.AST, site: Site) -> bool:
-    """Where callers choose, whether a test can come by a true value for `stream`."""
-    values = union(ask.origins(entry.value) for entry in site.request.entries.get("stream", ()))
-    chosen = [each.node for each in values.in_view if getattr(each.node, "value", True)]
-    chosen += [each.node for each in values.gaps if each.why != "exported"]
-    return not values.may() or not site.may_stream or any(running.runs(test, each) for each in chosen)
 
 
 class _Names:

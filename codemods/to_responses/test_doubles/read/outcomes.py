@@ -100,7 +100,7 @@ def _stream(reading: Reading, value: ast.expr) -> bool:
         reading.chunks += [each for display in makers(inner) for each in items(inner, display)]
     else:
         return False
-    if reading.moved.streams != {"text"}:
+    if not reading.moved.streams or "events" in reading.moved.streams:
         raise Unsupported(value, STREAM)
     reading.streams[value] = generator
     reading.outcomes.append(value)

@@ -96,9 +96,7 @@ class Reading:
         """Whether a client that does not make up its attributes is left without `chat`."""
         self.resources: list[ast.expr] = []
         self.outcomes: list[ast.AST] = []
-        """The streams and errors that a method is given."""
-        self.replies: list[ast.AST] = []
-        """The mentions of `choices` that give a result its answer."""
+        """The streams and errors that a method is given, and each `choices` that gives a result its answer."""
         self.blanks: list[ast.AST] = []
         """The results that are given no `choices`."""
         self.streams: dict[ast.expr, Def | None] = {}

@@ -3,7 +3,6 @@
 import ast
 from collections import defaultdict
 
-from to_responses.chat.sites import Site
 from to_responses.python.flow import ask
 from to_responses.python.flow.purity import is_pure
 from to_responses.python.index.module import Scope, scope_of
@@ -26,6 +25,7 @@ _MUST_BE_SET = {"finish_reason", "refusal", "tool_calls", "function_call"}
 _SUPPLIED = {"choices", "usage", "message", "content", "parsed", "role", "index", *_MUST_BE_SET, *_UNCHANGED}
 _RENAMED = {"content": "output_text", "parsed": "output_parsed"}
 _CUT = {"length": "max_output_tokens", "content_filter": "content_filter"}
+_DELTA, _SKIPPED = '"response.output_text.delta"', '"response.in_progress"'
 _CALLS = (0, "message", "tool_calls")
 Step = tuple[Field, ast.AST, Answer]
 """A mention of `choices`, the part of it that is assigned, and what that gives."""
@@ -33,6 +33,9 @@ Step = tuple[Field, ast.AST, Answer]
 
 def rewrite_results(rewrite: Rewrite) -> None:
     for stream, generator in rewrite.streams.items():
+        if isinstance(stream, ast.List):
+            rewrite.add(stream, code('@(type="response.completed")', NAMESPACE))
+            continue
         rewrite.enclose(
             stream, "$FakeAsyncEvents(@)" if isinstance(generator, ast.AsyncFunctionDef) else "$FakeEvents(@)"
         )
@@ -57,7 +60,7 @@ def rewrite_results(rewrite: Rewrite) -> None:
                 raise Unsupported(field.node, RESULT)
     for steps in replies.values():
         _Reply(rewrite, steps).write()
-        rewrite.replies += [field.node for field, *_ in steps]
+        rewrite.outcomes += [field.node for field, *_ in steps]
     for start in dict.fromkeys(rewrite.tool_calls):
         tool_calls.rewrite_call(rewrite, start)
     for start in dict.fromkeys(rewrite.chunks):
@@ -83,23 +86,31 @@ def _choices(rewrite: Rewrite, field: Field) -> Step | None:
 
 
 def _chunk(rewrite: Rewrite, start: ast.AST) -> None:
-    """A chunk with no text has no event, and a test may count on what the old loop did with it."""
     has_text = False
     for field in fields.of(rewrite, start):
         if field.name != "choices" or not (step := _choices(rewrite, field)):
             raise Unsupported(field.node, STREAM)
         _, target, answer = step
         text = answer.fields.get((0, "delta", "content"))
-        others = [value for value in answer.fields.values() if value is not text]
-        may_be_blank = text and not ask.values(text).must(lambda each: string(each.node))
-        if answer.is_empty or may_be_blank or not all(map(is_none, others)):
+        if answer.is_empty or not all(is_pure(value) for value in answer.fields.values() if value is not text):
             raise Unsupported(field.node, STREAM)
         has_text |= text is not None
-        fields.write(
-            rewrite, field, target, {"type": code('"response.output_text.delta"'), "delta": text} if text else {}
-        )
+        fields.write(rewrite, field, target, _event(rewrite, text) if text else {})
     if not has_text:
         raise Unsupported(start, STREAM)
+
+
+def _event(rewrite: Rewrite, text: ast.expr) -> New:
+    """If the loop did nothing with an empty piece, it may no longer test for one, so that gets an event of no text."""
+    if rewrite.moved.streams == {"pieces"} or ask.values(text).must(lambda each: string(each.node)):
+        return {"type": code(_DELTA), "delta": text}
+    if rewrite.moved.streams != {"text"}:
+        raise Unsupported(text, STREAM)
+    if is_none(text) or string(text) == "":
+        return {"type": code(_SKIPPED)}
+    if not isinstance(text, ast.Name):
+        raise Unsupported(text, STREAM)
+    return {"type": code(f"{_DELTA} if @ else {_SKIPPED}", text), "delta": text}
 
 
 def _queue_usage(rewrite: Rewrite, field: Field, kind: str) -> None:
@@ -133,9 +144,6 @@ class _Reply:
         self.reads = rewrite.reads(self.drafts)
 
     def write(self) -> None:
-        # Code that iterates over a mock of a whole reply found an empty stream.
-        if all(_always_streams(each.site) for each in self.drafts):
-            self.rewrite.blanks.append(self.node)
         unset = [name for name in _MUST_BE_SET & self.reads.keys() - self.given.keys() if not self._is_none(name)]
         if unset and self.given.keys() & {*_RENAMED, "tool_calls"}:
             raise Unsupported(self.node, RESULT)
@@ -208,11 +216,6 @@ class _Reply:
         return blank | {
             "output": tool_calls.output(self.rewrite, answer.fields[_CALLS], message, self.reads["tool_calls"])
         }
-
-
-def _always_streams(site: Site) -> bool:
-    flags = [each.value for each in site.request.entries.get("stream", ())]
-    return bool(flags) and all(isinstance(each, ast.Constant) and each.value for each in flags)
 
 
 def _status(finish_reason: ast.expr, calls: ast.expr | None) -> dict[str, Code]:
