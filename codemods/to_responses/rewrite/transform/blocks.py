@@ -32,7 +32,11 @@ def comment(text: str) -> cst.EmptyLine:
 
 def blanks(lines: Iterable[Line]) -> int:
     """How many blank lines come first."""
-    return len(list(takewhile(lambda line: isinstance(line, cst.EmptyLine) and not line.comment, lines)))
+    return len(list(takewhile(_is_blank, lines)))
+
+
+def _is_blank(line: Line) -> bool:
+    return isinstance(line, cst.EmptyLine) and not line.comment and "\f" not in line.whitespace.value
 
 
 def extend(lines: list[Line], more: Sequence[Line]) -> None:
