@@ -57,4 +57,4 @@ $(SERVERS)/litellm/.installed: $(SERVERS)/litellm/pyvenv.cfg
 $(SERVERS)/model/model.safetensors: | $(SERVERS)/litellm/.installed
 	HF_HUB_DISABLE_TELEMETRY=1 $(SERVERS)/litellm/bin/hf download HuggingFaceTB/SmolLM2-135M-Instruct --quiet \
 		--local-dir $(@D) config.json generation_config.json model.safetensors special_tokens_map.json \
-		tokenizer.json tokenizer_config.json
+		tokenizer.json tokenizer_config.json vocab.json merges.txt

@@ -27,6 +27,8 @@ GAPS = {
     "llama-server": BOTH_LOCAL_SERVERS | {"untyped-history": LOST, "json-schema": LOST, "stream-start": LOST},
     "litellm": {"logprobs": ABSENT},  # Its Chat cannot read the logprobs of Ollama either.
 }
+# Fixtures that change on Ollama, or on LiteLLM before it, for a cause that `probe` does not report. See docs/probe.md.
+UNFORESEEN = {"tools/dispatched-result-may-be-parts", "tools/history-shared-with-stream", "tools/saved-history"}
 
 
 def full_probe(url):

@@ -114,9 +114,11 @@ def test_the_switch_is_compared_off_against_on(project):
 
 
 def test_a_call_under_a_mock_is_no_evidence(project):
-    done = verify(write_project(project, {"main.py": MOCKED}))
+    commit(write_project(project, {"main.py": MOCKED}))
+    moved = MOCKED.replace("chat.completions", "responses").replace("choices[0].message.content", "output_text")
+    done = verify(write_project(project, {"main.py": moved.replace("messages=", "input=")}), "--against", "HEAD")
     assert done.returncode == 1
-    assert "Ran under a mock: 1 call\n  main.py:7\n" in done.stdout
+    assert "Ran under a mock: 1 call of HEAD\n  main.py:7\n" in done.stdout
     assert "no moved call reached the stand-in" in done.stdout
 
 

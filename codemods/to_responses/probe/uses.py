@@ -8,7 +8,7 @@ from pathlib import Path
 from to_responses.chat.sites import Site, find_sites
 from to_responses.model import Call, Progress
 from to_responses.planning.plan import Plan, prepare
-from to_responses.python.index.module import position, scope_of
+from to_responses.python.index.module import position
 from to_responses.python.source.shapes import last_name, string
 
 BY_POSITION = ("enumerate", "islice", "next", "anext")
@@ -46,10 +46,10 @@ class Use:
 
     @property
     def goes_by_position(self) -> bool:
-        """Whether the code around the call numbers, skips or slices anything."""
+        """Whether the call's file numbers, skips or slices anything."""
         return any(
             isinstance(node, ast.Slice) or (isinstance(node, ast.Call) and last_name(node.func) in BY_POSITION)
-            for node in ast.walk(scope_of(self.site.node).node)
+            for node in ast.walk(self.site.module.tree)
         )
 
     @property
