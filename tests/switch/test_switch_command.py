@@ -130,6 +130,23 @@ def test_the_module_stands_alone(tmp_path):
     assert subprocess.run(lint, input=source, text=True, cwd=tmp_path).returncode == 0
 
 
+def test_mypy_gets_past_the_import_in_a_plain_folder(tmp_path):
+    source = "import typing\n\ndef ask(client: typing.Any) -> None:\n    client.chat.completions.create()\n"
+    switch(write_project(tmp_path, {"jobs/daily.py": source}))
+    assert "if __package__" in (tmp_path / "jobs/daily.py").read_text()
+    command = [
+        sys.executable,
+        "-m",
+        "mypy",
+        "--strict",
+        "--no-site-packages",
+        "--follow-imports=silent",
+        "jobs/daily.py",
+    ]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+
+
 def test_old_kept_and_foreign_calls_are_left(tmp_path):
     files = {
         "old.py": "import openai\nopenai.ChatCompletion.create(model='m', messages=[])\n",

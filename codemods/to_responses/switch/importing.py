@@ -15,17 +15,19 @@ from to_responses.rewrite.operations import Erase, Insert, Operation
 from to_responses.rewrite.statements import neighbours, owns_lines
 from to_responses.switch.placement import Place
 
-_BY_PACKAGE = "if __package__:\n    {}\nelse:\n    {}  # type: ignore"
+_BY_PACKAGE = "if __package__:\n    {}\nelse:\n    {}  # type: ignore[import-not-found, no-redef, unused-ignore]"
+# In a folder with no __init__.py, mypy stops at a relative import, and no comment can tell it not to.
+_UNSEEN_BY_MYPY = "from typing import TYPE_CHECKING\n\n    if not TYPE_CHECKING:\n        {}"
 _OR_STAY_ON_CHAT = """\
 try:
 {}
 except ImportError:  # Without that module, this file stays on Chat.
     from types import SimpleNamespace as _Absent
 
-    {} = _Absent(switched=lambda client: client)  # type: ignore"""
+    {} = _Absent(switched=lambda client: client)  # type: ignore[assignment, unused-ignore]"""
 _OWN_STATEMENT = re.compile(
     rf"(from \S+ )?import {MODULE_NAME}( as \w+)?"
-    r"|from types import SimpleNamespace as _Absent|\w+ = _Absent\(switched=.*"
+    r"|from typing import TYPE_CHECKING|from types import SimpleNamespace as _Absent|\w+ = _Absent\(switched=.*"
 )
 
 
@@ -50,6 +52,8 @@ def add_import(changes: Changes, module: Module, place: Place, before: int) -> C
     name = Imports(module).claim(MODULE_NAME)
     alias = MODULE_NAME if name == MODULE_NAME else f"{MODULE_NAME} as {name}"
     lines = [f"from {package} import {alias}" if package else f"import {alias}" for package in place.packages]
+    if len(lines) > 1 and place.folder not in module.whole.files.packages_above(module.path):
+        lines[0] = _UNSEEN_BY_MYPY.format(lines[0])
     block = lines[0] if len(lines) == 1 else _BY_PACKAGE.format(*lines)
     if not place.is_sure:
         block = _OR_STAY_ON_CHAT.format(indent(block, "    "), name)
