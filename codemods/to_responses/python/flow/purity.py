@@ -14,7 +14,7 @@ _FUNCTIONS = {
     "builtins.bool", "builtins.getattr", "builtins.hasattr", "builtins.isinstance", "builtins.len", "os.getenv",
     "os.environ.get",
 }  # fmt: skip
-_TEXT_METHODS = {"startswith", "endswith", "lower", "upper", "strip"}
+_TEXT_METHODS = {"startswith", "endswith", "lower", "upper", "strip", "split"}
 _EFFECTS = ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom | ast.Starred | Comprehension
 """Iterating is an effect, since it may use up an iterator."""
 

@@ -40,7 +40,7 @@ def rewrite(draft: Draft) -> None:
     if request.unseen:
         draft.hold(OPTIONS, name=_name(request))
     checked = {name for name in request.entries if keywords.is_checked_when_sent(request, name)}
-    if not request.unseen and not checked and not _dropped_with_work(request) and _can_rename(draft):
+    if not request.unseen and not checked and not _dropped_with_work(draft.site) and _can_rename(draft):
         for entries in request.entries.values():
             for entry in entries:
                 keywords.convert(Slot(draft, entry))
@@ -112,7 +112,7 @@ def _convert_at_call(draft: Draft, checked: set[str]) -> None:
     site, request = draft.site, draft.site.request
     if site.old:
         draft.hold(OLD_OPTIONS, name=_name(request))
-    gathered = _gathered(site, _merging(site) | checked | _dropped_with_work(request) | {"store"})
+    gathered = _gathered(site, _merging(site) | checked | _dropped_with_work(site) | {"store"})
     items = [code(f'"{each.arg}": @' if each.arg else "**@", each.value) for each in gathered]
     names = _in_splats(request) | {each.arg for each in gathered if each.arg}
     for entry in request.written.values():
@@ -134,10 +134,10 @@ def _convert_at_call(draft: Draft, checked: set[str]) -> None:
         draft.drop(splat)
 
 
-def _dropped_with_work(request: Request) -> set[str]:
+def _dropped_with_work(site: Site) -> set[str]:
     """The keywords to drop whose values must still be evaluated, as in `stop=options.pop("stop", None)`."""
-    names = (*CHAT_ONLY_DEFAULTS, "stream_options") if request.splats else ()
-    return {name for name in names for each in request.entries.get(name, ()) if not is_pure(each.value)}
+    names = () if site.old else (*CHAT_ONLY_DEFAULTS, "stream_options")
+    return {name for name in names for each in site.request.entries.get(name, ()) if not is_pure(each.value)}
 
 
 def _gathered(site: Site, names: set[str]) -> list[ast.keyword]:
