@@ -55,7 +55,7 @@ def rewrite_reads(draft: Draft, reads: ChunkReads, wanted: EventFilter) -> None:
         elif found.name == "finish_reason":
             rewrite_access(draft, found, f"$event_finish_reason(@{answers.legacy_argument(draft, read)})")
         elif found.name == "tool_calls":
-            _fragments(draft, loop, found)
+            _fragments(draft, loop, found, is_repeated=len(reads.named("tool_calls")) > 1)
         elif wanted.gets == "events":
             _by_type(draft, found, seen)
 
@@ -96,13 +96,21 @@ def _by_type(draft: Draft, found: Access, seen: list[Chunk]) -> None:
         draft.replace(node, code(f"{value} if {condition} else @", subject, subject, default or code("None")))
 
 
-def _fragments(draft: Draft, loop: Loop, found: Access) -> None:
+def _unused(name: str, near: ast.AST) -> str:
+    while name in module_of(near).names:
+        name = f"new_{name}"
+    return name
+
+
+def _fragments(draft: Draft, loop: Loop, found: Access, is_repeated: bool) -> None:
     assert isinstance(loop, ast.stmt)
-    name = "fragments"
-    while name in module_of(loop).names:
-        name = f"call_{name}"
+    name, pieces = _unused("fragments", loop), _unused("call_pieces", loop)
     draft.insert_before(loop, code(f"{name} = $CallFragments()"))
-    rewrite_access(draft, found, f"{name}.of(@)")
+    if is_repeated and isinstance(loop.target, ast.Name) and loop.body[0].lineno > (loop.iter.end_lineno or 0):
+        draft.insert_before(loop.body[0], code(f"{pieces} = {name}.of({loop.target.id})"))
+        draft.replace(found.node, pieces)
+    else:
+        rewrite_access(draft, found, f"{name}.of(@)")
     match parent(found.node):
         case ast.BoolOp(op=ast.And(), values=[first, ast.Subscript() as pick]) as chain if (
             first is found.node and same(first, pick.value) and integer(pick.slice) == 0

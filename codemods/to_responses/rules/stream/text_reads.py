@@ -7,8 +7,8 @@ for piece in text_deltas(stream):
 import ast
 
 from to_responses.chat import chunks
-from to_responses.chat.results import Loop, access
-from to_responses.python.index.module import block_of, index_in_block
+from to_responses.chat.results import Loop, access, is_async
+from to_responses.python.index.module import block_of, index_in_block, module_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import inside, parent, statement_of
 from to_responses.python.source.shapes import none_test, or_empty_text, presence_test
@@ -31,6 +31,8 @@ def rewrite(draft: Draft, loop: Loop, reads: ChunkReads, optional: bool) -> None
         else:
             values[found.node if optional else or_empty_text(found.node) or found.node] = found
     target = next(filter(None, map(_name_given, values)), None)
+    if not optional and _only_passes_on(loop, reads, [*values, *(variable(target).reached(target) if target else ())]):
+        _replace_loop(draft, loop)
     if not target or not _can_be_the_target(draft, loop, reads, target, len(values) == 1):
         for node, found in values.items():
             draft.replace(node, receiver(found))
@@ -44,6 +46,33 @@ def rewrite(draft: Draft, loop: Loop, reads: ChunkReads, optional: bool) -> None
         draft.replace(assignment, target.id)
     if not optional:
         _drop_guards(draft, target)
+
+
+def _only_passes_on(loop: Loop, reads: ChunkReads, pieces: list[ast.expr]) -> bool:
+    """Whether all that a loop does is to yield or collect each piece as it is."""
+    text, whole = module_of(loop).text, parent(loop) if isinstance(loop, ast.comprehension) else loop
+    effects = reads.body[chunks.TEXT].effects
+    if is_async(loop) or getattr(loop, "orelse", None) or text.comments(text.span(whole)):
+        return False
+    if list(effects.values()) != [True] or reads.body[chunks.OPENING].effects != effects:
+        return False
+    match next(iter(effects)):
+        case ast.Expr(ast.Yield(piece)):
+            return piece in pieces and not any(isinstance(each, ast.Try | ast.With) for each in ast.walk(loop))
+        case ast.comprehension():
+            return (
+                isinstance(whole, ast.ListComp | ast.GeneratorExp)
+                and whole.generators == [loop]
+                and whole.elt in pieces
+            )
+    return False
+
+
+def _replace_loop(draft: Draft, loop: Loop) -> None:
+    if isinstance(loop, ast.stmt):
+        draft.replace(loop, code("yield from @", loop.iter))
+    else:
+        draft.replace(parent(loop), code("$list(@)" if isinstance(parent(loop), ast.ListComp) else "@", loop.iter))
 
 
 def _drop_guards(draft: Draft, target: ast.Name) -> None:
