@@ -1,12 +1,16 @@
 """The `explain` command."""
 
+import os
 from collections.abc import Collection
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
 
 from to_responses.model import ACCEPTABLE, ToResponsesError
+from to_responses_cli import explain_call, options, sections
+from to_responses_cli.progress import progress_bar
 from to_responses_cli.terminal import heading, open_console, say, write_stdout
 from to_responses_cli.wording import suggestion
 
@@ -25,16 +29,19 @@ def _topics() -> "dict[str, Topic]":
 Name = Annotated[
     str | None,
     typer.Argument(
-        metavar="NAME",
-        help="A name from a marker or from `check`. Without one, all are listed.",
+        metavar="NAME|PATH:LINE",
+        help="A name from a marker or from `check`, or the place of a call. Without one, all names are listed.",
         autocompletion=lambda: list(_topics()),
         show_default=False,
     ),
 ]
 
 
-def explain(name: Name = None) -> None:
-    """Show what a reason or a finding means, and how to fix it."""
+def explain(name: Name = None, accept: options.Accept = None, endpoints: options.Endpoints = None) -> None:
+    """Show all that holds one call, or what a reason means and how to fix it."""
+    if name and (":" in name or name.endswith((".py", ".ipynb"))):
+        _explain_call(name, accept or [], endpoints or [])
+        return
     from to_responses.catalog import DIFFERENCES
 
     console = open_console()
@@ -53,6 +60,22 @@ def explain(name: Name = None) -> None:
         raise ToResponsesError(
             f"No reason or finding is called '{name}'.{suggestion(name, topics)} `to-responses explain` lists them."
         )
+
+
+def _explain_call(text: str, accept: list[str], endpoints: list[str]) -> None:
+    from to_responses.planning import locating
+
+    console, errors, place = open_console(), open_console(stderr=True), locating.parse(text)
+    with progress_bar(errors) as progress:
+        plan = options.load_plan([place.file], accept, endpoints, progress)
+    sections.show_problems(errors, plan.problems)
+    given = [word for name in accept for word in ("--accept", name)]
+    given += [word for host in endpoints for word in ("--endpoint", host)]
+    path = os.path.relpath(place.file)
+    for index, found in enumerate(plan.explain(text)):
+        if index:
+            console.line()
+        explain_call.show(console, found, path, str(replace(found.call.position, path=path)), given)
 
 
 def _show_index(console: Console, topics: "Collection[Topic]") -> None:

@@ -2,6 +2,7 @@
 
 import typer
 
+from to_responses.model import ToResponsesError
 from to_responses_cli import options
 from to_responses_cli.exits import Exit
 from to_responses_cli.patch_output import Output, Write, output_patch
@@ -19,12 +20,15 @@ def migrate(
     endpoints: options.Endpoints = None,
     history: options.HistoryPlace = "replay",
     search_model: options.SearchModel = None,
+    force: options.Force = None,
 ) -> None:
     """Print a patch that moves calls to Responses and marks the rest."""
+    if force and only:
+        raise ToResponsesError("--force and --only each choose what moves. Give one of them.")
     console = open_console(stderr=True)
     stages = options.chosen_stages(only)
     with progress_bar(console) as progress:
-        plan = options.load_plan(paths, accept, endpoints, progress, history, search_model)
+        plan = options.load_plan(paths, accept, endpoints, progress, history, search_model, force)
         patch = plan.patch(options.flows_in(plan, stages) if only else None)
         summary = summarize(plan, options.flows_in(plan, stages), patch, written=write)
     output_patch(plan.project, patch.changes, write=write, output=output)

@@ -55,6 +55,12 @@ SearchModel = Annotated[
     str | None,
     typer.Option("--search-model", metavar="NAME", help="Accept search-model, and search with this model."),
 ]
+Force = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--force", metavar="PATH:LINE", help="Move this call's flow now, and mark each use that is left. Repeatable."
+    ),
+]
 
 
 class Shape(StrEnum):
@@ -72,6 +78,7 @@ def load_plan(
     progress: Progress | None,
     history: History = "replay",
     search_model: str | None = None,
+    force: list[str] | None = None,
 ) -> "Plan":
     decisions = names("--accept", accept, ACCEPTABLE)
     from to_responses.planning.plan import make_plan
@@ -82,6 +89,7 @@ def load_plan(
         endpoints=endpoints or (),
         history=history,
         search_model=search_model,
+        force=force or (),
         progress=progress,
     )
 

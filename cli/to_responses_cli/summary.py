@@ -131,7 +131,7 @@ def _show_held(console: Console, held: Sequence[Call]) -> None:
     if rest := groups[MOST_REASONS:]:
         names = ", ".join(dict.fromkeys(verdict.reason for verdict, _ in rest))
         say(console, f"More for {names}; `to-responses check` lists them all.", indent=2, hang=2)
-    say(console, ("`to-responses explain REASON` shows the manual fix.", "dim"), indent=2)
+    say(console, ("`to-responses explain PATH:LINE` shows all that holds a call, and how to move it.", "dim"), indent=2)
     if not all(call.switched for call in held):
         say(
             console,

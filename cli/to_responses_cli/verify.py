@@ -61,6 +61,7 @@ def verify(
     endpoints: options.Endpoints = None,
     history: options.HistoryPlace = "replay",
     search_model: options.SearchModel = None,
+    force: options.Force = None,
     against: Against = None,
     switch: Switch = False,
     scenario: Scenarios = None,
@@ -75,8 +76,10 @@ def verify(
         raise ToResponsesError("Name the command to run after --, as in: to-responses verify -- python app.py")
     if sys.platform == "win32":
         raise ToResponsesError("verify needs Linux or macOS. On Windows, run it in WSL.")
-    if sum(map(bool, (against, switch, only))) > 1:
-        raise ToResponsesError("--against, --switch and --only each choose what is compared. Give one of them.")
+    if sum(map(bool, (against, switch, only, force))) > 1:
+        raise ToResponsesError(
+            "--against, --switch, --only and --force each choose what is compared. Give one of them."
+        )
     from to_responses.planning.switching import add_switch
     from to_responses.standin.scenarios import SCENARIOS
     from to_responses.verify import checklist, subjects
@@ -89,7 +92,7 @@ def verify(
         signal.signal(ending, signal.default_int_handler)
     errors = open_console(stderr=True)
     with progress_bar(errors) as progress:
-        plan = options.load_plan(paths, accept, endpoints, progress, history, search_model)
+        plan = options.load_plan(paths, accept, endpoints, progress, history, search_model, force)
         if against:
             subject = subjects.of_commit(plan, against, decisions)
         elif switch:

@@ -29,6 +29,9 @@ DECISIONS = {
 ACCEPTABLE = {**DECISIONS, "all": "every decision"}
 """What `--accept` takes."""
 
+FORCED, FORCED_USE = "forced", "forced-use"
+"""The names of the markers that `--force` leaves."""
+
 Progress = Callable[[str, int, int], None]
 """Told the name of a step, how much of it is done, and its total."""
 
@@ -88,6 +91,44 @@ class Flow:
     @property
     def moves(self) -> bool:
         return all(call.outcome == "auto" for call in self.calls)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A place on a trail. `name` is what the code calls the value there."""
+
+    position: Position
+    name: str
+    function: str
+
+
+@dataclass(frozen=True)
+class Blocker:
+    hold: Hold
+    trail: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Tie:
+    """Another call of the same flow. `at` is what the two share, and `reasons` are its own."""
+
+    call: Step
+    why: str
+    at: Step | None
+    reasons: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`decisions` are those that the call's flow waits for. It `needs_work` if something else holds it too."""
+
+    call: Call
+    blockers: tuple[Blocker, ...] = ()
+    ties: tuple[Tie, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    decisions: tuple[str, ...] = ()
+    needs_work: bool = False
+    can_force: bool = False
 
 
 @dataclass(frozen=True, order=True)

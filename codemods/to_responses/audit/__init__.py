@@ -1,15 +1,17 @@
 """Mistakes in code that already calls Responses. A finding fails CI, so whatever is in doubt is left out."""
 
+import ast
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from to_responses.audit import blind_spots, calls, chains, doubles, old_helpers, reads, requests
+from to_responses.audit import blind_spots, calls, chains, doubles, forced, old_helpers, reads, requests
 from to_responses.chat.results import Results
 from to_responses.chat.sites import Site
-from to_responses.model import Finding, Position, Unaudited
+from to_responses.model import FORCED_USE, Finding, Position, Unaudited
 from to_responses.python.index.module import position
 from to_responses.python.index.program import Program
+from to_responses.rewrite import markers
 
 _CHECKS = (
     reads.chat_fields,
@@ -31,15 +33,7 @@ class Audit(NamedTuple):
 
 def audit(program: Program) -> Audit:
     """What concerns the selected files. Calls are followed from all the code that is tied to those, except tests."""
-    results = Results(reads.GIVES, lambda kind, at: False)
-    sites: list[Site] = []
-    for path in calls.candidate_files(_around_selection(program)):
-        with _step(program, Position(path)):
-            module = program.module(path)
-            sites += calls.find_sites(module) if module else ()
-    for site in sites:
-        with _step(program, position(site.node)):
-            results.trace(site)
+    sites, results = _follow(program)
     found: list[Finding] = []
     unaudited: list[Unaudited] = []
     for site in sites:
@@ -52,8 +46,31 @@ def audit(program: Program) -> Audit:
                 found += own if own and calls.is_openai(site) else ()
     with _step(program, Position(".")):
         found += doubles.findings(program)
+        found += forced.findings(program, results)
         found += old_helpers.findings(program)
     return Audit(sorted(set(found)), sorted(set(unaudited)))
+
+
+def mended_uses(program: Program) -> list[ast.stmt]:
+    """The statements that no longer need the marker that `--force` left on them."""
+    marked = [
+        each for module in forced.marked_modules(program, FORCED_USE) for each in markers.marked(module, FORCED_USE)
+    ]
+    results = _follow(program)[1] if marked else None
+    return [each for each in marked if results and forced.is_mended(each, results)]
+
+
+def _follow(program: Program) -> tuple[list[Site], Results]:
+    results = Results(reads.GIVES, lambda kind, at: False)
+    sites: list[Site] = []
+    for path in calls.candidate_files(_around_selection(program)):
+        with _step(program, Position(path)):
+            module = program.module(path)
+            sites += calls.find_sites(module) if module else ()
+    for site in sites:
+        with _step(program, position(site.node)):
+            results.trace(site)
+    return sites, results
 
 
 def _around_selection(whole: Program) -> Program:

@@ -258,6 +258,12 @@ class Results:
             parts = parts if part in parts else (*parts, part)
         return _Start((gives.call and called(found.node)) or found.node, (EACH,) * gives.each, gives.kind, loop, parts)
 
+    def parts_read(self, use: Use) -> list[At]:
+        """The part that a use takes out of a result, if it is one that is followed."""
+        read = None if use.path else self.reads.get(use)
+        step = read and self._next(use.node, _Start(use.node, (), read.kind))
+        return [At(step.node, step.path)] if step else []
+
     def converting(self, parts: set[ast.AST], sites: Iterable[Site], skipped: Container[Site]) -> "Results":
         """The results of the same calls, once some more parts are converted."""
         again = Results(self._fields, self._ends)

@@ -1,8 +1,10 @@
 """Running the rules, and grouping the calls into flows."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
+from to_responses.assumptions import Assumption
 from to_responses.chat import clients, traced_clients
 from to_responses.chat.results import Results
 from to_responses.chat.sites import Site, candidate_files, find_sites
@@ -13,7 +15,6 @@ from to_responses.python.index.program import Program
 from to_responses.rules.base import Draft, Run, by_node
 from to_responses.rules.request import history
 from to_responses.rules.result.fields import GIVES
-from to_responses.rules.result.reads import ABOUT_THE_RESULT
 
 
 @dataclass(eq=False)
@@ -35,12 +36,16 @@ def start(
     traced: dict[Site, list[clients.Client]] = {}
     foreign: list[Site] = []
     faults: dict[Site, Exception] = {}
+    assumed: dict[Site, set[Assumption]] = defaultdict(set)
     paths = candidate_files(program)
     for done, path in enumerate(paths):
         progress("Finding calls", done, len(paths))
         try:
             module = program.module(path)
-            found = {site: _clients(site, faults) for site in find_sites(module)} if module else {}
+            found = {}
+            for site in find_sites(module) if module else ():
+                with program.memo.recording(assumed[site]):
+                    found[site] = _clients(site, faults)
         except Exception as error:
             program.report_fault(Position(path), error)
             continue
@@ -63,14 +68,16 @@ def start(
         traced,
         results,
         {site for site in sites if not site.kept},
+        assumed=assumed,
         faults=faults,
     )
     for done, site in enumerate(sites):
         progress("Following results", done, len(sites))
         results.register(site)
         try:
-            if not (site.kept or site in faults or pipeline.has_no_way_to_move(run, site)):
-                results.trace(site)
+            if not (site.kept or site in faults):
+                with program.memo.recording(run.assumed[site]):
+                    results.trace(site)
         except Exception as error:
             run.faults[site] = error
     return run, foreign
@@ -107,11 +114,19 @@ def decide(run: Run) -> list[Group]:
     while True:
         pipeline.draft_all(run)
         groups = _groups(run, lambda draft: draft.partners)
+        with_forced = {each.site for group in groups if _is_forced(run, group) for each in group.drafts}
+        if with_forced - run.forced:
+            run.forced |= with_forced
+            continue
         run.moving = {draft.site for group in groups if group.moves for draft in group.drafts}
         if all(run.moving.issuperset(run.drafts[site].shares_data_with) for site in run.moving):
             return _groups(
                 run, lambda draft: [*draft.partners, *(draft.shares_data_with if draft.site in run.moving else ())]
             )
+
+
+def _is_forced(run: Run, group: Group) -> bool:
+    return any(each.site in run.forced for each in group.drafts)
 
 
 def _groups(run: Run, neighbours: Callable[[Draft], Iterable[Site]]) -> list[Group]:
@@ -158,6 +173,5 @@ def _one_per_reason(holds: Iterable[Hold]) -> dict[str, Hold]:
     found: dict[str, Hold] = {}
     # What cannot be waived comes first, so that no marker promises too much.
     for hold in sorted(holds, key=lambda each: each.decision is not None):
-        if hold.reason not in ABOUT_THE_RESULT or ABOUT_THE_RESULT.isdisjoint(found):
-            found.setdefault(hold.reason, hold)
+        found.setdefault(hold.reason, hold)
     return found

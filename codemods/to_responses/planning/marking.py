@@ -4,7 +4,8 @@ import ast
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from to_responses.model import Hold
+from to_responses import audit
+from to_responses.model import FORCED_USE, Hold
 from to_responses.planning.deciding import Group
 from to_responses.project.conventions import Conventions
 from to_responses.python.index.module import Module, module_of, place
@@ -13,6 +14,7 @@ from to_responses.rewrite import markers
 from to_responses.rewrite.operations import Operation
 from to_responses.rewrite.statements import line_leader
 from to_responses.rules.base import Draft
+from to_responses.rules.result.reads import ABOUT_THE_RESULT
 
 Mark = tuple[ast.stmt, str, str]
 """The statement that a marker stands above, its reason and its message."""
@@ -65,6 +67,9 @@ def comments(
     }
     for module in dict.fromkeys([*by_module, *program.modules(sorted(tidied))]):
         yield from markers.stale(module, by_module[module], staying[module] if module.path in tidied else None)
+    for statement in audit.mended_uses(program) if tidy else ():
+        if project.writable(module_of(statement).path):
+            yield from markers.removal(statement, FORCED_USE)
 
 
 def _causes(draft: Draft, group: Group) -> dict[Hold, Mark]:
@@ -80,7 +85,8 @@ def _causes(draft: Draft, group: Group) -> dict[Hold, Mark]:
 
 def _marks(draft: Draft, group: Group, counts: Counter[Mark]) -> Iterator[Mark]:
     call, causes = line_leader(draft.site.node), _causes(draft, group)
-    for hold in group.holds[draft.site]:
+    further = [hold for hold in group.holds[draft.site] if hold.reason in ABOUT_THE_RESULT][1:]
+    for hold in (each for each in group.holds[draft.site] if each not in further):
         cause = causes.get(hold)
         if cause and counts[cause] > 1 and cause[0] is not call:
             yield cause

@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Callable
 
-from to_responses.chat.sites import Site
 from to_responses.python.index.module import position
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.client import azure, hosts, http_client, method
@@ -48,7 +47,7 @@ EVERY_CALL: tuple[Rule, ...] = (
     keywords.check,
     failures.check,
 )
-UNLESS_STUCK: tuple[Rule, ...] = (
+AFTER_RESULTS: tuple[Rule, ...] = (
     search.rewrite,
     formats.require_skipped_commentary,
     cut_answers.check,
@@ -59,14 +58,7 @@ UNLESS_STUCK: tuple[Rule, ...] = (
     server_history.rewrite,
     options.rewrite,
 )
-"""These follow request data through the project, which is wasted on a call that no decision can move."""
-
-
-def has_no_way_to_move(run: Run, site: Site) -> bool:
-    """Whether the client alone holds a call for good."""
-    draft = Draft(run, site)
-    guarded(draft, hosts.check)
-    return draft.is_stuck
+"""These need to know what becomes of the results."""
 
 
 def draft_all(run: Run) -> None:
@@ -80,8 +72,8 @@ def draft_all(run: Run) -> None:
             guarded(draft, rule)
     reads.rewrite_all(run, guarded)
     for draft in run.drafts.values():
-        for rule in UNLESS_STUCK:
-            if not draft.is_stuck:
+        for rule in AFTER_RESULTS:
+            if not draft.site.kept:
                 guarded(draft, rule)
     for whole_project in (old_project.upgrade_project, settling.rewrite_all):
         try:

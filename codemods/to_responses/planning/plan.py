@@ -1,5 +1,6 @@
 """One analysis of a project, of which `migrate`, `check` and `review` are views."""
 
+import ast
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -16,6 +17,7 @@ from to_responses.model import (
     DECISIONS,
     STAGES,
     Call,
+    Explanation,
     Finding,
     Flow,
     History,
@@ -28,7 +30,7 @@ from to_responses.model import (
     ToResponsesError,
     Unaudited,
 )
-from to_responses.planning import deciding
+from to_responses.planning import deciding, explaining, locating
 from to_responses.planning.deciding import Group
 from to_responses.planning.groups import programs_with_calls
 from to_responses.planning.unswitching import without_switch_modules
@@ -50,13 +52,18 @@ def make_plan(
     endpoints: Collection[str] = (),
     history: History = "replay",
     search_model: str | None = None,
+    force: Collection[str] = (),
     progress: Progress | None = None,
 ) -> "Plan":
-    """Analyse the project around `paths`. `accept` and `endpoints` add to the project's settings."""
+    """Analyse the project around `paths`. `accept` and `endpoints` add to the project's settings.
+
+    Each `PATH:LINE` in `force` names a call whose flow moves whatever holds it.
+    """
+    places = tuple(map(locating.parse, force))
     if search_model is not None:
         search.check_choice(search_model)
         accept = {*accept, "search-model"}
-    job = prepare(paths, accept, endpoints)._replace(history=history, search_model=search_model)
+    job = prepare(paths, accept, endpoints)._replace(history=history, search_model=search_model, force=places)
     return Plan(job, job.programs, progress)
 
 
@@ -69,6 +76,7 @@ class Job(NamedTuple):
     programs: list[Program]
     history: History = "replay"
     search_model: str | None = None
+    force: tuple[locating.Place, ...] = ()
 
 
 def prepare(paths: Sequence[Path], accept: Collection[str], endpoints: Collection[str]) -> Job:
@@ -100,12 +108,39 @@ class Plan:
         self._foreign = [site for _, foreign in started for site in foreign]
         self._sites: dict[Flow, Site] = {}
         self._groups: dict[Site, Group] = {}
+        self._calls: dict[ast.AST, Call] = {}
+        self._forced = {site: place for place in job.force for site in self._sites_at(place)}
+        for run in self._runs:
+            run.forced = self._forced.keys() & set(run.sites)
         self._decide()
+
+    def _sites_at(self, place: locating.Place) -> list[Site]:
+        sites = [*(site for run in self._runs for site in run.sites), *self._foreign]
+        chosen = (site for site in sites if self.project.selected(site.module.path))
+        return locating.sites_at(place, self.project.root, chosen)
+
+    def _check_forced(self) -> None:
+        for site, place in self._forced.items():
+            call = self._calls[site.node]
+            causes = " ".join(f"{hold.reason}: {hold.message}" for hold in call.holds)
+            if call.outcome != "auto":
+                cause = {"kept": "It has a keep comment.", "foreign": "It is on another SDK."}.get(call.outcome, causes)
+                raise ToResponsesError(f"{place.text} cannot be forced. {cause}")
+
+    def explain(self, place: str) -> list[Explanation]:
+        """All that is known of each call at `PATH:LINE`."""
+        found = []
+        for site in {each.node: each for each in self._sites_at(locating.parse(place))}.values():
+            call, group = self._calls[site.node], self._groups.get(site)
+            draft = group and next(each for each in group.drafts if each.site is site)
+            found.append(explaining.explain(call, draft, group) if group and draft else Explanation(call))
+        return found
 
     def _decide(self) -> None:
         groups = [group for run in self._runs for group in deciding.decide(run)]
         self._groups = {draft.site: group for group in groups for draft in group.drafts}
         calls = [Call(position(site.node), qualified_name(site.node), "foreign", "text") for site in self._foreign]
+        self._calls = {site.node: call for site, call in zip(self._foreign, calls, strict=True)}
         self.flows = []
         for group in groups:
             stage = max((draft.stage for draft in group.drafts), key=STAGES.index)
@@ -125,6 +160,7 @@ class Plan:
                 for site in sites
             ]
             calls += members
+            self._calls.update(zip((site.node for site in sites), members, strict=True))
             if any(call.outcome != "kept" and self.project.selected(call.position.path) for call in members):
                 differences = sorted({name for call in members for name in call.differences})
                 self.flows.append(Flow(tuple(members), stage, tuple(differences)))
@@ -132,6 +168,7 @@ class Plan:
         self.calls = sorted(
             (call for call in calls if self.project.selected(call.position.path)), key=lambda call: call.position
         )
+        self._check_forced()
 
     @property
     def problems(self) -> list[Problem]:

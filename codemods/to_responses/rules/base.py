@@ -15,6 +15,7 @@ from to_responses.model import STAGES, Hold, Stage
 from to_responses.python.index.module import place
 from to_responses.python.index.program import Program
 from to_responses.rewrite.changes import Changes
+from to_responses.rules import forcing
 from to_responses.rules.moved import Moved
 
 SDK_FLOOR = (1, 109, 1)
@@ -53,6 +54,8 @@ class Run:
     search_model: str | None = None
     """The model that the user chose to take the place of search models."""
     server_history: bool = False
+    forced: set[Site] = field(default_factory=set)
+    """The calls that move whatever holds them."""
 
 
 def by_node(sites: Iterable[Site]) -> dict[ast.AST, list[Site]]:
@@ -74,12 +77,18 @@ class Draft(Changes):
         self.run = run
         self.site = site
         self.holds: dict[Hold, None] = {}
+        self.places: dict[Hold, dict[ast.AST, None]] = defaultdict(dict)
+        """Everywhere that each hold was met."""
         self.causes: dict[Hold, ast.AST] = {}
         """Where to mark the holds of shared reasons."""
         self.waived: list[tuple[Reason, ast.AST]] = []
         """The places that would hold the call, but for a decision."""
+        self.taken: set[str] = set()
+        """The decisions that `--force` took, each with a marker."""
         self.partners: dict[Site, None] = {}
         self.shares_data_with: dict[Site, None] = {}
+        self.ties: dict[Site, tuple[str, ast.AST | None]] = {}
+        """Why it moves with each of those, and the code that they share."""
         self.notes: list[tuple[ast.AST, Hold]] = []
         """Markers to leave elsewhere when the call moves."""
         self.notices: list[str] = []
@@ -92,21 +101,24 @@ class Draft(Changes):
 
     def hold(self, reason: Reason, at: ast.AST | None = None, **fields: str) -> None:
         """Hold the call, unless the user has waived the reason. `at` fills `{where}` in the marker."""
-        if self.waives(reason):
+        is_forced = self.site in self.run.forced and forcing.can_force(reason.name, self.site)
+        # A double that is left gets a marker of its own.
+        if is_forced and reason.decision not in (*self.run.accept, "mocked"):
+            forcing.leave_to_the_user(self, reason, at, fields)
+        elif self.waives(reason):
             self.waived += [(reason, at)] if at else []
         else:
             hold = self.describe(reason, at, **fields)
             self.holds[hold] = None
+            self.places[hold].update({at: None} if at else {})
             if reason.shared and at:
                 self.causes.setdefault(hold, at)
 
     def waives(self, reason: Reason) -> bool:
-        return reason.decision in self.run.accept
+        return reason.decision in self.run.accept or (reason.decision is not None and self.site in self.run.forced)
 
-    @property
-    def is_stuck(self) -> bool:
-        """Whether no decision can move the call, so that looking further would only cost time."""
-        return self.site.kept or any(hold.decision is None for hold in self.holds)
+    def accepts(self, decision: str | None) -> bool:
+        return decision in self.run.accept or decision in self.taken
 
     def describe(self, reason: Reason, at: ast.AST | None = None, **fields: str) -> Hold:
         return Hold(reason.name, reason.marker.format(where=self.where(at), **fields), reason.decision)
@@ -117,15 +129,19 @@ class Draft(Changes):
             return "here"
         return f"in {place(node)}"
 
-    def join(self, sites: Iterable[Site]) -> None:
-        self.partners.update(dict.fromkeys(sites))
+    def join(self, sites: Iterable[Site], why: str, at: ast.AST | None = None) -> None:
+        for site in sites:
+            self.partners[site] = None
+            self.ties.setdefault(site, (why, at))
 
     def share(self, *consumers: list[Site] | None) -> bool:
         """Agree to rewrite data in place if every call that gets it moves. None stands for some other use."""
         sites = [site for each in consumers for site in each or ()]
         if None in consumers or not self.run.moving.issuperset(sites):
             return False
-        self.shares_data_with.update(dict.fromkeys(sites))
+        for site in sites:
+            self.shares_data_with[site] = None
+            self.ties.setdefault(site, ("data that both use is rewritten in place", None))
         return True
 
     def reach(self, stage: Stage) -> None:

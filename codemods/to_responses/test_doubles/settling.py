@@ -27,7 +27,7 @@ class _Group:
 
 
 def rewrite_all(run: Run) -> None:
-    if not all(draft.is_stuck for draft in run.drafts.values()):
+    if not all(draft.site.kept for draft in run.drafts.values()):
         _Settlement(run).settle()
 
 
@@ -51,7 +51,7 @@ class _Settlement:
         for group in _grouped(files):
             self._settle(group)
         for draft in run.drafts.values():
-            if not draft.is_stuck:
+            if not draft.site.kept:
                 self._hold_unfound(draft, [each.node for file in files for each in file if draft in file[each]])
             self.marks.add_waived(draft, self.provided.understood)
         self.marks.write()
@@ -70,7 +70,7 @@ class _Settlement:
                 found.append(self._intercepted(module))
             elif any("ompletion" in each for each in program.facts(path).names | program.facts(path).strings):
                 marking.hold_files(self._drafts(reach.sites_in(self.run, [path])), [path], "code that does not parse")
-        return [each for each in found if not all(draft.is_stuck for draft in _calls_of(each))]
+        return [each for each in found if not all(draft.site.kept for draft in _calls_of(each))]
 
     def _intercepted(self, module: Module) -> Caught:
         real = {site.resource for site in self.run.sites if site.module is module}
@@ -97,7 +97,7 @@ class _Settlement:
         # Under the decision, a call that could move does not wait for one that only shares its double.
         for draft in rewrite.drafts:
             if not (marking.is_waived(draft) and draft.share(sites)):
-                draft.join(sites)
+                draft.join(sites, "one test double stands in for both", next(iter(rewrite.outcomes), None))
         first.changes += rewrite.changes
         self.provided.outcomes += rewrite.outcomes
         self.provided.blanks += rewrite.blanks

@@ -73,7 +73,7 @@ def uses_until(node: ast.AST, stop: Callable[[At], bool], path: Path = (), max_f
                 work.append(Use(*step))
             else:
                 aliases.append(step.node)
-                work += _next(*step)
+                work += next_steps(*step)
     return ask.Trail(found, gaps, aliases)
 
 
@@ -81,7 +81,7 @@ def _at(found: Answer[ast.AST], path: Path) -> list[Onward]:
     return [*found.gaps, *(At(each, path) for each in found.in_view)]
 
 
-def _next(node: ast.AST, path: Path) -> Iterable[Onward]:
+def next_steps(node: ast.AST, path: Path) -> Iterable[Onward]:
     if not isinstance(node, ast.expr) or isinstance(getattr(node, "ctx", None), ast.Store):
         return _from_binding(node, path)
     above, call = parent(node), passed_to(node)

@@ -139,7 +139,7 @@ def _check_host(draft: Draft, host: Host, client: Client) -> None:
 
 
 def check_model(draft: Draft) -> None:
-    if draft.is_stuck or not draft.site.invocation:
+    if not draft.site.invocation:
         return
     for each in models(draft.site):
         if _CHAT_ONLY_MODEL.fullmatch(each.text):

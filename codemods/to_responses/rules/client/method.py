@@ -71,7 +71,11 @@ def _check_alias(draft: Draft, callee: ast.expr) -> None:
     """Everything that can be called here must be a Chat method that moves too."""
     site, run = draft.site, draft.run
     together = run.sites_at[site.node]
-    draft.join([*together, *(each for each in run.sites if each.resource is site.resource)])
+    draft.join(
+        [*together, *(each for each in run.sites if each.resource is site.resource)],
+        "both are made through one alias",
+        site.resource,
+    )
     resources_here = {each.resource for each in together}
     methods = {each.method for each in together}
     found = ask.origins_until(callee, methods)

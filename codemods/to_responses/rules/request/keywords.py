@@ -121,9 +121,9 @@ def check(draft: Draft) -> None:
         draft.floor = max(draft.floor, FIRST_SDK_WITH.get(name, ()))
         if name in CHAT_ONLY_DEFAULTS and name != "web_search_options":
             if is_checked_when_sent(request, name):
-                draft.hold(UNSEEN_VALUE, name=name)
+                draft.hold(UNSEEN_VALUE, entries[0].site, name=name)
             elif not request.values(name).must(partial(_is_default, default=CHAT_ONLY_DEFAULTS[name])):
-                draft.hold(WAIVABLE.get(name, N if name == "n" else CHAT_KEYWORD), name=name)
+                draft.hold(WAIVABLE.get(name, N if name == "n" else CHAT_KEYWORD), entries[0].site, name=name)
         elif name == "extra_body" and not request.values(name).must(partial(_is_default, default={})):
             _check_extra_body(draft)
         elif name == "stream_options" and any(

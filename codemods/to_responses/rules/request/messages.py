@@ -50,7 +50,7 @@ def convert(slot: Slot) -> None:
 
 def _is_plain(draft: Draft, turn: Turn) -> bool:
     """Whether Responses takes a turn as it is, but for its parts and a name."""
-    drops_name = may_have_name(turn) and "message-name" in draft.run.accept
+    drops_name = may_have_name(turn) and draft.accepts("message-name")
     keys = turn.fields.keys() - {"name"} if drops_name else turn.fields.keys()
     has_chat_type = isinstance(turn.node, ast.Call) and ask.external_name(turn.node.func).startswith("openai.")
     return keys == {"role", "content"} and not (turn.open or has_chat_type or turn.roles & {"tool", "function"})
@@ -70,7 +70,7 @@ def converter_parts(draft: Draft, talk: Conversation) -> set[str]:
 
 def drops_names(draft: Draft, talk: Conversation) -> bool:
     may_have_one = bool(talk.unseen) or any(turn.open or turn.has("name") for turn in talk.turns if _is_spoken(turn))
-    return may_have_one and "message-name" in draft.run.accept
+    return may_have_one and draft.accepts("message-name")
 
 
 def _is_spoken(turn: Turn) -> bool:

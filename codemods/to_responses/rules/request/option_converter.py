@@ -60,5 +60,5 @@ def _conversations(draft: Draft) -> list[Conversation]:
 def _dropped(draft: Draft, in_view: set[str]) -> list[str]:
     """The keys to leave out unchecked. One in view is at its default or waived, or else the call is held."""
     if draft.site.request.unseen:
-        return [name for name, reason in keywords.WAIVABLE.items() if reason.decision in draft.run.accept]
+        return [name for name, reason in keywords.WAIVABLE.items() if draft.accepts(reason.decision)]
     return [name for name in (*CHAT_ONLY_DEFAULTS, "stream_options") if name in in_view]

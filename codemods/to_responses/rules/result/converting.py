@@ -58,7 +58,7 @@ def _is_held(run: Run, part: Part, rewrite: Rewrite) -> bool:
         escapes.hold_gap(trial, gap)
     for read in part.reads:
         rewrite(trial, read)
-    return not _MENDED.isdisjoint([*(hold.reason for hold in trial.holds), *(each.name for each, _ in trial.waived)])
+    return bool(trial.notes) or any(hold.reason in _MENDED for hold in trial.holds)
 
 
 def _can_convert(run: Run, part: Part) -> bool:

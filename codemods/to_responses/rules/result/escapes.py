@@ -68,7 +68,9 @@ def hold_gap(draft: Draft, gap: Gap) -> None:
         draft.hold(ESCAPES, node, how=f"it is kept in a {detail}, whose fields a base class or a library may read")
     elif why in _CALLER_GAPS:
         draft.hold(
-            UNKNOWN_CALLERS, how=_CALLER_GAPS[why].format(detail=detail or spelling(node), where=draft.where(node))
+            UNKNOWN_CALLERS,
+            node,
+            how=_CALLER_GAPS[why].format(detail=detail or spelling(node), where=draft.where(node)),
         )
     else:
         draft.hold(ESCAPES, node, how=f"it is given to {detail}()" if detail else "it goes to code that is not known")

@@ -74,7 +74,7 @@ def choose_conversions(run: Run, guarded: Guarded) -> None:
 def rewrite_all(run: Run, guarded: Guarded) -> None:
     for read in run.results.reads.values():
         draft = run.drafts[read.site]
-        draft.join(read.sites)
+        draft.join(read.sites, sources.SHARED_READER, read.node)
         guarded(draft, partial(_rewrite, read=read), read.node)
     for alias, sites in run.results.aliases.items():
         guarded(run.drafts[next(iter(sites))], partial(_retype, alias=alias), alias)
@@ -86,7 +86,7 @@ def rewrite_all(run: Run, guarded: Guarded) -> None:
 
 def _retype(draft: Draft, alias: ast.AST) -> None:
     if (annotation := sharing.annotation_at(alias)) and annotations.retype(draft, annotation):
-        draft.join(draft.run.results.aliases[alias])
+        draft.join(draft.run.results.aliases[alias], sources.SHARED_READER, alias)
         sources.check(draft, alias, or_container=True)
 
 

@@ -12,12 +12,13 @@ from to_responses.rules.result.escapes import MIXED_WITH_FAKES, hold_limit, spel
 MIXED_RESULTS = Reason(
     "mixed-results", "{value} is read {where}, and may also come from {other}. Give each source its own reader."
 )
+SHARED_READER = "the same code gets both results"
 
 
 def check(draft: Draft, node: ast.AST, path: Path = (), *, or_container: bool = False) -> None:
     """Join the calls whose results reach a node, and hold them if anything else can."""
     sites, others = draft.run.results.origins(node, path)
-    draft.join(sites)
+    draft.join(sites, SHARED_READER, node)
     for gap in others.gaps:
         if gap.why in ("limit", "cycle"):
             hold_limit(draft, gap)

@@ -5,7 +5,7 @@ It starts from the reads and looks back, so a result that was lost on its way fo
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from to_responses.chat.confinement import stays_in_its_variables
 from to_responses.chat.results import Access, access
@@ -13,7 +13,7 @@ from to_responses.chat.type_tests import is_known_to_have_a_key, is_no_result
 from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.values import Origin, Use
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import Module, in_test, scope_of
+from to_responses.python.index.module import Module, in_test, module_of, scope_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, integer, string
@@ -46,7 +46,7 @@ def check(draft: Draft) -> None:
     for read in _chat_reads(site.module.program):
         if Use(read.receiver) not in run.results.reads and _may_get_result(draft, read):
             reason = UNTRACED_IN_TEST if in_test(read.node) and not site.module.is_test else UNTRACED
-            draft.hold(reason, read.node, read=spelling(read.node))
+            draft.hold(reason, read.node, read=f"{spelling(read.receiver)}.{read.name}")
 
 
 def _may_get_result(draft: Draft, read: Access) -> bool:
@@ -59,7 +59,7 @@ def _may_get_result(draft: Draft, read: Access) -> bool:
     if sites:
         return draft.site in sites and not of_a_dict
     # Only a hook or a wrapper gets at a result that never leaves its variables, or at its JSON.
-    if (of_a_dict or stays_in_its_variables(draft.site.node)) and not any(map(_may_be_a_hook, others.gaps)):
+    if (of_a_dict or stays_in_its_variables(draft.site.node)) and not _may_be_in_a_hook(read, others.gaps):
         return False
     return others.may(_is_a_conduit) and not others.example(_is_a_source)
 
@@ -68,9 +68,13 @@ def _is_a_dict(receiver: ast.expr) -> bool:
     return is_no_result(receiver) or is_known_to_have_a_key(receiver)
 
 
-def _may_be_a_hook(gap: Gap) -> bool:
-    """A long trail is no sign of one. The hooks and patches that reach a client are found from the client's side."""
-    return gap.why not in ("no-callers", "exported", "nothing", "limit", "cycle")
+def _may_be_in_a_hook(read: Access, gaps: Iterable[Gap]) -> bool:
+    """A hook gets the whole result, from code that names the SDK or its transport. A long trail is no sign of one."""
+    module = module_of(read.node)
+    facts = module.program.facts(module.path)
+    names_the_sdk = not (facts.names | facts.strings).isdisjoint(("openai", "httpx", "httpx2"))
+    is_called_from_outside = any(gap.why not in ("no-callers", "exported", "nothing", "limit", "cycle") for gap in gaps)
+    return read.name == "choices" and names_the_sdk and is_called_from_outside
 
 
 def _is_a_conduit(origin: Origin) -> bool:
@@ -105,7 +109,9 @@ def _chat_reads_in(module: Module) -> list[Access]:
             is_chat = scope_of(read.node).frame in frames or (name == "choices" and _takes_the_first(read.node))
             if is_chat and not called(read.node) and not _is_being_set(read.node):
                 found.append(read)
-    return found
+    # Where a function reads the choices, that read speaks for the parts below it.
+    whole = {scope_of(each.node).frame for each in found if each.name == "choices"}
+    return [each for each in found if each.name == "choices" or scope_of(each.node).frame not in whole]
 
 
 def _reads_of(module: Module, name: str) -> Iterator[Access]:

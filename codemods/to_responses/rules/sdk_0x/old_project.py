@@ -45,6 +45,7 @@ _UNSEEN_VARIABLES = (
     "The current SDK ignores OPENAI_API_BASE, OPENAI_ORGANIZATION and OPENAI_API_KEY_PATH. "
     "Where one is set, set OPENAI_BASE_URL, OPENAI_ORG_ID or OPENAI_API_KEY instead."
 )
+_ONE_SDK = "the project has one version of the SDK"
 
 
 def upgrade_project(run: Run) -> None:
@@ -64,9 +65,9 @@ def _upgrade(run: Run, program: Program, old: list[Site]) -> None:
         # A file with both forms picks one by the installed version, so the requirement must not be raised.
         if not site.old and any(each.module is site.module for each in old):
             draft.hold(BOTH_SDKS, site.node)
-            draft.join([site])
-    draft.join(site for site in run.sites if site.old and site.module.path in program.contents)
-    if any(run.drafts[site].is_stuck for site in old):
+            draft.join([site], _ONE_SDK)
+    draft.join((site for site in run.sites if site.old and site.module.path in program.contents), _ONE_SDK)
+    if any(site.kept for site in old):
         return
     users = _importing(program, "openai")
     if path := program.unseen(users, "openai"):
