@@ -1,7 +1,7 @@
 """What is said of a double that is not rewritten: at its calls, and at the double once they move without it."""
 
 import ast
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 from to_responses.chat.sites import Site
 from to_responses.model import Hold
@@ -10,7 +10,7 @@ from to_responses.python.source.nodes import statement_of
 from to_responses.python.source.shapes import last_name, string
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.result.escapes import MIXED_WITH_FAKES
-from to_responses.test_doubles.find import reach, running, wrappers
+from to_responses.test_doubles.find import reach, running
 from to_responses.test_doubles.find.doubles import Double
 
 MOCKED = Reason(
@@ -74,19 +74,18 @@ class Marks:
                 (node, advice, part, drafts)
             )
 
-    def add_waived(self, draft: Draft, rewritten: Container[ast.AST]) -> None:
+    def add_waived(self, draft: Draft) -> None:
         """The fakes and reads that the rules for results met in tests."""
         for reason, node in draft.waived:
-            if reason is MIXED_WITH_FAKES and running.in_tests(node):
-                for each in (node, *wrappers.fakes_beside(node, rewritten)):
-                    self.add(each, [draft], "result")
-            elif reason.name == MOCKED.name and running.in_tests(node):
-                self.add(node, [draft], "read")
+            if reason.name == MOCKED.name and running.in_tests(node):
+                self.add(node, [draft], "result" if reason is MIXED_WITH_FAKES else "read")
 
     def write(self) -> None:
         for every in self._found.values():
             marks = [each for each in every if not all(draft.holds for draft in each[3])] or every
-            node, advice, part, _ = min(marks, key=lambda each: (each[1] == "rest", getattr(each[0], "lineno", 0)))
+            node, advice, part, _ = min(
+                marks, key=lambda each: (each[1] in ("rest", "result"), getattr(each[0], "lineno", 0))
+            )
             drafts = list(dict.fromkeys(draft for *_, each in marks for draft in each))
             message = _message(_ADVICE[advice], part, [each.site for each in drafts])
             note = Hold(MOCKED.name, message + _UNTIL_DELETED * (not _names_chat(node)), MOCKED.decision)

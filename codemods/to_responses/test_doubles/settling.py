@@ -53,7 +53,7 @@ class _Settlement:
         for draft in run.drafts.values():
             if not draft.site.kept:
                 self._hold_unfound(draft, [each.node for file in files for each in file if draft in file[each]])
-            self.marks.add_waived(draft, self.provided.understood)
+            self.marks.add_waived(draft)
         self.marks.write()
         if examples := suspects.with_doctests(run.program):
             marking.hold_files(self._drafts(reach.sites_in(run, examples)), examples, "a doctest")
@@ -132,9 +132,9 @@ class _Settlement:
     def _hold_unfound(self, draft: Draft, doubles: list[ast.AST]) -> None:
         """The mocks that can stand in a call's way without naming Chat."""
         site, provided = draft.site, self.provided
-        for patch in wrappers.faked(site, provided.understood):
-            marking.hold([draft], patch, "a patch of the function that hands the result on")
-            self.marks.add(patch, [draft], "result")
+        for fake in wrappers.fakes_for(draft, provided.understood):
+            marking.hold([draft], fake, "a fake result that may reach the code without the call")
+            self.marks.add(fake, [draft], "result")
         if unset.reads_made_up_fields(draft):
             for mock in unset.bare_mocks(site, doubles, provided.outcomes, provided.blanks if doubles else []):
                 marking.hold([draft], mock, "a test that gives it no result")

@@ -138,9 +138,11 @@ def _replacements(module: Module, names: set[str], receivers: set[str]) -> Itera
         if (last in names or last.endswith("OpenAI")) and _is_target(node):
             is_foreign = "." in text[1:] and last not in receivers and mocks.is_foreign(mocks.named(text, node))
             yield from [] if is_foreign else [node]
-    stores = (each for name in names for each in module.attributes.get(name, ()) if isinstance(each.ctx, ast.Store))
+    stores = (
+        each for name in sorted(names) for each in module.attributes.get(name, ()) if isinstance(each.ctx, ast.Store)
+    )
     given = [(each, value) for each in stores if (value := getattr(parent(each), "value", None))]
-    keywords = (each for name in names for each in traffic.keywords_in(module, name))
+    keywords = (each for name in sorted(names) for each in traffic.keywords_in(module, name))
     for place, value in (*given, *((each, each.value) for each in keywords)):
         if _made_up(ask.origins(value)):
             yield place
