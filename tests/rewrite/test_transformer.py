@@ -11,7 +11,7 @@ from to_responses.planning.files import rewritten
 from to_responses.project.tree import open_project
 from to_responses.python.index.program import Program
 from to_responses.python.index.subject import Subject
-from to_responses.rewrite.changes import Changes, code
+from to_responses.rewrite.changes import Changes, Symbol, code
 from to_responses.rewrite.operations import Conflict
 
 
@@ -179,3 +179,7 @@ def test_only_a_patch_loads_libcst(tmp_path, arguments):
     imported = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
     assert "to_responses_cli" in imported
     assert "libcst" not in imported
+
+
+def test_a_helper_that_is_passed_and_not_called_keeps_its_parts():
+    assert code("f($to_input[images])") == ("f(", Symbol("to_input", parts=frozenset(["images"])), ")")

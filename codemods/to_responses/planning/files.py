@@ -1,6 +1,5 @@
 """The new bytes of the files that a patch changes: their operations, with the imports and helpers that those need."""
 
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -27,11 +26,9 @@ from to_responses.rewrite.helping.styling import Style
 from to_responses.rewrite.imports import Imports
 from to_responses.rewrite.layout import laid_out
 from to_responses.rewrite.operations import Comment, Insert, Operation, Retire, Symbol, Uncomment
-from to_responses.rewrite.transform.regions import Regions
-from to_responses.rewrite.transform.transformer import edits
+from to_responses.rewrite.transform.editor import Editor
 
 HEADER = '"""Helpers for the OpenAI Responses API. Written by to-responses; yours to change."""'
-_STAND_IN = "\N{GREEK SMALL LETTER SIGMA}symbol{}_"
 _EITHER_WAY = "if __package__:\n    {}\nelse:\n    {}  # type: ignore"
 _HIDDEN = '''def {0}():  # type: ignore
     """Helpers for the Responses API, kept apart from this module's own members."""
@@ -132,11 +129,11 @@ def _new_module(definitions: Definitions) -> bytes:
 class FileRewrite:
     def __init__(self, module: Module, changes: Iterable[Operation]) -> None:
         self.module = module
-        self._regions = Regions(module)
+        self._editor = Editor(module)
         changes = list(changes)
         self._retired = [each for each in changes if isinstance(each, Retire)]
         self._operations = simplified(each for each in changes if not isinstance(each, Retire))
-        self._symbols = self._surviving_symbols()
+        self._symbols = self._editor.symbols(self._operations)
         needy = [each.node for each in self._operations if any(part in self._symbols for part in each.parts)]
         starts = [module.text.span(each).start for each in needy]
         self.need = Need([each for each in self._symbols if not each.module], min(starts, default=sys.maxsize))
@@ -153,17 +150,6 @@ class FileRewrite:
     @property
     def is_outdated(self) -> bool:
         return any(each.parts is not None and not each.is_current for each in copies(self.module))
-
-    def _surviving_symbols(self) -> list[Symbol]:
-        """The symbols in the new code. Those in code that another change drops need no import."""
-        every = list(
-            dict.fromkeys(part for each in self._operations for part in each.parts if isinstance(part, Symbol))
-        )
-        if not every:
-            return []
-        trial = edits(self._regions, self._operations, lambda each: _STAND_IN.format(every.index(each)))
-        found = re.findall(_STAND_IN.format(r"(\d+)"), " ".join(new for *_, new in trial))
-        return [every[int(index)] for index in dict.fromkeys(found)]
 
     def import_helpers(self, home: Home, local: Mapping[str, str]) -> None:
         """Import the helpers by name; or their module, if code that lists this file's members would meet them."""
@@ -234,10 +220,7 @@ class FileRewrite:
         retired = [each.node for each in self._retired]
         head = import_order.head(self.module, names, retired, self._inline, early=bool(copies(self.module)))
         operations = [*simplified([*head, *self._more]), *self._operations]
-        return _compiled(
-            self.module,
-            self.module.document.render(edits(self._regions, operations, lambda each: local.get(each, each.name))),
-        )
+        return _compiled(self.module, self.module.document.render(self._editor.edits(operations, local)))
 
 
 def _imported_either_way(module: Module) -> dict[str, str]:

@@ -13,13 +13,13 @@ from to_responses.rewrite.operations import Code, Container, Operation, Part, Sy
 
 __all__ = ["Changes", "Code", "Symbol", "Verbatim", "code", "symbols"]
 
-_PIECES = re.compile(r"(@|\$\w+(?:\[[\w, -]*\](?=\())?)")
+_PIECES = re.compile(r"(@|\$\w+(?:\[[\w, -]*\])?)")
 
 
 def code(template: str, *fills: ast.AST | Code) -> Code:
     """New code. Each `@` is the next fill, and gets parentheses if it needs them.
 
-    `$name` is a helper or a builtin. `$name[a,b](...)` calls a helper, and needs only its optional parts a and b.
+    `$name` is a helper or a builtin. `$name[a,b]` is a helper of which only the optional parts a and b are needed.
     """
     if template == "@" and isinstance(fills[0], tuple):
         return fills[0]
@@ -32,7 +32,7 @@ def code(template: str, *fills: ast.AST | Code) -> Code:
 
 def _symbol(text: str) -> Symbol:
     name, bracket, parts = text.partition("[")
-    if hasattr(builtins, name):
+    if hasattr(builtins, text):
         return Symbol(name, "builtins")
     return Symbol(name, parts=frozenset(re.findall(r"[\w-]+", parts)) if bracket else None)
 

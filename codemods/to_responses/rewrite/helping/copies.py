@@ -65,12 +65,12 @@ def copies(module: Module) -> list[Copy]:
 def files_with_old_copies(program: Program) -> list[Module]:
     """The selected files that may have a helper from 0.2.0."""
     paths = filter(program.project.selected, program.mentioning("Responses"))
-    return list(program.modules(path for path in paths if _old_marks().search(program.contents[path])))
+    return list(program.modules(path for path in paths if any(each in program.contents[path] for each in _old_marks())))
 
 
 @cache
-def _old_marks() -> re.Pattern[bytes]:
-    return re.compile(b"|".join(re.escape(mark(each.node).encode()) for each in released().values()))
+def _old_marks() -> list[bytes]:
+    return [mark(each.node).encode() for each in released().values()]
 
 
 def _parts_of(name: str, written: str) -> Parts | None:

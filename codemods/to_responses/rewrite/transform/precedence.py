@@ -92,6 +92,15 @@ def bare(node: cst.BaseExpression) -> cst.BaseExpression:
 
 def breaks_line(node: cst.CSTNode) -> bool:
     """Whether an expression has a line break that only brackets around it allow."""
+    match node:
+        case cst.Name() | cst.SimpleString() | cst.Dict() | cst.List():
+            return False
+        case (
+            cst.Call(func=inner, whitespace_after_func=gap) | cst.Subscript(value=inner, whitespace_after_value=gap)
+        ) if gap.empty:
+            return not node.lpar and breaks_line(inner)
+        case cst.Attribute(value=inner, dot=dot) if dot.whitespace_before.empty and dot.whitespace_after.empty:
+            return not node.lpar and breaks_line(inner)
     depth = 0
     for token in _BRACKET_OR_BREAK.findall(source(node)):
         if token == "\n" and not depth:

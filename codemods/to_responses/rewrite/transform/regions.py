@@ -1,7 +1,6 @@
 """The runs of lines that LibCST parses: the changed statements alone, so that no other byte can change."""
 
 import ast
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
@@ -79,7 +78,7 @@ class Region:
         self._head, self._tail = "if True:\n" if extent.indent else "pass\n", f"{extent.indent}pass\n"
         self._lines = split_lines(self._source.removesuffix("\n") + "\n" if self._source else "")
         self.tree = cst.parse_module(self._head + "".join(self._lines) + self._tail)
-        self._parsed = self._inside(self.tree)
+        self._parsed = self._inside(self.tree.code)
         """The lines as LibCST writes them, which loses a form feed, and the space in `except E :`."""
         self._first_line = module.text.line_of(extent.start)
         self.spans: dict[cst.CSTNode, Span] = {}
@@ -87,8 +86,8 @@ class Region:
             if place.start.line > 1 and not isinstance(node, cst.BaseParenthesizableWhitespace):
                 self.spans[node] = Span(self._offset(place.start), self._offset(place.end))
 
-    def _inside(self, tree: cst.Module) -> list[str]:
-        return split_lines(tree.code.removeprefix(self._head).removesuffix(self._tail))
+    def _inside(self, code: str) -> list[str]:
+        return split_lines(code.removeprefix(self._head).removesuffix(self._tail))
 
     def _offset(self, position: CodePosition) -> int:
         index, column = position.line - 2, position.column
@@ -99,8 +98,8 @@ class Region:
             column += len(written) - len(parsed)
         return self._text.offset(self._first_line + index, 0) + column
 
-    def edits(self, changed: cst.Module) -> Iterator[Edit]:
-        """The smallest edits of the file that give the changed tree."""
+    def edits(self, changed: str) -> Iterator[Edit]:
+        """The smallest edits of the file that give the code of a changed tree."""
         old, new = self._parsed, self._inside(changed)
         if old == new:
             return
@@ -123,6 +122,10 @@ def _shared(one: str, other: str) -> int:
     return next(
         (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), min(len(one), len(other))
     )
+
+
+def _is_word(character: str) -> bool:
+    return character.isalnum() or character == "_"
 
 
 def _trimmed(start: int, old: str, new: str) -> Edit:
@@ -206,6 +209,9 @@ class Regions:
         code = self.module.text.code
         start = self._spans[old.lpar[0] if old.lpar else old].start
         end = self._spans[old.rpar[-1] if old.rpar else old].end
-        written = source(new)
-        seams = (code[start - 1 : start] + written[0], written[-1] + code[end : end + 1])
-        return any(re.fullmatch(r"\w\w", seam) for seam in seams)
+        before, after = _is_word(code[start - 1 : start]), _is_word(code[end : end + 1])
+        return (before and _is_word(source(new)[0])) or (after and _is_word(source(new)[-1]))
+
+    def span(self, node: cst.CSTNode) -> Span:
+        """Where a node is in the file; nowhere for one in the line that opens a region."""
+        return self._spans.get(node, Span(0, 0))

@@ -2,13 +2,13 @@
 
 import ast
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import libcst as cst
 
-from to_responses.project.text import Edit
 from to_responses.python.index.module import Module
 from to_responses.python.source.text import STRING_OR_COMMENT
 from to_responses.rewrite import operations as op
@@ -25,23 +25,19 @@ _Kind = TypeVar("_Kind", bound=Operation)
 _BRACKETS: dict[type, tuple[str, str]] = {cst.Call: ("_(", ")"), cst.Dict: ("{", "}"), cst.List: ("[", "]")}
 
 
-def edits(regions: Regions, operations: Sequence[Operation], name: Callable[[Symbol], str]) -> list[Edit]:
-    """The edits of a file's text that some operations come to. `name` says what each symbol is called there."""
-    covering = regions.cover(operations)
-    transformer = Transformer(regions, operations, name)
-    return [edit for region in covering for edit in region.edits(region.tree.visit(transformer))]
-
-
 class Transformer(precedence.Placing):
-    def __init__(self, regions: Regions, operations: Iterable[Operation], name: Callable[[Symbol], str]) -> None:
+    """`targets` has the operations of each node, and `name` says how a symbol is written."""
+
+    def __init__(
+        self, regions: Regions, targets: Mapping[cst.CSTNode, list[Operation]], name: Callable[[Symbol], str]
+    ) -> None:
         super().__init__()
         self._regions = regions
         self._module: Module = regions.module
         self._name = name
-        self._operations: dict[cst.CSTNode, list[Operation]] = defaultdict(list)
-        for operation in operations:
-            self._operations[regions.target(operation)].append(operation)
-        self._removed = {each.node for each in operations if isinstance(each, op.Remove)}
+        self._operations = targets
+        self._starts = sorted(regions.span(node).start for node in targets)
+        self._removed = {each.node for found in targets.values() for each in found if isinstance(each, op.Remove)}
         self._stale = {
             line.comment.value for line in self._operations if isinstance(line, cst.EmptyLine) and line.comment
         }
@@ -63,6 +59,9 @@ class Transformer(precedence.Placing):
         """What a replacement quotes is visited when it is quoted, and the rest of the old node never."""
         if isinstance(node, cst.BaseExpression) and node in self._operations:
             return not self._replacement(node)
+        if isinstance(node, cst.BaseExpression) and not node.lpar:
+            start, end = self._regions.span(node)
+            return bisect_left(self._starts, start) < bisect_left(self._starts, end)
         return not isinstance(node, cst.SimpleWhitespace)
 
     def on_leave(self, original_node: Any, updated_node: Any) -> Any:
@@ -167,7 +166,7 @@ class Transformer(precedence.Placing):
         return cst.FlattenSentinel([*statements[:-1], statements[-1].with_changes(semicolon=new.semicolon)])
 
     def _elif(self, old: cst.If, new: cst.If) -> Any:
-        if any(isinstance(each, op.Insert | op.Replace) for each in self._operations[old]):
+        if any(isinstance(each, op.Insert | op.Replace) for each in self._operations.get(old, ())):
             raise Conflict("no statement can stand above or in place of an elif")
         above = [*new.leading_lines, *self._comments(old)]
         unwrap = self._one(self._all(old, op.Unwrap))
