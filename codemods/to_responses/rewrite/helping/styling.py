@@ -112,17 +112,23 @@ def _without_sdk(helper: Helper, style: Style) -> Step:
         for function in (
             each for each in (top.body if isinstance(top, ast.ClassDef) else [top]) if isinstance(each, Def)
         ):
-            needed = {
-                each.id for each in ast.walk(function) if isinstance(each, ast.Name) and each not in types
-            } & sdk.keys()
-            first = function.body[ast.get_docstring(function) is not None]
-            start = text.span(first).start
+            uses = {each for each in ast.walk(function) if isinstance(each, ast.Name) and each.id in sdk} - types
+            if not uses:
+                continue
+            needed, start = {each.id for each in uses}, text.span(_first_to_need(function.body, uses)).start
             by_source = groupby(sorted(needed, key=lambda name: (sdk[name], name)), sdk.get)
             lines = [f"{text.indent(start)}from {source} import {', '.join(names)}\n" for source, names in by_source]
-            if lines:
-                yield text.line_start(start), text.line_start(start), "".join(lines) + "\n"
+            yield text.line_start(start), text.line_start(start), "".join(lines) + "\n"
 
     return edits
+
+
+def _first_to_need(block: list[ast.stmt], uses: set[ast.Name]) -> ast.stmt:
+    """The last place to import some names. A test's stub of the SDK may lack those that only a failure needs."""
+    first = next(each for each in block if not uses.isdisjoint(ast.walk(each)))
+    if isinstance(first, ast.If) and uses <= {node for each in first.body for node in ast.walk(each)}:
+        return _first_to_need(first.body, uses)
+    return first
 
 
 def _renamed(text: Text, tree: ast.Module, spelled: Callable[[str], str]) -> Iterator[Edit]:
