@@ -4,7 +4,7 @@ import ast
 from json import JSONDecodeError
 
 from to_responses.assumptions import Assumption
-from to_responses.chat.text_uses import is_only_shown
+from to_responses.chat.showing import is_only_shown
 from to_responses.python import limits
 from to_responses.python.flow import ask, classes
 from to_responses.python.flow.answers import Gap

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from to_responses.chat.results import access
-from to_responses.chat.text_uses import is_only_shown
+from to_responses.chat.showing import is_only_shown
 from to_responses.python.flow import ask, catching
 from to_responses.python.flow.catching import Handler
 from to_responses.python.flow.values import At, Use

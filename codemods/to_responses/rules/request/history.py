@@ -9,8 +9,8 @@ from collections.abc import Mapping
 
 from to_responses.chat import own_helpers, sharing
 from to_responses.chat.results import Read, access
+from to_responses.chat.showing import is_only_shown
 from to_responses.chat.sites import Site
-from to_responses.chat.text_uses import is_only_shown
 from to_responses.chat.turns import Conversation, Turn, conversation
 from to_responses.python.flow import ask
 from to_responses.python.flow.values import EACH, At, Use

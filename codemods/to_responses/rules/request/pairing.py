@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 
 from to_responses.chat.results import Read, access
-from to_responses.chat.text_uses import DUMPS, is_only_shown
+from to_responses.chat.showing import DUMPS, is_only_shown
 from to_responses.chat.turns import Conversation
 from to_responses.python.flow import ask, errors
 from to_responses.python.flow.values import At

@@ -6,7 +6,7 @@ from functools import partial
 
 from to_responses.chat import sharing
 from to_responses.chat.results import WHOLE_ANSWER, Access, Read, access, consumer_of, key_probe
-from to_responses.chat.text_uses import DUMPS, is_only_shown
+from to_responses.chat.showing import DUMPS, is_only_shown
 from to_responses.chat.type_tests import NEVER_ON_A_RESULT
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer

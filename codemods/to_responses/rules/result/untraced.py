@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from to_responses.chat.confinement import stays_in_its_variables
 from to_responses.chat.results import Access, access
+from to_responses.chat.sites import METHODS
 from to_responses.chat.type_tests import is_known_to_have_a_key, is_no_result
 from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.values import Origin, Use
@@ -16,7 +17,7 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, in_test, module_of, scope_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import called, integer, string
+from to_responses.python.source.shapes import called, integer, last_name, string
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.result.escapes import spelling
 
@@ -24,6 +25,11 @@ UNTRACED = Reason(
     "untraced-read",
     "{read} is read {where}, and may get this result by a way that is not in view. "
     "Pass the result to it directly, or delete that code if nothing runs it.",
+)
+IN_A_HOOK = Reason(
+    "http-client",
+    "{read} is read {where}, maybe in a hook on this call. If it handles Responses, rerun with --accept http-client.",
+    "http-client",
 )
 UNTRACED_IN_TEST = Reason(
     "mocked", "A test reads {read} {where}. Update it by hand, and rerun with --accept mocked.", "mocked"
@@ -44,24 +50,26 @@ def check(draft: Draft) -> None:
     if site not in run.results.followed or any(gap.why != "patched" for gap in run.results.gaps[site]):
         return
     for read in _chat_reads(site.module.program):
-        if Use(read.receiver) not in run.results.reads and _may_get_result(draft, read):
-            reason = UNTRACED_IN_TEST if in_test(read.node) and not site.module.is_test else UNTRACED
+        if Use(read.receiver) not in run.results.reads and (reason := _reason_to_hold(draft, read)):
+            reason = UNTRACED_IN_TEST if in_test(read.node) and not site.module.is_test else reason
             draft.hold(reason, read.node, read=f"{spelling(read.receiver)}.{read.name}")
 
 
-def _may_get_result(draft: Draft, read: Access) -> bool:
+def _reason_to_hold(draft: Draft, read: Access) -> Reason | None:
     of_a_dict = read.style in ("key", "get") and not draft.site.old
     if (of_a_dict and read.name != "choices") or (not of_a_dict and _is_a_dict(read.receiver)):
-        return False
+        return None
     if read.name == "function" and not draft.site.request.may_have("tools"):
-        return False
+        return None
     sites, others = draft.run.results.origins(read.receiver)
     if sites:
-        return draft.site in sites and not of_a_dict
+        return UNTRACED if draft.site in sites and not of_a_dict else None
+    if not others.may(_is_a_conduit) or others.example(_is_a_source) or any(map(_ends_at_a_call, others.gaps)):
+        return None
     # Only a hook or a wrapper gets at a result that never leaves its variables, or at its JSON.
-    if (of_a_dict or stays_in_its_variables(draft.site.node)) and not _may_be_in_a_hook(read, others.gaps):
-        return False
-    return others.may(_is_a_conduit) and not others.example(_is_a_source)
+    if of_a_dict or stays_in_its_variables(draft.site.node):
+        return IN_A_HOOK if _may_be_in_a_hook(read, others.gaps) else None
+    return UNTRACED
 
 
 def _is_a_dict(receiver: ast.expr) -> bool:
@@ -75,6 +83,12 @@ def _may_be_in_a_hook(read: Access, gaps: Iterable[Gap]) -> bool:
     names_the_sdk = not (facts.names | facts.strings).isdisjoint(("openai", "httpx", "httpx2"))
     is_called_from_outside = any(gap.why not in ("no-callers", "exported", "nothing", "limit", "cycle") for gap in gaps)
     return read.name == "choices" and names_the_sdk and is_called_from_outside
+
+
+def _ends_at_a_call(gap: Gap) -> bool:
+    """Whether the trail led to a look-alike's call, and was only lost in finding out whose client that is."""
+    callee = gap.node.func if isinstance(gap.node, ast.Call) else gap.node
+    return isinstance(callee, ast.Attribute) and callee.attr in METHODS and last_name(callee.value) == "completions"
 
 
 def _is_a_conduit(origin: Origin) -> bool:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from to_responses.chat import chunks
 from to_responses.chat.passes import Body
 from to_responses.chat.results import Access, Consumer, Loop, Read, access, key_probe
-from to_responses.chat.text_uses import is_only_shown
+from to_responses.chat.showing import is_only_shown
 from to_responses.python.flow.catching import is_named_around
 from to_responses.python.source.nodes import Function, ancestors, inside, parent
 from to_responses.python.source.shapes import presence_test

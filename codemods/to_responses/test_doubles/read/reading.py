@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from to_responses.chat.results import Access, Read, access
-from to_responses.chat.text_uses import is_only_shown
+from to_responses.chat.showing import is_only_shown
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.values import EACH, At, Path, Use

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from to_responses.chat.content import is_text
 from to_responses.chat.results import Access, access
-from to_responses.chat.text_uses import is_only_shown
+from to_responses.chat.showing import is_only_shown
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.values import EACH, At, Origin, Path
