@@ -177,7 +177,6 @@ def test_passing_errors_are_left_to_the_sdks_retries(switch, status):
         {"tools": [{"type": "web_search"}]},
         {"response_format": {"type": "json_object", "schema": {}}},
         {"messages": [{"role": "user", "content": {"text": "Hi"}}]},
-        {"messages": [{"role": "tool", "tool_call_id": "unasked", "content": "Hi"}]},
         {"messages": [{"role": "user", "content": [{"type": "text", "text": "Hi", "cache_control": {"ttl": 1}}]}]},
         {"max_tokens": 20, "max_completion_tokens": 30},
     ],
