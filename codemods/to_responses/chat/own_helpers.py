@@ -6,7 +6,8 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from to_responses.python.index.module import module_of
+from to_responses.python.index.memo import remembered
+from to_responses.python.index.module import Module, module_of
 from to_responses.python.source.nodes import Def, bound_name
 
 MODULE_NAME = "responses_helpers"
@@ -76,10 +77,15 @@ def _by_spelling() -> dict[str, str]:
     return {each: name for name in (*released(), *helpers()) for each in spellings(name)}
 
 
+@remembered
+def _may_have_helpers(module: Module) -> bool:
+    return "Responses" in module.text.code
+
+
 def helper_name(node: ast.AST) -> str | None:
     """The helper that a definition is a copy of. A copy may have been edited, or renamed by us."""
     local = defined_name(node)
-    if not local or "Responses" not in module_of(node).text.code or not (name := _by_spelling().get(local.rstrip("_"))):
+    if not local or not _may_have_helpers(module_of(node)) or not (name := _by_spelling().get(local.rstrip("_"))):
         return None
     marks = (mark(version[name].node) for version in (helpers(), released()) if name in version)
     return name if module_of(node).path.rpartition("/")[2].startswith(MODULE_NAME) or mark(node) in marks else None

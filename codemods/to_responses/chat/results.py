@@ -14,6 +14,7 @@ from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import EACH, At, Origin, Path, Use
 from to_responses.python.index.memo import query, remembered
+from to_responses.python.index.module import Scope, scope_of
 from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, last_name, method_call, passed_to, string
@@ -185,6 +186,7 @@ class Results:
         self.aliases_by_loop: dict[Consumer, dict[ast.AST, str]] = defaultdict(dict)
         """The places that a loop's chunks and their parts pass, with the kind at each."""
         self.by_site: dict[Site, list[Read]] = defaultdict(list)
+        self.by_frame: dict[Scope, dict[Read, None]] = defaultdict(dict)
         self.optional_texts: set[ast.AST] = set()
         """Where an answer's text may still be None after the rewrite."""
         self.parts: dict[ast.AST, Part] = {}
@@ -227,6 +229,7 @@ class Results:
         for read in reads:
             if site not in read.sites:
                 self.by_site[site].append(read)
+                self.by_frame[scope_of(read.node).frame][read] = None
             read.kinds[kind] = read.sites[site] = None
             if loop:
                 read.loops[loop] = None

@@ -9,7 +9,6 @@ from to_responses.python import limits
 from to_responses.python.flow import ask, importing, members, reflection
 from to_responses.python.flow.answers import Answer, Gap, split
 from to_responses.python.flow.values import At, Earlier, Origin, Reach
-from to_responses.python.index.facts import Facts
 from to_responses.python.index.imports import module_key
 from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import Module, Scope, module_of
@@ -160,14 +159,9 @@ def _naming(module: Module, word: str) -> list[str] | None:
 def _mentioning(module: Module) -> set[str]:
     """A file gets a module by importing it under one of its names, or as an attribute of a package above it."""
     program, spellings = module.program, _spellings(module)
-    names = {*spellings, *module.path.split("/")[:-1]}
+    names = {"*", *spellings, *module.path.split("/")[:-1]}
     paths = {path for each in spellings for path in program.with_word(each)}
-    return {path for path in paths if _may_bind(program.facts(path), names)}
-
-
-def _may_bind(facts: Facts, names: set[str]) -> bool:
-    taken = (name for each in facts.imports for name, _ in each.names)
-    return any(name == "*" or not names.isdisjoint(name.split(".")) for name in taken)
+    return {path for path in paths if not names.isdisjoint(program.facts(path).taken_words)}
 
 
 @query(lambda module, cut: Answer(gaps=[Gap(cut, module.tree)]), first_guess=Answer())

@@ -28,7 +28,13 @@ _INNER_EQUALS = "\x01"
 _ATTRIBUTE = re.compile(r"\. *(\w+)")
 _OUTSIDE_ATTRIBUTE = re.compile(r"\.(?<!(?<![\w.])self\.) *(\w+)")
 _IMPORT_LINE = re.compile(r"\n? *(?:from|import) [^\n;]*(?:\n|$)")
-_TARGETS = re.compile(r"(?m)^[^\n]*(?<![=!])=(?!=)|\bfor [^\n]*? in\b|\bas [^\n]*|^[ \t]*del [^\n]*")
+_TARGETS = (
+    r"\n[^\n]*=(?<![=!]=)(?!=)",
+    r"for (?<!\wfor )[^\n]*? in\b",
+    r"as (?<!\was )[^\n]*",
+    r"del (?<!\wdel )[^\n]*",
+)
+"""Each starts with a literal, which `re` finds many times faster than one of several alternatives."""
 _NOT_THE_TARGET = r"\b(?! *[.(\[])"
 _WRITTEN = re.compile(_ATTRIBUTE.pattern + _NOT_THE_TARGET)
 _OUTSIDE_WRITTEN = re.compile(_OUTSIDE_ATTRIBUTE.pattern + _NOT_THE_TARGET)
@@ -40,6 +46,7 @@ _RENAME = re.compile(r"\n[ \t]*+(\w++) *+(?::[^=\n]*+)?= *+\(? *+(?:\w++ *+\. *+
 class Facts:
     def __init__(self, data: bytes) -> None:
         self._data = data
+        self._stands: dict[tuple[str, str], bool] = {}
 
     @property
     def _source(self) -> str:
@@ -61,6 +68,11 @@ class Facts:
         """Every part of the names that are imported, and `*`."""
         names = (name for each in self.imports for name in (each.source or "", *(old for old, _ in each.names)))
         return frozenset(".".join(names).split("."))
+
+    @cached_property
+    def taken_words(self) -> frozenset[str]:
+        """Like `imported_words`, without the modules after `from`."""
+        return frozenset(".".join(name for each in self.imports for name, _ in each.names).split("."))
 
     @cached_property
     def bound_by_import(self) -> frozenset[str]:
@@ -139,7 +151,8 @@ class Facts:
 
     @cached_property
     def _targets(self) -> str | None:
-        return self._statements and "\n".join(_TARGETS.findall(self._statements))
+        code = self._statements
+        return code and "\n".join(target for pattern in _TARGETS for target in re.findall(pattern, code))
 
     @property
     def _self_is_bound(self) -> bool:
@@ -181,13 +194,22 @@ class Facts:
         return self._has(name, r" *\)* *\.")
 
     def _has(self, name: str, following: str) -> bool:
+        if (name, following) not in self._stands:
+            self._stands[name, following] = self._search(name, following)
+        return self._stands[name, following]
+
+    def _search(self, name: str, following: str) -> bool:
         code = self._statements or self._lexed[0]
         starts = (code.rfind("\n", 0, each.start()) for each in re.finditer(rf"{name}\b(?<!\w{name}){following}", code))
         return any(not _IMPORT_LINE.match(code, max(start, 0)) for start in starts)
 
+    @cached_property
+    def _imported_as(self) -> frozenset[str]:
+        return frozenset(old.rpartition(".")[2] for each in self.imports for old, local in each.names if local != old)
+
     def may_rename(self, name: str) -> bool:
         """False where the bytes alone show that `renames` has nothing for a name."""
-        if any(local != old for each in self.imports for old, local in each.names if old.endswith(name)):
+        if name in self._imported_as or "renames" in vars(self):
             return True
         ends = re.finditer(rb"%b(?=[ \t]*+[)#\r\n]|$)" % re.escape(name.encode(errors="replace")), self._data)
         lines = (self._data[self._data.rfind(b"\n", 0, each.start()) + 1 : each.start()] for each in ends)

@@ -6,7 +6,7 @@ A node is a file, or a folder (with a final `/`) for all the modules under it, w
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
 
 from to_responses.project.walking import MODULE_SUFFIXES, SOURCE_SUFFIXES
@@ -27,13 +27,18 @@ _MODULE_IN_STRING = re.compile(rb"""["']([\w/-]*+(?:[.:]\w[\w/-]*+)++)["']""")
 _RUN_MAGIC = re.compile(rb"(?m)^[ \t]*(?:%run|%load|!python3?) +(?:-\S+ +)*([\w./-]+)")
 
 
-def closure(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> frozenset[str]:
+def closure(
+    starts: Iterable[str], neighbours: Callable[[str], Iterable[str]], known: Mapping[str, frozenset[str]] | None = None
+) -> frozenset[str]:
+    """All that `starts` lead to. `known` has the closures of some nodes, which are then not walked again."""
     found = set(starts)
-    fresh = set(found)
+    fresh, covered = set(found), set[str]()
     while fresh:
-        fresh = set[str]().union(*map(neighbours, fresh)) - found
+        for node in fresh.intersection(known or ()):
+            covered |= known[node] if known and node not in covered else set()
+        fresh = set[str]().union(*map(neighbours, fresh - covered)) - found - covered
         found |= fresh
-    return frozenset(found)
+    return frozenset(found | covered)
 
 
 class Graph:
@@ -41,6 +46,8 @@ class Graph:
         self._files = files
         self._imports = imports
         self._paths = frozenset(files.contents)
+        self._above: dict[str, frozenset[str]] = {}
+        self._loaders_in = cache(self._find_loaders_in)
         self.imported = cache(self._imported)
         self.named = cache(self._named)
         self.importers = cache(self._importers)
@@ -101,7 +108,7 @@ class Graph:
         found = _RUN_MAGIC.findall(self._files.contents[path]) if path.endswith(".ipynb") else []
         return [each.decode() for each in found]
 
-    def _loaders_in(self, path: str) -> set[str]:
+    def _find_loaders_in(self, path: str) -> set[str]:
         data = self._files.contents[path]
         return _LOADERS & self._files.facts[path].names if any(sign in data for sign in _LOADER_SIGNS) else set()
 
@@ -209,7 +216,8 @@ class Graph:
 
     def _users(self, path: str) -> frozenset[str]:
         """A file, and those that load it, directly or not."""
-        return self._paths.intersection(closure([path], self._loaded_by))
+        self._above[path] = closure([path], self._loaded_by, self._above)
+        return self._paths & self._above[path]
 
     def loaded(self, paths: Iterable[str]) -> frozenset[str]:
         """Some files, and those that running them may load."""

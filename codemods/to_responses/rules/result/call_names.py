@@ -87,8 +87,8 @@ def _free_name(results: Results, response: ast.Name, scope: Scope, field: str) -
     """A name for a response's calls. Two responses that can be in use at once get different ones."""
     others = {
         last_name(aliases.root(read.node, results))
-        for read in results.reads.values()
-        if scope_of(read.node).frame is scope and (found := access(read.node)) and found.name == field
+        for read in results.by_frame[scope]
+        if (found := access(read.node)) and found.name == field
     }
     names = [f"{response.id}_{field}"]
     for name in [field, *names] if others == {response.id} else names:

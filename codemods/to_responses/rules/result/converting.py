@@ -5,7 +5,8 @@ billing.record(chat_usage(reply.usage))
 """
 
 import ast
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 
 from to_responses.chat.results import Access, Part, Read, access
 from to_responses.python.flow import ask
@@ -37,19 +38,26 @@ def choose(run: Run, fields: Collection[str], rewrite: Rewrite) -> set[ast.AST]:
     """The reads of some fields to convert. Those that reach the same code are converted together or not at all."""
     parts = [each for each in run.results.parts.values() if each.name in fields]
     chosen: set[ast.AST] = set()
-    while parts:
-        group = _sharing_a_reader(parts.pop(), parts)
-        parts = [each for each in parts if each not in group]
+    for group in _sharing_a_reader(parts):
         if all(_can_convert(run, each) for each in group) and any(_is_held(run, each, rewrite) for each in group):
             chosen.update(each.node for each in group)
     return chosen
 
 
-def _sharing_a_reader(part: Part, others: list[Part]) -> list[Part]:
-    found = [part]
-    for each in found:
-        found += [other for other in others if other not in found and not each.reads.keys().isdisjoint(other.reads)]
-    return found
+def _sharing_a_reader(parts: list[Part]) -> Iterator[list[Part]]:
+    parts_at: dict[Read, list[Part]] = defaultdict(list)
+    for part in parts:
+        for read in part.reads:
+            parts_at[read].append(part)
+    left = dict.fromkeys(parts)
+    while left:
+        group = [left.popitem()[0]]
+        for part in group:
+            for other in [other for read in part.reads for other in parts_at.pop(read, ())]:
+                if other in left:
+                    del left[other]
+                    group.append(other)
+        yield group
 
 
 def _is_held(run: Run, part: Part, rewrite: Rewrite) -> bool:
