@@ -1,13 +1,18 @@
 PYTHON ?= python3
 FLOOR_OPENAI = 1.109.1
 
-.PHONY: demo test lint real-servers
+.PHONY: demo test quick lint real-servers
 
 demo: .venv/.installed
 	.venv/bin/to-responses migrate examples/helpdesk
 
 test: .venv/.installed-dev .venv-floor/.installed
 	TO_RESPONSES_FLOOR_PYTHON="$(CURDIR)/.venv-floor/bin/python" .venv/bin/python -m pytest -n auto $(ARGS)
+
+# The analysis, and each fixture's verdict and output. No fixture is run.
+quick: .venv/.installed-dev
+	.venv/bin/python -m pytest -n auto tests/python tests/test_fixtures.py \
+		-k 'not (original_works or behaviour_is_kept or the_switch)' $(ARGS)
 
 lint: .venv/.installed-dev
 	.venv/bin/ruff check .
