@@ -455,7 +455,8 @@ assert "".join(text_deltas(create(**plain, stream=True))) == final_text(answer)
 events = list(checked_events(create(**calling, stream=True)))
 assert next(filter(None, map(CallFragments().of, events)))[0].name == "f"
 assert event_finish_reason(events[-1]) == "tool_calls"
-assert next(checked_steps(create(**calling, stream=True))).tool_calls[0].name == "f"
+step = next(checked_steps(create(**calling, stream=True)))
+assert step.tool_calls[0].name == chat_chunk(step).choices[0].delta.tool_calls[0].function.name == "f"
 
 assert list(chunk_texts(raise_early_error(create(**plain, stream=True)), commentary=False))[0] == ""
 assert parse_unless_cut(OpenAI().responses.with_raw_response.parse(model="m", input="Hi")).output_text

@@ -10,9 +10,9 @@ from to_responses.python.flow import ask, catching
 from to_responses.python.flow.catching import Handler
 from to_responses.python.flow.values import At, Use
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import scope_of
+from to_responses.python.index.module import module_of, scope_of
 from to_responses.python.index.program import Program
-from to_responses.python.source.nodes import ancestors, parent
+from to_responses.python.source.nodes import ancestors, inside, parent
 from to_responses.python.source.shapes import called, last_name, none_test, passed_to, string
 
 _WITH_WORDS = {"message", "args", "body", "response", "user_message", "error", "text", "content", "json"}
@@ -48,13 +48,14 @@ class ErrorUses:
 
 
 def of(handler: Handler) -> ErrorUses:
-    return _follow(handler.node, handler.errors)
+    return ErrorUses(tests=[handler.node]) if handler.matches_text else _follow(handler.node, handler.errors)
 
 
 @remembered
 def _follow(handler: ast.AST, errors: tuple[ast.AST, ...]) -> ErrorUses:
     found = ErrorUses()
-    work = list(errors)
+    traces = (called(each) for each in module_of(handler).attributes.get("format_exc", ()) if inside(each, handler))
+    work = [*errors, *filter(None, traces)]
 
     def is_returned(at: At) -> bool:
         """A function's result is mostly something else, so its readers are not written for an error's words."""
@@ -62,14 +63,24 @@ def _follow(handler: ast.AST, errors: tuple[ast.AST, ...]) -> ErrorUses:
             isinstance(parent(at.node), ast.Return | ast.Yield) and scope_of(at.node).frame is scope_of(handler).frame
         )
 
+    def is_outside(at: At) -> bool:
+        """The same goes for a longer text with the error in it, once it has left the handler."""
+        return is_returned(at) or not inside(at.node, handler)
+
     for start in work:
         is_error = start in errors
-        trail = ask.uses(start) if is_error else ask.uses_until(start, is_returned)
+        trail = ask.uses(start) if is_error else ask.uses_until(start, is_outside if _is_longer(start) else is_returned)
         found.inspects.extend(gap.node for gap in trail.gaps)
         for use in trail.in_view:
-            if (step := _note(found, use, is_error)) and step not in work:
+            if _is_longer(start) and not inside(use.node, handler):
+                found.hands_on.extend([] if is_only_shown(use.node) else [use.node])
+            elif (step := _note(found, use, is_error)) and step not in work:
                 work.append(step)
     return found
+
+
+def _is_longer(text: ast.AST) -> bool:
+    return isinstance(text, ast.BinOp) or (isinstance(text, ast.JoinedStr) and len(text.values) > 1)
 
 
 def _note(found: ErrorUses, use: Use, is_error: bool) -> ast.AST | None:
@@ -82,13 +93,13 @@ def _note(found: ErrorUses, use: Use, is_error: bool) -> ast.AST | None:
         (found.inspects if is_error else found.hands_on).append(node)
     elif call and ask.external_name(call.func) in _TO_TEXT:
         return call
-    elif isinstance(above, ast.FormattedValue) and len(getattr(parent(above), "values", ())) == 1:
-        return parent(above)
+    elif isinstance(above, ast.FormattedValue | ast.BinOp):
+        return above if isinstance(above, ast.BinOp) else parent(above)
     elif read and not read.is_probe:
         return _note_field(found, read.node, read.name, is_error)
     elif isinstance(above, ast.Subscript) and above.value is node:
         return above
-    elif is_error and not isinstance(above, ast.FormattedValue | ast.BinOp):
+    elif is_error:
         found.inspects.append(node)
     elif isinstance(above, ast.Compare):
         _note_test(found, above, above.comparators[0] if above.left is node else above.left)

@@ -7,6 +7,7 @@ from to_responses.python.flow import catching
 from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.catching import Handler, Lineage
 from to_responses.python.index.module import module_of
+from to_responses.python.names.variables import variable
 
 
 def _sdk(*names: str) -> Lineage:
@@ -39,6 +40,21 @@ def may_be_caught_out_of_view(node: ast.AST, *names: str) -> bool:
         return not is_named and gap.why != "exported"
 
     return bool(catching.handlers(node).assuming(Assumption.UNSEEN_HANDLERS, is_covered).gaps)
+
+
+def handlers_of_its_words(node: ast.AST, *errors: Lineage) -> tuple[list[Handler], tuple[Gap, ...]]:
+    """Like `handlers_of`. Once a handler raises an error of the program's own, those for such errors count too."""
+    found, gaps = handlers_of(node, *errors)
+    raised = (each.exc for handler in found for each in ast.walk(handler.node) if isinstance(each, ast.Raise))
+    for wrapper in (each for each in list(raised) if isinstance(each, ast.Call)):
+        if any(isinstance(each, ast.Name) and _is_an_error(each) for each in ast.walk(wrapper)):
+            names = catching.classes_in(wrapper.func) or frozenset()
+            found += [each for each in catching.handlers(wrapper).in_view if not each.classes or each.may_take(names)]
+    return found, gaps
+
+
+def _is_an_error(name: ast.Name) -> bool:
+    return any(isinstance(each, ast.ExceptHandler) for each in variable(name).bindings)
 
 
 def handlers_of(node: ast.AST, *errors: Lineage) -> tuple[list[Handler], tuple[Gap, ...]]:

@@ -15,11 +15,11 @@ _GETTERS = {"finish_reason", "answer_text", "final_text", "refusal_text", "text_
 _FILES = (
     "results.py",
     "messages.py",
-    "chat_shapes.py",
     "tools.py",
     "keywords.py",
     "options.py",
     "streams.py",
+    "chat_shapes.py",
     "errors.py",
     "azure.py",
     "chains.py",

@@ -3,11 +3,12 @@
 from typing import Any, Optional
 
 from openai.types import CompletionUsage
-from openai.types.chat import ChatCompletion, ChatCompletionMessage, ChatCompletionTokenLogprob
+from openai.types.chat import ChatCompletion, ChatCompletionChunk, ChatCompletionMessage, ChatCompletionTokenLogprob
 from openai.types.responses import Response, ResponseUsage
 
 from to_responses.helpers.messages import assistant_message, chat_tool_call
 from to_responses.helpers.results import finish_reason, token_logprobs, tool_calls_of
+from to_responses.helpers.streams import StreamStep
 
 
 def chat_completion(response: Response) -> ChatCompletion:
@@ -29,6 +30,32 @@ def chat_completion(response: Response) -> ChatCompletion:
     if response.service_tier:
         fields["service_tier"] = response.service_tier
     return ChatCompletion.construct(**fields)
+
+
+def chat_chunk(step: StreamStep) -> ChatCompletionChunk:
+    """A step of a Responses stream as a chunk of a Chat completion."""
+    calls: list[dict[str, Any]] = []
+    for piece in step.tool_calls or []:
+        function = {"arguments": piece.arguments}
+        calls.append({"index": piece.index, "function": function})
+        if piece.name:
+            function["name"] = piece.name
+            calls[-1].update(id=piece.call_id, type="function")
+    sent = {"role": step.role, "content": step.text, "refusal": step.refusal}
+    delta = {key: value for key, value in sent.items() if value is not None}
+    choice = {
+        "index": 0,
+        "delta": {**delta, "tool_calls": calls} if calls else delta,
+        "finish_reason": step.finish_reason,
+    }
+    return ChatCompletionChunk.construct(
+        id=step.response.id,
+        object="chat.completion.chunk",
+        created=int(step.response.created_at),
+        model=step.response.model,
+        choices=[] if step.usage else [choice],
+        usage=chat_usage(step.usage),
+    )
 
 
 def chat_message(response: Response) -> ChatCompletionMessage:

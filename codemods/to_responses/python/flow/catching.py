@@ -12,7 +12,7 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import scope_of
 from to_responses.python.libraries import definitions
 from to_responses.python.source.nodes import Def, Function, ancestors
-from to_responses.python.source.shapes import last_name
+from to_responses.python.source.shapes import is_argument_of, keyword, last_name
 
 Lineage = frozenset[str]
 """An error's class and its bases, each as its package and its own name: `openai.RateLimitError`."""
@@ -34,6 +34,8 @@ class Handler(NamedTuple):
     errors: tuple[ast.AST, ...] = ()
     carries_on: bool = True
     """False if it always raises the same error again."""
+    matches_text: bool = False
+    """Whether a library searches the error's text for it."""
 
     def may_take(self, *errors: Lineage) -> bool:
         return self.classes is None or any(not self.classes.isdisjoint(each) for each in errors)
@@ -76,6 +78,8 @@ def handlers_around(node: ast.AST) -> list[Handler]:
     """The handlers of a node's own function."""
     found = [clause(each) for attempt in attempts_around(node) for each in attempt.handlers]
     function = scope_of(node).frame.node
+    if isinstance(node, ast.Call) and keyword(node, "return_exceptions"):
+        found.insert(0, _gathered(node))
     for above in ancestors(node):
         if above is function:
             break
@@ -87,6 +91,12 @@ def handlers_around(node: ast.AST) -> list[Handler]:
     for decorator in reversed(getattr(function, "decorator_list", ())):
         found += _wrapper(decorator)
     return found
+
+
+def _gathered(call: ast.Call) -> Handler:
+    """`asyncio.gather` may give errors among its results. Those that are turned into text are taken for errors."""
+    items = (use.node for use in ask.uses(call, (EACH,)).in_view if not use.path)
+    return Handler(call, _EVERYTHING, tuple(each for each in items if is_argument_of(each, "str", "repr")))
 
 
 @remembered
@@ -153,6 +163,8 @@ def _library_wrapper(wrapper: ast.AST, name: str) -> Iterator[Handler]:
         yield Handler(wrapper, frozenset(named))
     if is_retry and (excludes or not (named or names_own)):
         yield Handler(wrapper, _EVERYTHING)
+    if any("exception_message" in each.name for each in given):
+        yield Handler(wrapper, _EVERYTHING, matches_text=True)
     if functions:
         errors = tuple(each for function in functions for each in function.args.args[:1])
         yield Handler(wrapper, frozenset(named) or _EVERYTHING, errors)

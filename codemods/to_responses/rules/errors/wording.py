@@ -35,7 +35,7 @@ _OLD_BAD_REQUEST = frozenset({"openai.InvalidRequestError"})
 
 def check(draft: Draft) -> None:
     site = draft.site
-    in_view, gaps = errors.handlers_of(site.node, errors.BAD_REQUEST, *[_OLD_BAD_REQUEST] * site.old)
+    in_view, gaps = errors.handlers_of_its_words(site.node, errors.BAD_REQUEST, *[_OLD_BAD_REQUEST] * site.old)
     found = [error_uses.of(each) for each in in_view]
     if gaps or not all(each.are_only_shown for each in found):
         # The words may travel further than we can follow, so any search for Chat's own counts.

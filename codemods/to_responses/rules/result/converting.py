@@ -23,6 +23,12 @@ from to_responses.rules.result.fields import FIELDS, NO_EQUIVALENT
 Rewrite = Callable[[Draft, Read], None]
 
 CONVERTERS = {"usage": "$chat_usage(@.usage)", "tool_calls": "$chat_tool_calls(@)", "message": "$chat_message(@)"}
+DUMPED = {
+    "completion": "$chat_completion(@)",
+    "chunk": "$chat_chunk(@)",
+    "chunk_choice": "$chat_chunk(@).choices[0]",
+    "delta": "$chat_chunk(@).choices[0].delta",
+}
 _MENDED = {
     "serialised", "escapes", "unknown-callers", "mixed-results", "unknown-use", "no-equivalent", "shared-history",
     "too-far",
@@ -71,7 +77,7 @@ def _is_held(run: Run, part: Part, rewrite: Rewrite) -> bool:
 
 def _can_convert(run: Run, part: Part) -> bool:
     drafts = [run.drafts[site] for site in part.sites]
-    if part.is_streamed or any(site.old or site in run.faults for site in part.sites):
+    if (part.is_streamed and part.name != "usage") or any(site.old or site in run.faults for site in part.sites):
         return False
     if part.name != "usage" and any(each.site.name != "create" or tools.is_legacy(each) for each in drafts):
         return False
@@ -113,18 +119,18 @@ def convert(draft: Draft, found: Access) -> None:
 
 
 def convert_dump(draft: Draft, read: Read, dump: ast.Call) -> bool:
-    """Give a completion Chat's shape for a dump. On another host, only if the dump is searched for Chat's own keys."""
+    """Give a result Chat's shape for a dump. On another host, only if the dump is searched for Chat's own keys."""
     program = draft.site.module.program
     drafts = [draft.run.drafts[site] for site in read.sites]
     if not all(_has_plain_message(each) and _has_plain_choice(each) for each in drafts):
         return False
     if program.having("strings", "system_fingerprint", 0):
         return False
-    if not all(map(hosts.is_openai_itself, drafts)) and not _is_only_looked_up(dump, "completion"):
+    if not all(map(hosts.is_openai_itself, drafts)) and not _is_only_looked_up(dump, read.kind):
         return False
     _note(draft)
     draft.differences.add("ids")
-    draft.enclose(read.node, "$chat_completion(@)")
+    draft.enclose(read.node, DUMPED[read.kind])
     return True
 
 

@@ -210,7 +210,7 @@ def _rewrite_field(draft: Draft, read: Read, found: Access) -> None:
 def _rewrite_dump(draft: Draft, read: Read, found: Access) -> None:
     sources.check(draft, read.node)
     call = called(found.node) if found.style == "attribute" else None
-    if call and read.kind == "completion" and converting.convert_dump(draft, read, call):
+    if call and read.kind in converting.DUMPED and converting.convert_dump(draft, read, call):
         return
     gives_a_dict = found.name in ("model_dump", "to_dict", "dict")
     if not (call and gives_a_dict and (tool_calls.dump(draft, read, call) or history.dump(draft, read, call))):

@@ -61,7 +61,7 @@ def through(draft: Draft, loop: Consumer) -> ChunkReads:
             reads.tested.append(read)
         elif not is_only_shown(read.node):
             reads.escapes = True
-        reads.escapes |= not own
+        reads.escapes |= not own or (found is not None and found.node in draft.run.results.converted)
         if own and not read.use.path:
             reads.body.parts[read.node] = read.kind
     return reads

@@ -35,6 +35,8 @@ def rewrite(draft: Draft, read: Read, reads: ChunkReads, with_usage: bool) -> st
     for each, found in reads.accesses:
         if old and found.name in chunks.DELTA_KEYS:
             old_deltas.rewrite_optional_key(draft, found, ON_STEP[found.name])
+        elif found.node in draft.run.results.converted:
+            continue
         elif not found.when_there:
             draft.fold(found.node, False)
         elif found.is_probe:
