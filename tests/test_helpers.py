@@ -416,6 +416,7 @@ from openai import AsyncOpenAI, OpenAI
 ran = set()
 sys.setprofile(lambda frame, *_: ran.add(frame.f_code.co_name))
 from copied.azure import *
+from copied.chains import chained
 from copied.doubles import *
 from copied.chat_shapes import *
 from copied.errors import *
@@ -475,6 +476,15 @@ async def streamed():
 
 assert "".join(asyncio.run(streamed())) == final_text(answer)
 assert for_azure(print) is print
+
+def forgetful(**request):
+    if "previous_response_id" in request:
+        raise type("Gone", (Exception,), {"code": "previous_response_not_found"})
+    return create(**request)
+
+turns = [{"role": "user", "content": "Hi"}]
+turns += [*chained(create)(model="m", input=turns, store=True).output, {"role": "user", "content": "More"}]
+assert chained(forgetful)(model="m", input=turns, store=True).output_text
 sys.setprofile(None)
 print(*ran)
 """
