@@ -9,7 +9,7 @@ from to_responses.model import DECISIONS
 
 DIFFERENCES = {
     "empty-text": 'After a refusal the text is "" instead of None. No test or handler in view tells the two apart.',
-    "chat-shape": "What is given Chat's shape back has None for its fingerprint and its audio and predicted tokens.",
+    "chat-shape": "What is given Chat's shape back has None for its counts of audio and predicted tokens.",
     "ids": "A response's id starts with resp_ instead of chatcmpl-.",
     "printed-object": "A printed or logged result shows the fields of a Response.",
     "token-limit": "A token limit under 16 becomes 16.",

@@ -28,7 +28,7 @@ def test_the_summary_leads_with_notices_and_ends_with_totals():
         "Held 1 call on Chat Completions, under TODO(to-responses)",
         "  seed: Responses has no seed.",
         "      app.py:7 in ask",
-        "  `to-responses explain REASON` shows the manual fix.",
+        "  `to-responses explain PATH:LINE` shows all that holds a call, and how to move it.",
         "  `to-responses switch` leaves the code as it is, and picks the API at run time.",
         "Yours to decide",
         "  --accept seed moves 1 more call: seed is dropped",

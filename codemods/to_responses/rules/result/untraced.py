@@ -66,6 +66,9 @@ def _reason_to_hold(draft: Draft, read: Access) -> Reason | None:
         return UNTRACED if draft.site in sites and not of_a_dict else None
     if not others.may(_is_a_conduit) or others.example(_is_a_source) or any(map(_ends_at_a_call, others.gaps)):
         return None
+    # Other libraries have these parts too, so a trail that is only long says little of them.
+    if read.name != "choices" and not others.example() and all(gap.why == "limit" for gap in others.gaps):
+        return None
     # Only a hook or a wrapper gets at a result that never leaves its variables, or at its JSON.
     if of_a_dict or stays_in_its_variables(draft.site.node):
         return IN_A_HOOK if _may_be_in_a_hook(read, others.gaps) else None
