@@ -7,12 +7,12 @@ from inspect import isawaitable
 from json import dumps
 from typing import Any, Optional, TypeVar, cast
 
-_Method = TypeVar("_Method")
+_CREATE = TypeVar("_CREATE")
 
 _RESPONSE_IDS: "OrderedDict[str, str]" = OrderedDict()
 
 
-def chained(create: _Method) -> _Method:
+def chained(create: _CREATE) -> _CREATE:
     """A Responses method that leaves out the part of `input` that the service has.
 
     That is a start of `input` with just the items that an earlier call of this process
@@ -40,7 +40,7 @@ def chained(create: _Method) -> _Method:
                 raise
         return _noted(await method(**sent), sent)
 
-    return cast(_Method, call)
+    return cast(_CREATE, call)
 
 
 def _continuation(request: dict[str, Any]) -> Optional[dict[str, Any]]:

@@ -119,14 +119,14 @@ def convert(draft: Draft, found: Access) -> None:
 
 
 def convert_dump(draft: Draft, read: Read, dump: ast.Call) -> bool:
-    """Give a result Chat's shape for a dump. Only a chunk from OpenAI itself may be more than looked into."""
+    """Give a result Chat's shape for a dump. Only a part of a chunk from OpenAI itself may be more than looked into."""
     program = draft.site.module.program
     drafts = [draft.run.drafts[site] for site in read.sites]
     if not all(_has_plain_message(each) and _has_plain_choice(each) for each in drafts):
         return False
     if program.having("strings", "system_fingerprint", 0):
         return False
-    may_be_kept = read.kind != "completion" and all(map(hosts.is_openai_itself, drafts))
+    may_be_kept = read.kind not in ("completion", "chunk") and all(map(hosts.is_openai_itself, drafts))
     if not may_be_kept and not _is_only_looked_up(dump, read.kind):
         return False
     _note(draft)
