@@ -17,7 +17,7 @@ from openai import (
 from openai.types.responses import Response
 
 _RESULT = TypeVar("_RESULT")
-_PARSED = TypeVar("_PARSED", covariant=True)
+_PARSED_co = TypeVar("_PARSED_co", covariant=True)
 
 
 def _status_error(body: Any, otherwise: int = 500) -> APIStatusError:
@@ -55,15 +55,15 @@ def raise_if_cut(response: _RESULT) -> _RESULT:
     raise LengthFinishReasonError(completion=answer)
 
 
-class _RawResponse(Protocol[_PARSED]):
+class _RawResponse(Protocol[_PARSED_co]):
     """What a Responses call gives under `with_raw_response`."""
 
     http_response: Any
 
-    def parse(self) -> _PARSED: ...
+    def parse(self) -> _PARSED_co: ...
 
 
-def parse_unless_cut(raw: _RawResponse[_PARSED]) -> _PARSED:
+def parse_unless_cut(raw: _RawResponse[_PARSED_co]) -> _PARSED_co:
     """Parse a Responses answer, but raise as Chat Completions does if it was cut."""
     raise_if_cut(Response.construct(**raw.http_response.json()))
     return raw.parse()

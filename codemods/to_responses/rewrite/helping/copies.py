@@ -105,7 +105,7 @@ def _shape(source: str, originals: Mapping[str, str]) -> str:
         for block in (getattr(node, field, None) for field in ("body", "orelse", "finalbody")):
             if isinstance(block, list):
                 block[:] = [_unannotated(each) for each in block if not isinstance(each, ast.ImportFrom)]
-    return ast.unparse(tree)
+    return re.sub(r"\(Protocol\[.*?\]", "(Protocol", ast.unparse(tree))
 
 
 def _unannotated(statement: ast.stmt) -> ast.stmt:

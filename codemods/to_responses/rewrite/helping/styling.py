@@ -51,7 +51,8 @@ def styled(helper: Helper, source: str, style: Style, names: Imports, local: Cal
         return word
 
     source = splice(source, sorted(_renamed(Text(source), ast.parse(source), spelled)))
-    source = source.replace("(", f"[{', '.join(variables)}](", 1) if variables else source
+    if variables:
+        source = re.sub(r"\(Protocol\[.*?\]", "(Protocol", source).replace("(", f"[{', '.join(variables)}](", 1)
     if style.quote == "'":
         source = STRING_OR_COMMENT.sub(lambda match: re.sub(r'^"([^"\']*)"$', r"'\1'", match.group()), source)
     return source
