@@ -47,6 +47,16 @@ PROJECTS = {
         "app",
         {"app/x/a.py": ".."},
     ),
+    "a package that tests import through a plain folder": (
+        {
+            "src/web/__init__.py": "from . import a, b\n",
+            "src/web/a.py": "from . import b\n" + LONG,
+            "src/web/b.py": LONG,
+            "tests/test_web.py": "from src import web",
+        },
+        "src/web",
+        {"src/web/a.py": ".", "src/web/b.py": "."},
+    ),
     "a package that is run from inside": (
         {"app/__init__.py": "", "app/a.py": LONG, "app/main.py": "import a"},
         "app",

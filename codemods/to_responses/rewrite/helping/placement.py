@@ -188,6 +188,9 @@ def _shown_by_importers(module: Module) -> Iterator[Home]:
         roots = {above[1]}  # Streamlit searches the main script's folder.
     if not roots <= set(above):
         return
+    usual = program.files.import_root(module.path)
+    if program.files.is_package(above[0]) and all(len(each) < len(usual) for each in roots):
+        roots = {*roots, usual}  # Tests may import `src.api`, where a server is started in `src` and imports `api`.
     if len(roots) == 1:
         (root,) = roots
         at_root, *packages = _below(root, above[0])
