@@ -387,3 +387,15 @@ def test_a_host_that_another_class_keeps_to_itself_is_not_blamed(tmp_path):
     other = 'class Free:\n    def __init__(self):\n        self.api = OpenAI(base_url="https://models.github.ai")\n'
     main = bot("self.client = client or OpenAI()", more=other).replace("from groq import Groq\n", "")
     assert reasons(plan_for(tmp_path, main)) == {"endpoint"}
+
+
+def test_the_marker_names_the_host_that_is_set_nearest_to_the_client(tmp_path):
+    setup = """
+        def connect(url=None):
+            return OpenAI(base_url=url or os.environ["GATEWAY"])
+
+        client = connect()
+    """
+    other = "import sys\nfrom main import connect\n\nconnect(sys.argv[1])\n"
+    plan = plan_for(tmp_path, app(setup), {"demo.py": other})
+    assert "The host is set in main.py" in marked(plan)

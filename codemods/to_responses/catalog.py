@@ -15,7 +15,7 @@ DIFFERENCES = {
     "token-limit": "A token limit under 16 becomes 16.",
     "cut-answer": "The stream helper raises another error for a cut answer. No handler tells the two apart.",
     "stream-pieces": "A stream is cut into other pieces, raises if it stops early, and is not retried by the SDK.",
-    "converted-messages": "Messages from out of view are converted when sent, which raises on a name or on audio.",
+    "converted-messages": "Messages from out of view are converted when sent, raising on audio or an unaccepted name.",
     "search-model": "An ordinary model searches with the web_search tool, in place of the search model.",
     "citations": "A citation's end_index is one past its last character, and counts within its part of the text.",
     "old-sdk": "The current SDK retries twice on 429 and 5xx, and a handler may take an uncaught error.",

@@ -117,6 +117,35 @@ def test_the_marker_on_a_use_goes_once_it_is_mended(folder):
     assert app.read_text().count(MARKER) == 1
 
 
+STREAMING = """\
+import sys
+
+import tracekit
+from openai import OpenAI
+
+options = {{"include_usage": len(sys.argv) > 1}}
+stream = OpenAI().chat.completions.create(model="gpt-4o", messages=[], stream=True, stream_options=options)
+{}
+"""
+
+
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        ("tracekit.record(stream)", "stream of Responses events"),
+        ("for chunk in stream:\n    tracekit.record(chunk)", "StreamStep of the helpers"),
+        ("for chunk in stream:\n    print(chunk.id, chunk.usage and chunk.usage.total_tokens)", "usage=True"),
+    ],
+    ids=["stream", "chunk", "usage"],
+)
+def test_a_forced_stream_is_told_and_given_what_it_reads(tmp_path, monkeypatch, use, expected):
+    monkeypatch.chdir(write_project(tmp_path, {"app.py": STREAMING.format(use)}))
+    migrate(tmp_path, force=["app.py:7"])
+    written = (tmp_path / "app.py").read_text().replace("\n", " ").replace("#", "")
+    assert expected in " ".join(written.split())
+    assert "It is a Response" not in written
+
+
 def test_accepting_everything_forces_nothing(folder):
     assert {call.outcome for call in make_plan([folder], accept=["all"]).calls} == {"manual"}
 

@@ -36,7 +36,7 @@ _ADVICE = {
     "no-equivalent": "Remove it, or get that value another way.",
     "chat-keyword": "Check the keywords of this call, which are those of responses.create now.",
     "n": "The call now gives one: repeat it for each answer you need.",
-    "stream-loop": "It gets Responses events now: rewrite it by event.type.",
+    "stream-loop": "It was rewritten for Responses all the same: check that it still does what it should.",
     "stream-helper": "Test event.type for response.output_text.delta, and read event.delta.",
     "mixed-clients": "Call responses.create only on OpenAI's client, and keep the old call for the other.",
     "unknown-client": "Check that it has responses.create.",
@@ -46,6 +46,8 @@ _ADVICE = {
     "method-reference": "Make that code use responses.create too.",
 }
 """What to write, where that is not what a hold's marker says."""
+_FOR_A_CHUNK = "It is a StreamStep of the helpers now: use its text, tool_calls, finish_reason or usage."
+_FOR_A_STREAM = "When streamed, it is a stream of Responses events now: hand on its text, or read it by event.type."
 
 
 def can_force(reason: str, site: Site) -> bool:
@@ -73,10 +75,18 @@ def _note(draft: Draft, reason: Reason, at: ast.AST | None, fields: dict[str, st
     is_markable = at and hasattr(at, "lineno") and draft.run.program.project.writable(module_of(at).path)
     place = at if at and is_markable and not reason.shared else call
     cause, _, advice = reason.marker.format(where="here" if place is at else draft.where(at), **fields).partition(". ")
-    message = f"{cause}. {_ADVICE.get(reason.name, advice)}"
+    message = f"{cause}. {_advice_for_streams(draft, reason, at) or _ADVICE.get(reason.name, advice)}"
     if _is_seen_when_mended(draft, reason, place):
         return place, Hold(FORCED_USE, message)
     return place, Hold(FORCED, f"{message} Then delete this marker.")
+
+
+def _advice_for_streams(draft: Draft, reason: Reason, at: ast.AST | None) -> str | None:
+    """A stream or a chunk that leaves view does not become a Response."""
+    read = draft.run.results.reads.get(Use(at)) if at and reason.name in ("escapes", "serialised") else None
+    if read and read.kind == "completion" and read.site.may_stream:
+        return _FOR_A_STREAM
+    return _FOR_A_CHUNK if read and read.kind == "chunk" else None
 
 
 def _is_seen_when_mended(draft: Draft, reason: Reason, place: ast.AST) -> bool:

@@ -12,6 +12,7 @@ from to_responses.rules.base import Draft, Reason
 from to_responses.rules.result.escapes import MIXED_WITH_FAKES
 from to_responses.test_doubles.find import reach, running
 from to_responses.test_doubles.find.doubles import Double
+from to_responses.test_doubles.read.reading import ASSERTION
 
 MOCKED = Reason(
     "mocked",
@@ -88,6 +89,8 @@ class Marks:
             )
             drafts = list(dict.fromkeys(draft for *_, each in marks for draft in each))
             message = _message(_ADVICE[advice], part, [each.site for each in drafts])
+            if part != ASSERTION and any(each[2] == ASSERTION for each in marks):
+                message += f" Update {ASSERTION} too: messages= is now input=."
             note = Hold(MOCKED.name, message + _UNTIL_DELETED * (not _names_chat(node)), MOCKED.decision)
             for draft in drafts:
                 draft.notes.append((node, note))

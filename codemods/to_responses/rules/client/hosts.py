@@ -105,9 +105,13 @@ def check(draft: Draft) -> None:
             )
         elif not azure.is_azure(site.module, client):
             assume(Assumption.PLAIN_CLIENT, site.node)
-            # A host that is not known needs the wider decision, so its marker is the one to show.
-            for host in sorted(hosts(site.module, client), key=lambda each: bool(each.name)):
+            for host in sorted(hosts(site.module, client), key=lambda each: _rank(each, client)):
                 _check_host(draft, host, client)
+
+
+def _rank(host: Host, client: Client) -> tuple[bool, bool]:
+    """Which host the marker names. One that is not known needs the wider decision; one set far off is less sure."""
+    return bool(host.name), host.node is None or module_of(host.node) is not module_of(client.built_at)
 
 
 def _name(node: ast.AST) -> str:

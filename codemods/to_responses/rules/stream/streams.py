@@ -20,6 +20,11 @@ from to_responses.rules.stream.chunk_reads import STREAM_LOOP, ChunkReads
 STREAM_HELPER = Reason(
     "stream-helper", "The stream helper's events differ in Responses, {where}. Call create with stream=True and rerun."
 )
+UNASKED_USAGE = Reason(
+    "stream-loop",
+    "The loop over the stream {where} {why} that the request may not ask for. "
+    "Always pass stream_options with include_usage, as a keyword of this call, and rerun.",
+)
 _HELPERS = {"text": "text_deltas", "optional text": "chunk_texts", "events": "checked_events"}
 _HELPER_EVENTS = {"content.delta": "response.output_text.delta", "refusal.delta": "response.refusal.delta"}
 _TAKES: dict[str, Taken] = {"text_deltas": "text", "chunk_texts": "pieces"}
@@ -90,9 +95,10 @@ def _ends_with_usage(draft: Draft, read: Read, reads: ChunkReads, resumed: bool)
         asks == {False} and not body.old and all(hosts.is_openai_itself(draft.run.drafts[each]) for each in read.sites)
     )
     if "usage" in reads.names and asks != {True} and not is_none:
-        draft.hold(STREAM_LOOP, body.loop, why="reads usage that the request may not ask for")
-    elif len(asks) > 1 and not last.raises and last.effects.keys() - body[chunks.BLANK].effects.keys():
-        draft.hold(STREAM_LOOP, body.loop, why="acts on a usage chunk that the request may not ask for")
+        draft.hold(UNASKED_USAGE, body.loop, why="reads usage")
+        return True  # A loop that is forced to move must still get what it reads.
+    if len(asks) > 1 and not last.raises and last.effects.keys() - body[chunks.BLANK].effects.keys():
+        draft.hold(UNASKED_USAGE, body.loop, why="acts on a usage chunk")
     elif asks == {True} and last.raises and not (last.effects or last.stands_out or reads.escapes or resumed):
         return False
     elif asks == {True} and (last.raises or _may_miss_the_choice_elsewhere(reads)):

@@ -59,6 +59,13 @@ def spec_of(mock: ast.AST) -> ast.expr | None:
     return spec if spec and ask.external_name(spec).startswith("openai.types.") else None
 
 
+def is_of_another_library(mock: ast.AST) -> bool:
+    """Whether a mock's `spec` is a class that has nothing to do with a model's client, such as a database's."""
+    spec = keyword(mock, "spec") if isinstance(mock, ast.Call) and is_mock(mock) else None
+    name = ask.external_name(spec).lower() if spec else ""
+    return bool(name) and "openai" not in name and name.partition(".")[0] not in clients.LOOK_ALIKES
+
+
 def is_patch(call: ast.Call) -> bool:
     return mock_name(call.func) in ("patch", "patch.object", "setattr")
 

@@ -144,7 +144,7 @@ def _replacements(module: Module, names: set[str], receivers: set[str]) -> Itera
     given = [(each, value) for each in stores if (value := getattr(parent(each), "value", None))]
     keywords = (each for name in sorted(names) for each in traffic.keywords_in(module, name))
     for place, value in (*given, *((each, each.value) for each in keywords)):
-        if _made_up(ask.origins(value)):
+        if not all(map(mocks.is_of_another_library, _made_up(ask.origins(value)))):
             yield place
 
 

@@ -40,7 +40,14 @@ def _fakes_in(module: Module) -> list[ast.AST]:
         return []
     named = filter(_is_set, [*module.attributes.get("choices", ()), *module.names.get("choices", ())])
     keys = (each for each in module.strings if each.value == "choices" and isinstance(parent(each), ast.Dict))
-    return [*named, *traffic.keywords_in(module, "choices"), *keys]
+    return [*named, *traffic.keywords_in(module, "choices"), *(each for each in keys if not _is_expected(each))]
+
+
+def _is_expected(key: ast.AST) -> bool:
+    """Whether a dict is only what an `assert` compares with."""
+    while isinstance(above := parent(key), ast.Dict | ast.List):
+        key = above
+    return isinstance(above, ast.Compare) and isinstance(parent(above), ast.Assert)
 
 
 def _is_set(node: ast.AST) -> bool:

@@ -1,0 +1,56 @@
+"""A marker in a test stands only on what imitates Chat, and names all that is left to do."""
+
+import pytest
+from support.projects import write_project
+
+from to_responses.api import make_plan
+
+APP = """\
+from openai import OpenAI
+
+
+class Bot:
+    def __init__(self):
+        self.client = OpenAI()
+
+    def send(self, turns):
+        return self.client.chat.completions.create(model="gpt-4o", messages=turns)
+
+    def ask(self, turns):
+        message = self.send(turns).choices[0].message
+        return {"choices": [{"message": message.refusal or message.content}]}
+
+
+class Store:
+    def __init__(self, client):
+        self.index = client
+"""
+HEAD = (
+    "import json\nfrom unittest.mock import MagicMock\n\nimport openai\nimport vectordb\n\nfrom app import Bot, Store\n"
+)
+STORE = "Store(client=MagicMock(spec={}))\n    Bot().ask([])"
+ASSERTS = """bot = Bot()
+    bot.client = MagicMock()
+    bot.client.chat.completions.create.side_effect = ValueError
+    bot.ask([])
+    assert json.dumps(bot.client.chat.completions.create.call_args[1])"""
+
+
+def markers(folder, body):
+    files = {"app.py": APP, "test_app.py": f"{HEAD}\n\ndef test_it():\n    {body}\n"}
+    changes = make_plan([write_project(folder, files)], accept=["mocked"]).patch().changes
+    lines = [line.strip() for each in changes if each.path == "test_app.py" for line in each.new.decode().split("\n")]
+    return " ".join(line.lstrip("# ") for line in lines if line.startswith("#"))
+
+
+@pytest.mark.parametrize(("spec", "is_marked"), [("vectordb.Client", False), ("openai.OpenAI", True)])
+def test_a_mock_of_another_librarys_client_is_left_alone(tmp_path, spec, is_marked):
+    assert ("bare mock" in markers(tmp_path, STORE.format(spec))) == is_marked
+
+
+def test_an_expected_value_is_not_a_fake(tmp_path):
+    assert not markers(tmp_path, 'assert Bot().ask([]) == {"choices": [{"message": "Hi"}]}')
+
+
+def test_the_marker_on_a_double_names_its_assertions_too(tmp_path):
+    assert "what it asserts about the request" in markers(tmp_path, ASSERTS)
