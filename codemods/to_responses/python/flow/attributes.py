@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from to_responses.python import limits
 from to_responses.python.flow import ask, classes, members, receivers, records, reflection
 from to_responses.python.flow.answers import Answer, Gap, split
-from to_responses.python.flow.values import Origin, Reach
+from to_responses.python.flow.values import Origin, Reach, Use
 from to_responses.python.index.memo import query, remembered
-from to_responses.python.index.module import module_of
-from to_responses.python.libraries import definitions
+from to_responses.python.index.module import in_test, module_of
+from to_responses.python.libraries import definitions, functions
 from to_responses.python.source.nodes import Def, parent
-from to_responses.python.source.shapes import last_name
+from to_responses.python.source.shapes import last_name, passed_to
 
 
 @query(lambda cls, cut: Answer(gaps=[Gap(cut, cls)]))
@@ -40,10 +40,11 @@ def of_object(owner: Origin, name: str, read: ast.AST, reach: Reach) -> Iterator
 
 def _is_set_outside(owner: Origin, name: str, own: Answer[ast.AST]) -> bool:
     """Whether code outside the class may assign a member, judged without asking any callers."""
-    if own.example(lambda each: isinstance(each, Def)):
-        return False
     assert isinstance(owner.node, ast.ClassDef)
     written = members.outside_writes(module_of(owner.node), name)
+    if own.example(lambda each: isinstance(each, Def)):
+        # A test that replaces a method makes a double, and those have rules of their own.
+        written = Answer(each for each in written.in_view if not in_test(each))
     return written.may(lambda each: receivers.may_be(ask.near(each.value), owner.node, owner.name))  # type: ignore[arg-type]
 
 
@@ -138,6 +139,17 @@ def _has_unknown_base(cls: ast.ClassDef) -> bool:
     return any(each.startswith(("?", "wrapt.", "werkzeug.local.")) for each in classes.foreign_bases(cls))
 
 
+def _is_shown(cls: ast.ClassDef, uses: Answer[Use]) -> bool:
+    """Whether a record is made into text by its generated `__repr__`, which spells out every field."""
+
+    def shows(use: Use) -> bool:
+        call = passed_to(use.node)
+        is_printed = call is not None and ask.external_name(call.func).startswith(functions.SHOW_AS_TEXT)
+        return is_printed or isinstance(parent(use.node), ast.FormattedValue)
+
+    return records.is_record(cls) and not members.own(cls, "exact", "__repr__") and uses.example(shows) is not None
+
+
 @remembered
 def is_exposed(cls: ast.ClassDef) -> bool:
     """Whether code out of view may read all of an instance's attributes, as a serialiser does."""
@@ -147,4 +159,4 @@ def is_exposed(cls: ast.ClassDef) -> bool:
     if records.is_record(cls) and any(gap.why in ("decorated", "no-callers", "stored") for gap in uses.gaps):
         return True
     is_dumped = any(last_name(getattr(parent(each.node), "func", None)) == "vars" for each in uses.in_view)
-    return is_dumped or receivers.examined_by_library(cls, True).may()
+    return is_dumped or _is_shown(cls, uses) or receivers.examined_by_library(cls, True).may()

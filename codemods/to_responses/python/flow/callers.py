@@ -8,9 +8,11 @@ from to_responses.python.flow import ask, classes, decorators, invocations, memb
 from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import Invocation, Origin
 from to_responses.python.index.memo import query
+from to_responses.python.index.module import Module, module_of
 from to_responses.python.libraries import definitions
+from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, Function, parent
-from to_responses.python.source.shapes import passed_to
+from to_responses.python.source.shapes import called, passed_to
 
 _TAKE_TYPES = ("builtins.isinstance", "builtins.issubclass", "builtins.super", "typing.", "unittest.mock.", "mock.")
 
@@ -69,6 +71,40 @@ def _constructions(cls: ast.ClassDef) -> Iterator[Answer[Invocation]]:
     for method in (each for base in classes.lineage(cls) for each in base.body if isinstance(each, Def)):
         if classes.is_classmethod(method) and method.args.args:
             yield Answer(ask.invocations(method.args.args[0]).in_view)
+    yield Answer(gaps=(Gap("referenced", each, cls.name) for each in _reached_without_its_name(cls)))
+
+
+def _reached_without_its_name(cls: ast.ClassDef) -> Iterator[ast.AST]:
+    """Where code that may call a class gets it from an instance, from a base or by registering it."""
+    line = classes.lineage(cls)
+    yield from (each for each in cls.decorator_list if decorators.may_keep_class(each))
+    for base in line:
+        yield from filter(None, map(_called_as_own_class, _types_taken(module_of(base), base)))
+        for maker in (each.value for each in base.keywords if each.arg == "metaclass"):
+            yield from [maker] if ask.near(maker).example(_sees_new_classes) else ()
+    for hook in members.own(cls, "super", "__init_subclass__") if len(line) > 1 else ():
+        given = hook.args.args[:1] if isinstance(hook, Def) else []
+        yield from (read for each in given for read in variable(each).reads if not _names_type(read))
+    program = module_of(cls).program
+    for module in program.modules(program.having("attributes", "__subclasses__")) if len(line) > 1 else ():
+        listings = module.attributes.get("__subclasses__", ())
+        yield from (each for each in listings if ask.near(each.value).may(lambda origin: origin.node in line[1:]))
+
+
+def _types_taken(module: Module, cls: ast.ClassDef) -> Iterator[ast.expr]:
+    """`type(self)` and `self.__class__`, in a class's methods."""
+    yield from (each for each in module.attributes.get("__class__", ()) if classes.own_class(each.value) is cls)
+    calls = filter(None, map(called, module.names.get("type", ())))
+    yield from (each for each in calls if len(each.args) == 1 and classes.own_class(each.args[0]) is cls)
+
+
+def _called_as_own_class(taken: ast.expr) -> ast.Call | None:
+    call = ask.invocations(taken).example(lambda each: each.args or each.keywords)
+    return call.node if call else None
+
+
+def _sees_new_classes(metaclass: Origin) -> bool:
+    return metaclass.kind == "class" and any(members.own(metaclass.node, "", name) for name in ("__new__", "__init__"))
 
 
 def _names_type(node: ast.AST) -> bool:

@@ -3,8 +3,18 @@
 import ast
 from collections.abc import Iterator
 
-from to_responses.python.flow import ask, calls, constructs, dumps, invocations, library_calls, signatures
-from to_responses.python.flow.answers import Answer, Gap, split
+from to_responses.python.flow import (
+    ask,
+    calls,
+    classes,
+    constructs,
+    decorators,
+    dumps,
+    invocations,
+    library_calls,
+    signatures,
+)
+from to_responses.python.flow.answers import Answer, Gap, split, union
 from to_responses.python.flow.edges import Edge
 from to_responses.python.flow.values import EACH, SOME, At, Earlier, Entry, Onward, Origin, Path, Use
 from to_responses.python.index.memo import query
@@ -44,8 +54,10 @@ def _made_with(node: ast.AST) -> Iterator[Edge | Gap]:
 
 
 def _changes(container: ast.AST) -> Iterator[Edge | Gap]:
-    trail = ask.uses(container)
-    yield from (gap for gap in trail.gaps if gap.why not in _ONLY_HAND_OUT)
+    trail = _uses_past_libraries(container)
+    for gap in trail.gaps:
+        if gap.why not in _ONLY_HAND_OUT or (gap.why == "decorated" and decorators.has_own_wrapper(gap.node)):
+            yield gap
     for alias, path in trail.in_view:
         above, call = parent(alias), passed_to(alias)
         if call and (path or argument_around(alias) is alias or getattr(above, "arg", None)):
@@ -54,6 +66,20 @@ def _changes(container: ast.AST) -> Iterator[Edge | Gap]:
             yield Gap("referenced", above, above.attr)
         elif not path:
             yield from constructs.mutations(alias)
+
+
+def _uses_past_libraries(container: ast.AST) -> Answer[Use]:
+    """Its uses, also once a function such as `max` or `filter` has picked it out of another container."""
+    trails, starts = list[Answer[Use]](), [At(container)]
+    for start in starts:
+        trails.append(ask.uses(*start))
+        for alias, path in trails[-1].in_view:
+            if path and (call := passed_to(alias)):
+                name = ask.external_name(call.func)
+                picked = path[1:] if name in containers.PICKS_ONE else (EACH, *path[1:])
+                if name in containers.PICKS_ONE | containers.PICKS_SOME and At(call, picked) not in starts:
+                    starts.append(At(call, picked))
+    return union(trails)
 
 
 def _may_change_unseen(method: ast.Attribute) -> bool:
@@ -72,7 +98,9 @@ def _only_reads(call: ast.Call) -> bool:
     def only_reads(origin: Origin) -> bool:
         if origin.kind == "external":
             return functions.changes_no_argument(origin.name) or origin.name.partition(".")[0] == subject.package
-        return origin.kind in ("builtin", "class") or origin.is_none or subject.is_helper(origin.node)
+        if origin.kind == "class" and isinstance(origin.node, ast.ClassDef):
+            return classes.foreign_bases(origin.node).isdisjoint(containers.KEEPING_BASES)
+        return origin.kind == "builtin" or origin.is_none or subject.is_helper(origin.node)
 
     return (
         ask.objects(callee).where(lambda each: each.kind != "function" or subject.is_helper(each.node)).must(only_reads)

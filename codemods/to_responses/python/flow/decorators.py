@@ -8,10 +8,10 @@ from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import query
 from to_responses.python.index.module import body_scope, scope_of
-from to_responses.python.libraries import definitions
+from to_responses.python.libraries import containers, definitions, functions
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, Function, parent
-from to_responses.python.source.shapes import called, last_name, method_call, passed_to, string
+from to_responses.python.source.shapes import argument_around, called, last_name, method_call, passed_to, string
 
 _ONLY_INSPECT = ("functools.wraps", "functools.update_wrapper", "inspect.", "asyncio.iscoroutinefunction")
 
@@ -23,10 +23,21 @@ def gaps(function: Function, caches: bool = True) -> list[Gap]:
     opaque = [each for each in opaque if caches or classes.decorator_name(each) not in definitions.CACHES]
     owner = parent(function)
     for each in owner.decorator_list if isinstance(owner, ast.ClassDef) else ():
-        name = classes.decorator_name(each)
-        is_plain = name in definitions.PLAIN_CLASS_DECORATORS or name.startswith(definitions.TEST_DECORATORS)
-        opaque += [] if is_plain or _leaves_class_alone(each) else [each]
+        opaque += [each] if may_keep_class(each) and not _leaves_class_alone(each) else []
     return [Gap("decorated", function, last_name(getattr(each, "func", each))) for each in opaque]
+
+
+def may_keep_class(decorator: ast.expr) -> bool:
+    name = classes.decorator_name(decorator)
+    return name not in definitions.PLAIN_CLASS_DECORATORS and not name.startswith(definitions.TEST_DECORATORS)
+
+
+def has_own_wrapper(function: ast.AST) -> bool:
+    """Whether a decorator of the project's own, and not a framework's, may change what a function takes or gives."""
+    opaque = (each for each in getattr(function, "decorator_list", ()) if not is_transparent(each))
+    found = union(ask.near(each) for each in opaque)
+    own = (each.node for each in found.in_view if isinstance(each.node, Def) and each.node.args.args)
+    return any(_wrappers(each).in_view for each in own)
 
 
 def _leaves_class_alone(decorator: ast.expr) -> bool:
@@ -130,7 +141,7 @@ def _forwards_arguments(call: ast.Call) -> bool:
     return [last_name(each) for each in values] == [each.arg for each in own] and all(
         isinstance(value, ast.Name)
         and len(variable(value).bindings) == 1
-        and not any(_looks_inside(read) for read in variable(value).reads)
+        and not any(_looks_inside(read) or _may_change(read, call) for read in variable(value).reads)
         for value in values
     )
 
@@ -144,6 +155,18 @@ def _looks_inside(read: ast.Name) -> bool:
     if method and method[0] == "get":
         return not any(string(each) in stable for each in method[1].args[:1])
     return last_name(above) in ("update", "setdefault", "pop") or isinstance(above, ast.Compare)
+
+
+def _may_change(read: ast.Name, forwarding: ast.Call) -> bool:
+    """Whether a wrapper adds to an argument, or gives it or its items to a name or a function that may."""
+    above, call = parent(read), passed_to(read)
+    if read.id in ("self", "cls"):
+        return False
+    if call and argument_around(read) is read:
+        is_forwarded = last_name(call.func) == last_name(forwarding.func)
+        return not (is_forwarded or functions.changes_no_argument(ask.external_name(call.func)))
+    adds = isinstance(above, ast.Attribute) and above.attr in containers.ADDS_ONE | containers.ADDS_MANY
+    return adds or isinstance(above, ast.Assign | ast.AnnAssign | ast.NamedExpr | ast.For)
 
 
 def _only_returned(node: ast.AST) -> bool:

@@ -159,7 +159,7 @@ def _named(binding: ast.AST, path: Path) -> Iterator[Onward]:
     found, name = variable(binding), bound_name(binding) or ""
     yield from (At(read, path) for read in found.reached(binding))
     module = found.scope.module
-    if "locals" in module.names and any(f"{{{name}." in str(each.value) for each in module.strings):
+    if "locals" in module.names and any(re.search(rf"(\{{|%\(){name}\b", str(each.value)) for each in module.strings):
         yield Gap("referenced", binding, name)
     if found.scope is module.scope:
         yield from _at(namespaces.readers(module, name), path)
@@ -167,6 +167,8 @@ def _named(binding: ast.AST, path: Path) -> Iterator[Onward]:
             yield Gap("unparsable", binding, module.path)
     elif isinstance(owner := found.scope.node, ast.ClassDef):
         yield from _at(attributes.reads(binding, name), path)
+        if name == "__call__" and isinstance(binding, ast.Name):
+            yield Gap("referenced", binding, name)
         is_field = isinstance(parent(binding), ast.AnnAssign) and records.is_record(owner)
         yield from [Gap("exported", binding, owner.name)] if is_field and _is_exposed(owner, name) else ()
 

@@ -11,10 +11,10 @@ from to_responses.python.flow.answers import Answer, Gap, split
 from to_responses.python.flow.values import At, Earlier, Origin, Reach
 from to_responses.python.index.imports import module_key
 from to_responses.python.index.memo import query, remembered
-from to_responses.python.index.module import Module, Scope, module_of
+from to_responses.python.index.module import Module, Scope, in_test, module_of
 from to_responses.python.names import exports
 from to_responses.python.names.variables import bindings_in, variables
-from to_responses.python.source.nodes import parent
+from to_responses.python.source.nodes import Def, parent
 from to_responses.python.source.shapes import last_name
 
 
@@ -94,7 +94,7 @@ def overriding(scope: Scope, name: str, reach: Reach, seen: set[str] | None = No
     bindings = bindings_in(scope, name) if scope is module.scope else []
     assigned = [each for each in bindings if isinstance(each, ast.Name)]
     if not assigned:
-        return []
+        return _replacements(module, name) if any(isinstance(each, Def) for each in bindings) else []
     found: list[Earlier] = [*_set_from_outside(module, name)]
     for star in _stars(module):
         if star.lineno > assigned[0].lineno:
@@ -105,6 +105,15 @@ def overriding(scope: Scope, name: str, reach: Reach, seen: set[str] | None = No
     if reach is Reach.ALL and exports.offers(module, name):
         found.append(Gap("exported", assigned[0], name))
     return found
+
+
+@remembered
+def _replacements(module: Module, name: str) -> list[Earlier]:
+    """What other files put in a function's place. A test that does so makes a double, which has rules of its own."""
+    if not module.program.graph.importers(module.path):
+        return []
+    writes = members.outside_writes(module, name).in_view
+    return [At(each) for each in writes if not in_test(each) and _is_on(each, module)]
 
 
 @remembered
@@ -127,7 +136,10 @@ def _set_from_outside(module: Module, name: str) -> list[Earlier]:
         return [Gap("limit", module.tree, name)]
     paths = [path for path in naming if name in program.facts(path).outside_written]
     writes = (each for other in program.modules(paths) for each in members.writes_in(other, name))
-    return [*(At(each) for each in writes if _is_on(each, module)), *reflection.writes_to_module(module, name)]
+    found = [each for each in writes if _is_on(each, module)]
+    untraced = [each for each in members.outside_writes(module, name).in_view if ask.near(each.value).gaps]
+    found += untraced if untraced and _is_passed_around(module) else []
+    return [*map(At, found), *reflection.writes_to_module(module, name)]
 
 
 def unbound(read: ast.Name) -> list[Earlier]:

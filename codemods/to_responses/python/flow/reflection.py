@@ -81,9 +81,10 @@ def _accesses_of_module(home: Module) -> list[Access]:
         if facts.bound_by_import.isdisjoint(spellings):
             return False
         calls = [*_computed(facts, "getattr"), *facts.first_arguments("setattr"), *facts.first_arguments("vars")]
+        calls += facts.first_arguments("getmembers")
         return any(each.partition(",")[0].rpartition(".")[2] in spellings for each in calls)
 
-    words = {path for word in ("getattr", "setattr", "vars") for path in program.with_word(word)}
+    words = {path for word in ("getattr", "setattr", "vars", "getmembers") for path in program.with_word(word)}
     paths = [path for path in program.graph.importers(home.path) if path in words and may_be_aimed(path)]
     return [
         access
@@ -104,9 +105,22 @@ def _may_set(access: Access, name: str) -> bool:
 def _computed_on_module(home: Module, name: str) -> Iterator[Gap]:
     found = _accesses_of_module(home)
     yield from (Gap("referenced", each.node, name) for each in found if _may_get(each, name) or each.wholesale)
-    is_named = any(string(text) == name for text in home.strings)
-    for read in (*home.names.get("globals", ()), *home.names.get("eval", ())) if is_named else ():
-        yield Gap("referenced", read, name)
+    itself = [each for each in home.names.get("__name__", ()) if _picks_from_modules(each)]
+    for read in (*home.names.get("globals", ()), *home.names.get("eval", ()), *itself):
+        if any(_may_spell(text, name) for text in home.strings):
+            yield Gap("referenced", read, name)
+
+
+def _picks_from_modules(key: ast.AST) -> bool:
+    above = parent(key)
+    return isinstance(above, ast.Subscript) and ask.external_name(above.value) == "sys.modules"
+
+
+def _may_spell(text: ast.Constant, name: str) -> bool:
+    """Whether a string is a name, or the prefix or suffix that one is built with."""
+    piece = string(text) or ""
+    is_joined = isinstance(parent(text), ast.JoinedStr | ast.BinOp) and bool(piece.strip("_"))
+    return piece == name or (is_joined and (name.startswith(piece) or name.endswith(piece)))
 
 
 def _computed(facts: Facts, function: str) -> list[str]:
@@ -126,6 +140,10 @@ def _accesses_in(module: Module) -> list[Access]:
     for call in filter(None, map(called, module.attributes.get("__setattr__", ()))):
         subject = call.args[0] if len(call.args) == 3 else getattr(call.func, "value", call)
         found += [Access(subject, call, True, ask.strings(call.args[-2]), False)] if len(call.args) > 1 else []
+    for call in filter(
+        None, map(called, (*module.names.get("getmembers", ()), *module.attributes.get("getmembers", ())))
+    ):
+        found += [Access(each, call, False, wholesale=False) for each in call.args[:1]]
     for name in ("parse_args", "parse_known_args"):
         for call in filter(None, map(called, module.attributes.get(name, ()))):
             found += [Access(each, call, True) for each in filter(None, [keyword(call, "namespace"), *call.args[1:]])]

@@ -10,6 +10,14 @@ GATHERS = {"asyncio.gather", "tqdm.asyncio.tqdm.gather", "tqdm.asyncio.tqdm_asyn
 QUEUES = {"queue.Queue", "queue.SimpleQueue", "queue.LifoQueue", "asyncio.Queue", "asyncio.LifoQueue"}
 VIEWS = {"builtins.zip", "builtins.enumerate"}
 MAKERS = DICTS | COPIES | GATHERS | QUEUES | VIEWS
+KEEPING_BASES = {*DICTS, "builtins.list", "collections.UserDict", "collections.UserList", "types.SimpleNamespace"}
+"""A subclass of one of these keeps what its constructor is given."""
+PICKS_ONE = {"builtins.max", "builtins.min", "random.choice"}
+PICKS_SOME = {
+    "builtins.filter", "random.sample", "random.choices", "itertools.chain", "itertools.cycle", "itertools.takewhile",
+    "itertools.dropwhile", "itertools.filterfalse",
+}  # fmt: skip
+"""These look at the items of a container, and give back one or several of them."""
 
 ADDS_ONE = {"append", "appendleft", "add", "insert", "put", "put_nowait"}
 ADDS_MANY = {"extend", "extendleft", "update"}

@@ -47,6 +47,7 @@ HOLDERS = {
     "contextvars.ContextVar().set",
 }
 """These keep an object and give it back, but do nothing with it."""
+SHOW_AS_TEXT = ("builtins.print", "builtins.str", "builtins.repr", "logging.", "loguru.", "pprint.", "rich.")
 ENV_READERS = {"os.getenv", "os.environ.get", "decouple.config", "environ.Env()", "environs.Env().str"}
 FIELDS = {
     "pydantic.Field", "pydantic.v1.Field", "pydantic.PrivateAttr", "dataclasses.field", "attr.ib", "attrs.field",
