@@ -36,7 +36,10 @@ def check(draft: Draft) -> None:
     waits = any(map(is_async, consumers)) or isinstance(entered, ast.AsyncWith)
     template = "await $raise_early_error_async(@)" if waits else "$raise_early_error(@)"
     name = getattr(parent(site.node), "optional_vars", None)
-    if site.name != "stream" and (answer := failures.answer_at_the_call(site)):
+    answer = failures.answer_at_the_call(site) if site.name != "stream" else None
+    if answer and consumer_of(answer):
+        draft.replace(answer, code(template, answer))  # Inside the helper that reads it, which hides the stream.
+    elif answer:
         failures.check_beside_the_call(draft, answer, template)
     elif not site.wrapper and isinstance(entered, ast.With | ast.AsyncWith) and isinstance(name, ast.Name):
         draft.insert_before(entered.body[0], code(template, code(name.id)))
