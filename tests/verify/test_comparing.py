@@ -35,7 +35,7 @@ def differences(before, after, again=None, accepted=()):
     [
         ("id chatcmpl-1f, 3 passed in 0.51s", "id resp_1f, 3 passed in 1.02s"),
         ("POST https://host/v1/chat/completions", "POST https://host/v1/responses"),
-        ("got ChatCompletion(id='a', choices=[])", "got Response(id='b', output=[])"),
+        ("got ChatCompletion(id='a', choices=[])", "got Response(id='resp_b', output=[])"),
         ("answer: None", "answer: "),
         (f"failed\n{TRACEBACK.format(1)}next", f"failed\n{TRACEBACK.format(2)}next"),
         ("Error code: 429 - {'error': {'message': 'Too many requests.', 'param': None}}", "Too many requests."),
@@ -44,6 +44,11 @@ def differences(before, after, again=None, accepted=()):
 )
 def test_ids_times_and_wording_are_no_difference(before, after):
     assert differences(ran(stdout=before), ran(stdout=after)) == []
+
+
+@pytest.mark.parametrize("printed", ["Response(text='{}')", "ResponseModel(label='{}')", "[Choice(option='{}')]"])
+def test_a_programs_own_objects_are_compared(printed):
+    assert differences(ran(stdout=printed.format("yes")), ran(stdout=printed.format("no")))
 
 
 def test_only_what_varies_between_two_runs_of_the_original_is_noise():

@@ -9,12 +9,18 @@ from to_responses.standin.scenarios import SCENARIOS, STREAM_ERROR, TOO_LONG
 
 _FAILURES = {each.failure.message for each in SCENARIOS.values() if each.failure} | {STREAM_ERROR["message"]}
 _ANY_FAILURE = "|".join(map(re.escape, sorted(_FAILURES)))
+_SDK_CLASSES = (
+    r"ChatCompletion\w*|CompletionUsage|Choice(Delta\w*|Logprobs)|StreamStep"
+    r"|Response(Usage|\w+Event|(Output|Function|Custom|Reasoning)[A-Z]\w+)"
+)
 _SAME = [
     (r"/to-responses-\w+/\d+/", "/<scratch>/"),
     (r"127\.0\.0\.1:\d+", "<loopback>"),
     (r"(/deployments/[^/\s]+)?/(chat/completions|responses)\b(\?api-version=[\w-]+)?", "/<api>"),
     (r'(?m)^.*HTTP Request: POST \S+/<api> "HTTP/.*$', ""),
-    (r"\b(Parsed)?(ChatCompletion\w*|CompletionUsage|Choice\w*|Response\w*|StreamStep)(\[\S*\])?\(\w+=.*", "<object>"),
+    (rf"\b(Parsed)?({_SDK_CLASSES})(\[\S*\])?\(\w+=.*", "<object>"),
+    # A program's own classes often have these two names, so the SDK's are known by their first field.
+    (r"\b(Parsed)?(Response(\[\S*\])?\(id='resp_|Choice(\[\S*\])?\((finish_reason|delta)=).*", "<object>"),
     (r"\b(chatcmpl-|resp_)[0-9a-f]+\b", "<id>"),
     (r"\b0x[0-9a-f]{6,}\b|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<id>"),
     (r"\b\d\d:\d\d:\d\d([.,]\d+)?|\b\d+(\.\d+)? ?(ms|s|secs?|seconds|it/s|s/it)\b", "<time>"),
