@@ -22,6 +22,7 @@ from to_responses.python.source.shapes import (
     method_call,
     none_test,
     passed_to,
+    string,
 )
 
 _ERROR_ON_EMPTY_TEXT: dict[str, type[Exception]] = {
@@ -98,6 +99,8 @@ def _notices_none(use: Use) -> bool:
         return none_matters(above)
     if isinstance(above, ast.Compare) and any(map(_is_none_or_empty, ast.walk(above))):
         return True
+    if _is_spelled_out_and_tested(node) or _is_looked_up_beside_none(node):
+        return True
     errors = _errors_at(node)
     return errors is not None and is_caught(node, *errors)
 
@@ -105,6 +108,38 @@ def _notices_none(use: Use) -> bool:
 def _is_none_or_empty(node: ast.AST) -> bool:
     is_empty_list = isinstance(node, ast.List) and not node.elts
     return is_empty_list or (isinstance(node, ast.Constant) and node.value in (None, ""))
+
+
+def _is_spelled_out_and_tested(node: ast.AST) -> bool:
+    """`str(None)` is "None", which is not empty."""
+    call = passed_to(node)
+    texts: list[ast.AST] = [call] if call and _callee(node) == "builtins.str" else []
+    for text in texts:
+        for use in (each.node for each in ask.uses(text).in_view if not each.path):
+            above = parent(use)
+            if is_tested(use) or (isinstance(above, ast.Compare) and any(map(_spells_nothing, ast.walk(above)))):
+                return True
+            if (method := method_call(use)) and method[0] in (*_TRIMS, "upper") and method[1] not in texts:
+                texts.append(method[1])
+    return False
+
+
+def _spells_nothing(node: ast.AST) -> bool:
+    return string(node) in ("", "None", "none", "NONE")
+
+
+def _is_looked_up_beside_none(node: ast.AST) -> bool:
+    """Whether a value is a key into, or is sought in, a table that has None or an empty text."""
+    match parent(node):
+        case (
+            ast.Subscript(value=table)
+            | ast.Call(func=ast.Attribute(value=table, attr="get"))
+            | ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[table])
+        ) if table is not node:
+            written = (each.node for each in ask.origins(table).in_view)
+            keys = (key for each in written for key in getattr(each, "keys", getattr(each, "elts", ())))
+            return any(key and _is_none_or_empty(key) for key in keys)
+    return False
 
 
 def _errors_at(node: ast.AST) -> tuple[type[Exception], type[Exception] | None] | None:

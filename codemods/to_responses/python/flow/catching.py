@@ -12,13 +12,14 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import scope_of
 from to_responses.python.libraries import definitions
 from to_responses.python.source.nodes import Def, Function, ancestors
-from to_responses.python.source.shapes import is_argument_of, keyword, last_name
+from to_responses.python.source.shapes import is_argument_of, keyword, last_name, method_call
 
 Lineage = frozenset[str]
 """An error's class and its bases, each as its package and its own name: `openai.RateLimitError`."""
 
 _EVERYTHING = frozenset({"builtins.Exception"})
 _RETRIES = ("tenacity.", "backoff.", "retry.", "retrying.", "stamina.")
+_MAKE_FUTURES = ("submit", "create_task", "ensure_future", "run_in_executor", "run_coroutine_threadsafe")
 _PACKAGES = {"pydantic_core": "pydantic"}
 _ERROR_SUFFIXES = ("Error", "Exception", "Timeout", "TryAgain")
 _DECORATORS = {*definitions.PLAIN_DECORATORS, "tenacity.Retrying", "tenacity.AsyncRetrying"}
@@ -80,6 +81,8 @@ def handlers_around(node: ast.AST) -> list[Handler]:
     function = scope_of(node).frame.node
     if isinstance(node, ast.Call) and keyword(node, "return_exceptions"):
         found.insert(0, _gathered(node))
+    elif isinstance(node, ast.Call) and last_name(node.func) in _MAKE_FUTURES:
+        found[:0] = _asked_for_its_error(node)
     for above in ancestors(node):
         if above is function:
             break
@@ -97,6 +100,12 @@ def _gathered(call: ast.Call) -> Handler:
     """`asyncio.gather` may give errors among its results. Those that are turned into text are taken for errors."""
     items = (use.node for use in ask.uses(call, (EACH,)).in_view if not use.path)
     return Handler(call, _EVERYTHING, tuple(each for each in items if is_argument_of(each, "str", "repr")))
+
+
+def _asked_for_its_error(future: ast.Call) -> list[Handler]:
+    """`future.exception()` gives the error without raising it."""
+    methods = (method_call(use.node) for use in ask.uses(future).in_view if not use.path)
+    return [Handler(each[1], _EVERYTHING, (each[1],)) for each in methods if each and each[0] == "exception"]
 
 
 @remembered
