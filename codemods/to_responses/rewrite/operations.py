@@ -148,7 +148,7 @@ class Unwrap(Operation):
 
 @dataclass(frozen=True)
 class Insert(Operation):
-    """Put statements above or below a statement that starts its line."""
+    """Put statements above or below a statement. In a body on its header's line, they join that line."""
 
     code: Code
     below: bool = False

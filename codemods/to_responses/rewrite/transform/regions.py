@@ -11,7 +11,7 @@ from libcst.metadata import CodePosition, MetadataWrapper, PositionProvider
 
 from to_responses.project.text import Edit, split_lines
 from to_responses.python.index.module import Module, block_of, index_in_block, module_of
-from to_responses.python.source.nodes import parent
+from to_responses.python.source.nodes import ancestors, parent
 from to_responses.python.source.text import Span
 from to_responses.rewrite.alignment import realigned
 from to_responses.rewrite.operations import Add, Comment, Insert, Operation, Rename, ReplaceItem, Uncomment
@@ -162,6 +162,8 @@ class Regions:
         if isinstance(operation, Uncomment):
             start = text.offset(operation.line, 0)
             return self._only(each for at in range(start, text.line_end(start)) for each in self._at(at, cst.EmptyLine))
+        if isinstance(operation, Insert) and line_leader(node) in ancestors(node):
+            return self.find(node)
         if isinstance(operation, Comment | Insert):
             return self._line(line_leader(node))
         start, end = text.span(node)

@@ -158,12 +158,19 @@ class Transformer(precedence.Placing):
         return item.node
 
     def _small_statement(self, old: cst.BaseSmallStatement, new: Any) -> Any:
-        """A replaced statement that shares its line. One that has a line of its own is left to `_block`."""
-        if not (replacement := self._replacement(old)):
+        """A statement that shares its line. One that has a line of its own is left to `_block`."""
+        replacement = self._replacement(old)
+        if not replacement and not self._all(old, op.Insert):
             return self._with_items(old, new)
-        lines = self._template(replacement).lines(replacement.code)
-        statements = [each for line in lines for each in cst.ensure_type(line, cst.SimpleStatementLine).body]
+        statements = self._in_one_line(replacement) if replacement else [self._with_items(old, new)]
+        for insert in self._all(old, op.Insert):
+            added = self._in_one_line(insert)
+            statements = [*statements, *added] if insert.below else [*added, *statements]
         return cst.FlattenSentinel([*statements[:-1], statements[-1].with_changes(semicolon=new.semicolon)])
+
+    def _in_one_line(self, operation: op.Replace | op.Insert) -> list[Any]:
+        lines = self._template(operation).lines(operation.code)
+        return [each for line in lines for each in cst.ensure_type(line, cst.SimpleStatementLine).body]
 
     def _elif(self, old: cst.If, new: cst.If) -> Any:
         if any(isinstance(each, op.Insert | op.Replace) for each in self._operations.get(old, ())):
