@@ -13,9 +13,10 @@ from to_responses.python.flow.answers import union
 from to_responses.python.flow.catching import Handler, Lineage
 from to_responses.python.flow.values import Use
 from to_responses.python.names.narrowing import is_guarded
-from to_responses.python.source.nodes import inside, parent
+from to_responses.python.source.nodes import inside, parent, statement_of
 from to_responses.python.source.shapes import called
 from to_responses.rewrite.changes import code
+from to_responses.rewrite.statements import neighbours
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.result import failures
 
@@ -83,7 +84,7 @@ def _reads_the_completion(call: ast.AST) -> bool:
 
 
 def _fails_on_none(draft: Draft) -> bool:
-    """Whether an answer that was cut before any text ends the program, as it did, at the first read of a field."""
+    """Whether an answer that was cut before any text ends the program, as it did, before it does anything else."""
 
     def reads_a_field(use: Use) -> bool:
         read = parent(use.node)
@@ -93,7 +94,17 @@ def _fails_on_none(draft: Draft) -> bool:
     handled = catching.handlers(draft.site.node).may(lambda each: each.may_take(catching.lineage(AttributeError)))
     trail = union(ask.uses(each.node) for each in reads if each and each.name == "parsed")
     only_parsed = all(each and each.name == "parsed" for each in reads)
-    return not handled and only_parsed and trail.may() and trail.must(reads_a_field)
+    if handled or not only_parsed or not trail.must(reads_a_field):
+        return False
+    call = statement_of(draft.site.node)
+    next_step = next((each for each in neighbours(call, 1) if not _only_gives_a_name(each)), None)
+    return trail.example(lambda use: statement_of(use.node) in (call, next_step)) is not None
+
+
+def _only_gives_a_name(statement: ast.stmt) -> bool:
+    """As `message = reply.choices[0].message` does. A read of one of the answer's fields is more than that."""
+    value = statement.value if isinstance(statement, ast.Assign | ast.AnnAssign) else None
+    return isinstance(value, ast.Attribute) and value.attr in ("message", "parsed")
 
 
 def _check_stream_helper(draft: Draft) -> None:
