@@ -24,6 +24,7 @@ DECISIONS = {
     "token-limit": "a token limit under 16 becomes 16",
     "search-model": "a search model becomes an ordinary model with a required web_search tool",
     "error-text": "the program may pass on other words for a stream that stops before its end",
+    "sdk-upgrade": "you will mend what the raised openai breaks: a pin that conflicts, or an SDK name that is gone",
     "mocked": "the code moves, and test doubles that cannot be rewritten get markers",
 }
 ACCEPTABLE = {**DECISIONS, "all": "every decision"}

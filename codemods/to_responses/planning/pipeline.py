@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable
 
 from to_responses.python.index.module import position
+from to_responses.rules import sdk_upgrade
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.client import azure, hosts, http_client, method
 from to_responses.rules.errors import cut_answers, early_errors, wording
@@ -75,7 +76,7 @@ def draft_all(run: Run) -> None:
         for rule in AFTER_RESULTS:
             if not draft.site.kept:
                 guarded(draft, rule)
-    for whole_project in (old_project.upgrade_project, settling.rewrite_all):
+    for whole_project in (old_project.upgrade_project, sdk_upgrade.check, settling.rewrite_all):
         try:
             whole_project(run)
         except Exception as error:

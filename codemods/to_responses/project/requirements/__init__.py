@@ -3,10 +3,11 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from posixpath import dirname
 
-from to_responses.project.requirements.conflicts import conflict_notices, dropped_notices, python_notices
-from to_responses.project.requirements.governing import Governing
+from to_responses.project.requirements.conflicts import python_notices
+from to_responses.project.requirements.dropped import declaring, dropped
+from to_responses.project.requirements.governing import Governing, Shelf
 from to_responses.project.requirements.locks import compile_command, is_compiled, is_hashed, lock_notices
-from to_responses.project.requirements.manifest import Manifest
+from to_responses.project.requirements.manifest import Manifest, read_manifest
 from to_responses.project.requirements.old_users import old_sdk_users
 from to_responses.project.tree import Project
 
@@ -26,14 +27,15 @@ def raise_requirements(
     """
     if not migrated:
         return {}, []
-    governing = Governing(project, migrated, current, importers)
+    governing = Governing(Shelf(project, current), migrated, importers)
     unreadable = dict(governing.unreadable)
     changed: dict[str, bytes] = {}
     notices: list[str] = []
     for path, manifest in sorted(governing.manifests.items()):
         try:
             new = manifest.with_floor(floor)
-            notices += conflict_notices(manifest, floor)
+            after = read_manifest(path, new, manifest.finder)
+            missing = dropped(project, migrated, manifest, after, governing.manifests.values())
             obstacle = new != manifest.data and _obstacle(project, migrated, manifest, floor)
         except ValueError as error:
             unreadable[path] = str(error)
@@ -43,11 +45,15 @@ def raise_requirements(
             notices.append(f"{path} names an exact source or build of openai. {_by_hand(floor)}")
         if obstacle:
             notices.append(obstacle)
-        elif new != manifest.data:
+            continue
+        if missing and _can_edit(project, path) and not is_compiled(manifest) and not is_hashed(manifest):
+            declared = declaring(after, missing)
+            new, missing = (declared, []) if declared else (new, missing)
+        notices += [f"The code imports {name}, which came with the old openai. Add it to {path}." for name in missing]
+        if new != manifest.data:
             changed[path] = new
             if is_compiled(manifest):
                 notices.append(f"{path} is generated. Run `{compile_command(manifest)}` to refresh its other pins.")
-    notices += dropped_notices(project, governing.manifests.values(), changed)
     notices += [f"{path} cannot be read ({cause}). {_by_hand(floor)}" for path, cause in sorted(unreadable.items())]
     return changed, [*lock_notices(project, governing.folders, changed, floor), *notices]
 
@@ -57,11 +63,15 @@ def _obstacle(project: Project, migrated: Collection[str], manifest: Manifest, f
     path = manifest.path
     if is_hashed(manifest):
         return f"{path} pins openai by hash, and the migrated code needs {floor}. Run `{compile_command(manifest)}`."
-    if not project.writable(path) or (project.root / path).is_symlink():
+    if not _can_edit(project, path):
         return f"{path} allows an older openai, but is excluded, ignored or a link. {_by_hand(floor)}"
     if user := _old_sdk_user(project, migrated, manifest):
         return f"{path} keeps openai below 1.0, which {user} needs. {_by_hand(floor)}"
     return None
+
+
+def _can_edit(project: Project, path: str) -> bool:
+    return project.writable(path) and not (project.root / path).is_symlink()
 
 
 def _old_sdk_user(project: Project, migrated: Collection[str], manifest: Manifest) -> str | None:

@@ -23,6 +23,25 @@ def folders_above(path: str) -> Iterator[str]:
         yield path
 
 
+class Shelf:
+    """A project's files of requirements, each read once. `current` has the sources as already rewritten."""
+
+    def __init__(self, project: Project, current: Mapping[str, bytes] | None = None) -> None:
+        self.project = project
+        self.by_folder = _manifests_by_folder(project)
+        self.lock_folders = {dirname(path) for path in project.others if path.endswith(".lock")}
+        self.inline = [
+            path for path, data in project.sources.items() if path.endswith(".ipynb") or b"# /// script" in data[:4096]
+        ]
+        self._current = current or {}
+        self._read: dict[str, Manifest] = {}
+
+    def read(self, path: str, finder: Finder) -> Manifest:
+        if path not in self._read:
+            self._read[path] = read_manifest(path, self._current.get(path) or self.project.read(path), finder)
+        return self._read[path]
+
+
 class Governing:
     """The files that govern some migrated sources.
 
@@ -30,20 +49,14 @@ class Governing:
     files govern.
     """
 
-    def __init__(
-        self,
-        project: Project,
-        migrated: Collection[str],
-        current: Mapping[str, bytes],
-        importers: Callable[[], Iterable[str]],
-    ) -> None:
+    def __init__(self, shelf: Shelf, migrated: Collection[str], importers: Callable[[], Iterable[str]] = tuple) -> None:
         self.manifests: dict[str, Manifest] = {}
         self.unreadable: dict[str, str] = {}
         self.folders: set[str] = set()
-        self._project = project
-        self._current = current
+        self._project = shelf.project
+        self._shelf = shelf
         self._declares: dict[str, bool] = {}
-        self._by_folder = _manifests_by_folder(project)
+        self._by_folder = shelf.by_folder
         for path in sorted(migrated):
             self._govern(path)
         # Finding importers is costly, and adds nothing unless some other folder has files of its own.
@@ -51,6 +64,11 @@ class Governing:
             self._govern(path)
         for path in self._inline_importers(migrated):
             self._add_inline(path)
+
+    @property
+    def declaring(self) -> set[str]:
+        """The files that require `openai`."""
+        return {path for path, manifest in self.manifests.items() if manifest.constraints("openai")}
 
     def _govern(self, path: str) -> None:
         """Go up to the nearest version of `openai`, and out of any package, which is installed from above."""
@@ -66,13 +84,11 @@ class Governing:
 
     def _inline_importers(self, migrated: Collection[str]) -> list[str]:
         """Scripts and notebooks that install their own SDK and import a migrated module."""
+        if not self._shelf.inline:
+            return []
         names = {name for path in migrated for name in (splitext(basename(path))[0], *dirname(path).split("/")) if name}
         imports = re.compile(os.fsencode(rf"\b(?:import|from) +[\w.]*\b(?:{'|'.join(map(re.escape, names))})\b"))
-        return [
-            path
-            for path, data in self._project.sources.items()
-            if names and (path.endswith(".ipynb") or b"# /// script" in data[:4096]) and imports.search(data)
-        ]
+        return [path for path in self._shelf.inline if imports.search(self._project.sources[path])]
 
     def _add_inline(self, path: str) -> bool:
         if path.endswith(".ipynb"):
@@ -85,7 +101,7 @@ class Governing:
             return self._declares[path]
         self._declares[path] = False
         try:
-            manifest = read_manifest(path, self._current.get(path) or self._project.read(path), finder)
+            manifest = self._shelf.read(path, finder)
         except OSError as error:
             self.unreadable[path] = error.strerror or str(error)
         except (ValueError, Unparsable) as error:

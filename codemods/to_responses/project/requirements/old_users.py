@@ -10,6 +10,10 @@ from to_responses.project.tree import Project
 _OLD_SDK = re.compile(rb"openai\.(?:(?:(?:Chat)?Completion|Embedding|Image|Moderation)\.a?create|Audio\.|error\b)")
 
 
+def uses_old_sdk(project: Project, path: str) -> bool:
+    return bool(_OLD_SDK.search(project.sources.get(path, b"")))
+
+
 def old_sdk_users(project: Project, folder: str) -> list[str]:
     """The files under a folder that use it."""
     prefix = f"{folder}/" if folder else ""

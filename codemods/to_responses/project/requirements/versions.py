@@ -26,7 +26,7 @@ def reaches(constraint: str, version: str) -> bool:
     )
 
 
-def raised(constraint: str, floor: str) -> str:
+def raised(constraint: str, floor: str, in_shell: bool = False) -> str:
     """The constraint allowing nothing below `floor`. One that names no version stays as it is."""
     if "||" in constraint:
         options = [option.strip() for option in constraint.split("||")]
@@ -35,19 +35,36 @@ def raised(constraint: str, floor: str) -> str:
     clauses = _clauses(constraint)
     if not clauses or lowest(constraint) >= Version(floor):
         return constraint
-    text = _CLAUSE.sub(lambda clause: _raised_clause(clause, floor), constraint)
+    text = _CLAUSE.sub(lambda clause: _raised_clause(clause, floor, in_shell), constraint)
     return text if any(map(_is_lower_bound, clauses)) else f">={floor},{text}"
 
 
-def _raised_clause(clause: re.Match[str], floor: str) -> str:
+def _raised_clause(clause: re.Match[str], floor: str, in_shell: bool) -> str:
     operator, space = clause["operator"], clause["space"]
     if not _is_lower_bound(clause):
         return clause[0] if operator == "!=" or _allows(clause, floor) else f"<{space}{Version(floor).major + 1}"
     if operator == ">":
         operator = ">="
+    elif _spans_a_major_version(clause):
+        major, minor, patch = Version(floor).major, Version(floor).minor, Version(floor).micro
+        if operator == "~":
+            return f"^{space}{floor}"
+        if not patch:
+            return f"~={space}{major}.{minor}"
+        if in_shell:  # Where a word is not quoted, `<` and `>` redirect.
+            return ",".join([f"~={major}.{minor}", *(f"!={major}.{minor}.{each}" for each in range(patch))])
+        return f">={space}{floor},<{space}{major + 1}"
     elif clause["version"].endswith("*") and operator != ">=":
         operator = "~="  # A wildcard cannot name a patch release.
     return f"{operator}{space}{floor}"
+
+
+def _spans_a_major_version(clause: re.Match[str]) -> bool:
+    """True of `~=2.1`, `==2.*` and Poetry's `~2`."""
+    operator, parts = clause["operator"], len(_version(clause).release)
+    if operator == "~=":
+        return parts == 2
+    return parts == 1 and (operator == "~" or (clause["version"].endswith("*") and operator != ">="))
 
 
 def _clauses(constraint: str) -> list[re.Match[str]]:
