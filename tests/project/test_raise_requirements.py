@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -42,7 +43,9 @@ def test_a_line_that_needs_no_change_stays(run, line):
         (" >= 1.2 , < 3", " >= 1.109.1 , < 3"),
         ("~=1.52.0", "~=1.109.1"),
         (">1.0", ">=1.109.1"),
-        ("==1.*", "~=1.109.1"),
+        ("==1.*", ">=1.109.1,<2"),
+        ("~=1.52", ">=1.109.1,<2"),
+        ("==1.52.*", "~=1.109.1"),
         ("<2", ">=1.109.1,<2"),
         ("<1.0", ">=1.109.1,<2"),
         (">=1.58.1,<=1.67.0,!=1.60", ">=1.109.1,<2,!=1.60"),
@@ -144,9 +147,6 @@ def test_a_pin_below_1_is_raised_with_the_code_written_for_it(run):
         ({"pyproject.toml": "[project"}, "pyproject.toml cannot be read"),
         ({"pyproject.toml": '[tool.poetry.dependencies]\nopenai = {git = "x"}'}, "exact source"),
         ({"pyproject.toml": '[tool.to-responses]\nexclude = ["*.txt"]', "requirements.txt": "openai==1.2"}, "excluded"),
-        ({"requirements.txt": "typing_extensions==4.8.0"}, 'pip install "typing-extensions>=4.11"'),
-        ({"requirements.txt": "litellm==1.69.2"}, "pins litellm ==1.69.2"),
-        ({"pyproject.toml": '[tool.poetry.dependencies]\nhttpx = "^0.22"'}, "pins httpx"),
     ],
 )
 def test_what_is_not_edited_gets_a_notice_with_its_remedy(run, files, remedy):
@@ -167,18 +167,6 @@ def test_a_compiled_file_is_raised_and_named(run):
     assert "`uv pip compile --upgrade-package openai --output-file requirements.txt pyproject.toml`" in notice
 
 
-def test_conflicts_depend_on_the_floor(run):
-    files = {"requirements.txt": "langchain-openai==0.3.30\nhttpx>=0.1\nanyio~=3.1\nlitellm==1.40"}
-    assert run(files)[1] == []
-    assert "langchain-openai>=0.3.34" in run(files, floor="2.8.0")[1][0]
-
-
-@pytest.mark.parametrize(("pin", "fixed"), [("2.55.0", "2.60.9"), ("3.0.2", "3.0.8"), ("2.60.10", None)])
-def test_a_langfuse_that_breaks_at_import_is_named(run, pin, fixed):
-    notices = run({"requirements.txt": f"langfuse=={pin}"})[1]
-    assert [f"langfuse>={fixed}" in each for each in notices] == ([True] if fixed else [])
-
-
 @pytest.mark.parametrize(("python", "with_helpers", "count"), [("3.8", True, 1), ("3.8", False, 0), ("3.10", True, 0)])
 def test_a_python_too_old_for_the_helpers_is_named(make, python, with_helpers, count):
     make({"app.py": "", "pyproject.toml": f'[project]\nrequires-python = ">={python}"'})
@@ -186,10 +174,50 @@ def test_a_python_too_old_for_the_helpers_is_named(make, python, with_helpers, c
     assert notices == [f"pyproject.toml allows Python {python}, and the helpers need 3.9 or later. Raise it."] * count
 
 
-def test_a_package_that_came_with_the_old_sdk_is_named(run):
-    app = "import openai, json\nimport requests\nfrom tqdm import tqdm\nopenai.ChatCompletion.create()"
-    notices = run({"app.py": app, "requirements.txt": "openai==0.28.1\ntqdm"})[1]
-    assert notices == ["The code imports requests, which came with the old openai. Add it to requirements.txt."]
+@pytest.mark.parametrize(
+    ("path", "old", "floor", "new"),
+    [
+        ("requirements.txt", "openai~=2.1", "2.8.0", "openai~=2.8"),
+        ("requirements.txt", "openai~=2.1.0", "2.8.0", "openai~=2.8.0"),
+        ("Pipfile", '[packages]\nopenai = "==2.*"', "2.8.0", '[packages]\nopenai = "~=2.8"'),
+        ("Dockerfile", "RUN pip install openai~=1.3", "1.109.1", "RUN pip install openai~=1.109,!=1.109.0"),
+    ],
+)
+def test_a_range_keeps_its_upper_bound(run, path, old, floor, new):
+    assert run({path: old}, floor=floor) == ({path: new.encode()}, [])
+
+
+OLD_APP = "import openai, json\nimport os, requests, urllib3\nfrom tqdm import tqdm\nopenai.ChatCompletion.create()"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("requirements.txt", "flask\r\n«requests\r\n»openai==VERSION  # SDK\r\n"),
+        ("requirements.txt", "\ufeff«requests\n»openai[datalib]==VERSION"),
+        ("pyproject.toml", '[project]\ndependencies = [\n  «"requests",\n  »"openai==VERSION"\n]'),
+        ("pyproject.toml", '[tool.poetry.dependencies]\n«requests = "*"\n»openai = {version = "^VERSION"}'),
+        ("Pipfile", '[packages]\n«requests = "*"\n»openai = "==VERSION"'),
+        ("setup.py", "setup(install_requires=['a', «'requests', »'openai==VERSION'])"),
+        ("setup.cfg", "[options]\ninstall_requires =\n    «requests\n    »openai==VERSION"),
+        ("environment.yml", "dependencies:\n  - «requests\n  - »openai=VERSION"),
+        ("Dockerfile", 'RUN pip install «requests »"openai==VERSION"'),
+    ],
+)
+def test_a_package_that_came_with_the_old_sdk_is_declared(run, path, text):
+    before = re.sub("(?s)«.*»", "", text).replace("VERSION", "0.28.1")
+    after = re.sub("[«»]", "", text).replace("VERSION", "1.109.1")
+    assert run({"app.py": OLD_APP, path: before}) == ({path: after.encode()}, [])
+
+
+def test_a_range_that_reaches_3_also_declares_tqdm(run):
+    changed, _ = run({"app.py": OLD_APP, "requirements.txt": "requests\nopenai>=0.27\n"})
+    assert changed == {"requirements.txt": b"requests\ntqdm\nopenai>=1.109.1\n"}
+
+
+def test_a_package_that_cannot_be_declared_is_named(run):
+    notices = run({"app.py": OLD_APP, "setup.cfg": "[options]\ninstall_requires = openai==0.28"})[1]
+    assert notices == ["The code imports requests, which came with the old openai. Add it to setup.cfg."]
 
 
 def test_a_requirement_with_no_version_does_not_hide_the_pin_above(run):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from functools import partial
 
 from to_responses.model import FileChange, Patch
 from to_responses.planning import files, marking
@@ -12,6 +13,7 @@ from to_responses.python.index.module import Module, module_of
 from to_responses.python.index.program import Program
 from to_responses.rewrite.helping.copies import files_with_old_copies
 from to_responses.rewrite.operations import Operation
+from to_responses.rules.base import Draft
 from to_responses.switch.calls import unwrap_moved
 
 
@@ -37,15 +39,7 @@ def build(
     notices: list[str] = []
     floor = ".".join(map(str, max((draft.floor for draft in moving), default=())))
     if moving and tidy:
-        from to_responses.project.requirements import raise_requirements
-
-        migrated = {draft.site.module.path: draft.site.module.program for draft in moving}
-
-        def importers() -> set[str]:
-            return {user for path, part in migrated.items() for user in part.graph.users(path)}
-
-        raised, notices = raise_requirements(project, migrated, floor, new, bool(written), importers)
-        new.update(raised)
+        notices = _raise_requirements(program, moving, new, bool(written))
     notices += dict.fromkeys(notice for draft in moving for notice in draft.notices)
     before = {path: project.read(path) if path in project.sources or path in project.others else None for path in new}
     changed = tuple(FileChange(path, before[path], new[path]) for path in sorted(new) if before[path] != new[path])
@@ -57,3 +51,26 @@ def build(
         tuple(sorted(name for name in written if not name.startswith("_") and not name.isupper())),
         floor,
     )
+
+
+def _raise_requirements(program: Program, moving: list[Draft], new: dict[str, bytes], with_helpers: bool) -> list[str]:
+    """Add the raised files to `new`, and return the notices. One sub-project's floor does not raise another's."""
+    from to_responses.project.requirements import raise_requirements
+
+    by_subproject = defaultdict(list)
+    for draft in moving:
+        by_subproject[program.files.subproject(draft.site.module.path)].append(draft)
+    by_floor: dict[tuple[int, ...], set[str]] = defaultdict(set)
+    for drafts in by_subproject.values():
+        by_floor[max(draft.floor for draft in drafts)].update(draft.site.module.path for draft in drafts)
+
+    def importers(paths: set[str]) -> set[str]:
+        return {user for path in paths for user in program.graph.users(path)}
+
+    notices: list[str] = []
+    for floor, paths in sorted(by_floor.items(), reverse=True):
+        version = ".".join(map(str, floor))
+        raised, more = raise_requirements(program.project, paths, version, new, with_helpers, partial(importers, paths))
+        new.update(raised)
+        notices += more
+    return list(dict.fromkeys(notices))

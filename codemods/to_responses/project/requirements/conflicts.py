@@ -27,7 +27,7 @@ _NEEDS = {
 }
 _PYTHON_NEEDED = {"3": "3.10", "2.8": "3.9", "1.55": "3.8", "0": "3.7"}
 _PYTHON = re.compile(
-    r"""(?mx) ^[^#\n]*? (?: (?:requires-python|python_requires|^python(?:_version)?|-\ python) \ *[=>~][ "'>=^~]*
+    r"""(?mx) ^[^#\n]*? (?: (?:requires-python|python_requires|^python|-\ python) \ *[=>~][ "'>=^~]*
     | FROM\ +(?:\S+\ +)?\S*\bpython: ) (3\.\d+)"""
 )
 
@@ -82,7 +82,10 @@ def _python(manifest: Manifest, governing: Governing, floor: str) -> Iterator[st
 
 
 def _least_python(manifest: Manifest) -> Version | None:
-    return min(map(Version, _PYTHON.findall(manifest.text)), default=None)
+    text = manifest.text
+    if manifest.path.endswith("Pipfile"):  # Elsewhere this key is a type checker's.
+        text = text.replace("python_version", "python")
+    return min(map(Version, _PYTHON.findall(text)), default=None)
 
 
 def _python_needed(sdk: Version) -> Version:

@@ -32,10 +32,16 @@ def dropped(
             candidates.append("tqdm")
         elif not all(reaches(each or "", "3") for each in before):
             candidates += _DROPPED_IN_3
-    missing = [name for name in candidates if not any(each.constraints(name) for each in others)]
-    imported = [name for name in missing if _is_imported(project, old.path, name)]
-    declared = {*imported, *candidates} - ({*missing} - {*imported})
-    return sorted(name for name in imported if _COMES_WITH.get(name) not in declared)
+    declared = {name for name in candidates if any(_declares(each, name) for each in others)}
+    missing = {name for name in candidates if name not in declared and _is_imported(project, old.path, name)}
+    return sorted(name for name in missing if _COMES_WITH.get(name) not in declared | missing)
+
+
+def _declares(manifest: Manifest, package: str) -> bool:
+    """The finders for `setup.py` and `setup.cfg` leave out a name with no version."""
+    bare = rf"""(?m)(?:^[ \t]+|["']){package}(?:["'\[]|[ \t\r]*$)"""
+    is_setup = basename(manifest.path) in ("setup.py", "setup.cfg", "tox.ini", "manifest.json")
+    return bool(manifest.constraints(package) or (is_setup and re.search(bare, manifest.text)))
 
 
 def _is_imported(project: Project, manifest: str, package: str) -> bool:

@@ -11,10 +11,14 @@ _NOT_LOWER_BOUNDS = ("<", "<=", "!=")
 
 def lowest(constraint: str) -> Version:
     """The lower bound, which is 0 if there is none."""
-    return min(
-        max((_version(clause) for clause in _clauses(option) if _is_lower_bound(clause)), default=Version("0"))
-        for option in constraint.split("||")
-    )
+    return min(_lowest(_clauses(option)) for option in constraint.split("||"))
+
+
+def _lowest(clauses: list[re.Match[str]]) -> Version:
+    bound = max((_version(clause) for clause in clauses if _is_lower_bound(clause)), default=Version("0"))
+    while any(clause["operator"] == "!=" and _version(clause) == bound for clause in clauses):
+        bound = Version(f"{bound.major}.{bound.minor}.{bound.micro + 1}")
+    return bound
 
 
 def reaches(constraint: str, version: str) -> bool:
