@@ -36,9 +36,9 @@ ASSERTS = """bot = Bot()
     assert json.dumps(bot.client.chat.completions.create.call_args[1])"""
 
 
-def markers(folder, body):
-    files = {"app.py": APP, "test_app.py": f"{HEAD}\n\ndef test_it():\n    {body}\n"}
-    changes = make_plan([write_project(folder, files)], accept=["mocked"]).patch().changes
+def markers(folder, body, app=APP):
+    files = {"app.py": app, "test_app.py": f"{HEAD}\n\ndef test_it():\n    {body}\n"}
+    changes = make_plan([write_project(folder, files)], accept=["mocked", "azure"]).patch().changes
     lines = [line.strip() for each in changes if each.path == "test_app.py" for line in each.new.decode().split("\n")]
     return " ".join(line.lstrip("# ") for line in lines if line.startswith("#"))
 
@@ -54,3 +54,20 @@ def test_an_expected_value_is_not_a_fake(tmp_path):
 
 def test_the_marker_on_a_double_names_its_assertions_too(tmp_path):
     assert "what it asserts about the request" in markers(tmp_path, ASSERTS)
+
+
+def test_an_async_loop_is_offered_the_async_builder(tmp_path):
+    app = (
+        APP.replace("OpenAI", "AsyncOpenAI").partition("    def send")[0]
+        + """\
+    async def ask(self, turns):
+        async for chunk in await self.client.chat.completions.create(model="gpt-4o", messages=turns, stream=True):
+            print(chunk.choices[0].delta.content or "")
+"""
+    )
+    assert "async_stream(...)" in markers(tmp_path, ASSERTS, app)
+
+
+def test_a_mock_of_azures_http_is_told_the_new_path(tmp_path):
+    body = 'vectordb.serve("/openai/deployments/main/chat/completions", {"choices": []})\n    Bot().ask([])'
+    assert "/openai/responses" in markers(tmp_path, body, APP.replace("OpenAI", "AzureOpenAI"))

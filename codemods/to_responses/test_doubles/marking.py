@@ -3,12 +3,13 @@
 import ast
 from collections.abc import Iterable
 
-from to_responses.chat.sites import Site
+from to_responses.chat.results import consumer_of, is_async
 from to_responses.model import Hold
 from to_responses.python.index.module import module_of, place, scope_of
 from to_responses.python.source.nodes import statement_of
 from to_responses.python.source.shapes import last_name, string
 from to_responses.rules.base import Draft, Reason
+from to_responses.rules.client import azure
 from to_responses.rules.result.escapes import MIXED_WITH_FAKES
 from to_responses.test_doubles.find import reach, running
 from to_responses.test_doubles.find.doubles import Double
@@ -22,9 +23,9 @@ MOCKED = Reason(
 )
 _ADVICE = {
     "method": "This double no longer intercepts the call. Mock responses.{method} instead, and return {builder}.",
-    "http": "This double no longer intercepts the call. Answer /responses instead, with {body}.",
+    "http": "This double no longer intercepts the call. Answer {route} instead, with {body}.",
     "shared-method": "Some calls under this double may now use Responses. Mock responses.{method} too: {builder}.",
-    "shared-http": "Some calls under this double may now use Responses. Answer /responses too, with {body}.",
+    "shared-http": "Some calls under this double may now use Responses. Answer {route} too, with {body}.",
     "module": "The code now uses Responses. Give this stub responses, and what the code imports from openai.",
     "bare": "The code now reads a Response, and a bare mock is not one. Have responses.{method} return {builder}.",
     "result": "The code now reads a Response. Where this stands for its result, give {builder}.",
@@ -88,7 +89,7 @@ class Marks:
                 marks, key=lambda each: (each[1] in ("rest", "result"), getattr(each[0], "lineno", 0))
             )
             drafts = list(dict.fromkeys(draft for *_, each in marks for draft in each))
-            message = _message(_ADVICE[advice], part, [each.site for each in drafts])
+            message = _message(_ADVICE[advice], part, drafts)
             if part != ASSERTION and any(each[2] == ASSERTION for each in marks):
                 message += f" Update {ASSERTION} too: messages= is now input=."
             note = Hold(MOCKED.name, message + _UNTIL_DELETED * (not _names_chat(node)), MOCKED.decision)
@@ -96,14 +97,29 @@ class Marks:
                 draft.notes.append((node, note))
 
 
-def _message(template: str, part: str, sites: list[Site]) -> str:
-    builders = sorted({"stream(...)" if each.may_stream else "response(...)" for each in sites})
+def _message(template: str, part: str, drafts: list[Draft]) -> str:
+    sites = [each.site for each in drafts]
+    builders = sorted(set(map(_builder, drafts)))
+    is_azure = any(
+        azure.is_azure(each.site.module, client) for each in drafts for client in each.run.clients[each.site]
+    )
     bodies = sorted({"sse(...)" if each.may_stream else "response_json(...)" for each in sites})
     source = " from `to-responses fakes`"
     method = " and ".join(sorted({"create" if each.old else each.name for each in sites}))
     return template.format(
-        method=method, builder=" or ".join(builders) + source, body=" or ".join(bodies) + source, part=part
+        method=method,
+        builder=" or ".join(builders) + source,
+        body=" or ".join(bodies) + source,
+        part=part,
+        route="/openai/responses (Azure's path, with no deployment)" if is_azure else "/responses",
     )
+
+
+def _builder(draft: Draft) -> str:
+    if not draft.site.may_stream:
+        return "response(...)"
+    consumers = filter(None, map(consumer_of, draft.run.results.streams(draft.site)))
+    return "async_stream(...)" if any(map(is_async, consumers)) else "stream(...)"
 
 
 def _names_chat(node: ast.AST) -> bool:
