@@ -1,7 +1,7 @@
 PYTHON ?= python3
 FLOOR_OPENAI = 1.109.1
 
-.PHONY: demo test quick lint real-servers
+.PHONY: demo test quick checklist lint real-servers
 
 demo: .venv/.installed
 	.venv/bin/to-responses migrate examples/helpdesk
@@ -13,6 +13,10 @@ test: .venv/.installed-dev .venv-floor/.installed
 quick: .venv/.installed-dev
 	.venv/bin/python -m pytest -n auto tests/python tests/test_fixtures.py \
 		-k 'not (original_works or behaviour_is_kept or the_switch)' $(ARGS)
+
+# Each fixture in every scenario that applies to it, which `make test` leaves out.
+checklist: .venv/.installed-dev
+	.venv/bin/python -m pytest -n auto -m checklist tests/test_every_scenario.py $(ARGS)
 
 lint: .venv/.installed-dev
 	.venv/bin/ruff check .

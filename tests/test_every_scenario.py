@@ -1,0 +1,74 @@
+"""Every fixture whose calls move is run in each scenario that applies to it, beyond those that its case lists.
+
+`make checklist` runs this file. Only what `docs/differences.md` describes may differ, and only in a project for which
+the plan lists it.
+"""
+
+import re
+from dataclasses import replace
+
+import pytest
+from support.cases import MOVING_CASES
+from support.projects import read_project, write_project
+from support.runner import assert_same_behaviour
+
+from to_responses.api import make_plan, write_changes
+from to_responses.standin.scenarios import SCENARIOS, streams
+
+pytestmark = pytest.mark.checklist
+
+# Faults of the tool, by case and scenario. A row fails once its fault is gone.
+KNOWN_FAULTS = {}
+
+SEES_ERRORS = re.compile(rb"except|retry|retries|backoff|suppress|raises|__a?exit__", re.IGNORECASE)
+CRASH_ON_NONE = re.compile(r"^(AttributeError|TypeError): .*\bNoneType\b.*\n\Z", re.MULTILINE)
+NONE_OR_EMPTY = {"None": "(None|''|)", "null": '(null|"")'}
+
+
+def unlisted_scenarios(case, runner):
+    requests = [each for each in runner.run(case.baseline, case.scenarios[0]).requests if "turns" in each]
+    skipped = set(case.scenarios)
+    if not any(SEES_ERRORS.search(content) for content in read_project(case.baseline).values()):
+        # The SDK raises these alike for both APIs, and with no handler each ends the program as http-400 does.
+        skipped |= {"http-429", "http-500", "timeout"}
+        if not any(map(streams, requests)):
+            skipped.add("rate-limit")
+    return [name for name, scenario in SCENARIOS.items() if name not in skipped and scenario.applies_to(requests)]
+
+
+def without_empty_text(before, after):
+    """`after`, with None back where it printed an empty text, and stopped where `before` crashed on None."""
+    output = re.compile(re.sub("None|null", lambda word: NONE_OR_EMPTY[word[0]], re.escape(before.stdout)))
+    if before.ending == "raised" and CRASH_ON_NONE.search(before.stderr) and after.ending != "died":
+        if output.match(after.stdout) and all(each in after.requests for each in before.requests):
+            return replace(before, refused=after.refused)
+    elif output.fullmatch(after.stdout):
+        return replace(after, stdout=before.stdout)
+    return after
+
+
+def without_documented_differences(before, after, scenario, differences):
+    if SCENARIOS[scenario].refuses and "empty-text" in differences:
+        return without_empty_text(before, after)
+    return after
+
+
+@pytest.mark.parametrize("case", MOVING_CASES, ids=str)
+def test_behaviour_is_kept_in_every_scenario(case, runner, tmp_path):
+    if missing := [module for module in case.needs if not runner.has(module)]:
+        pytest.skip(f"this interpreter lacks {', '.join(missing)}")
+    folder = write_project(tmp_path, read_project(case.before))
+    plan = make_plan([folder], accept=case.accept, endpoints=case.endpoints)
+    write_changes(folder, plan.patch().changes)
+    differences = {name for flow in plan.flows for name in flow.differences}
+
+    differing = set()
+    for scenario in unlisted_scenarios(case, runner):
+        before, after = runner.run(case.baseline, scenario), runner.run(folder, scenario)
+        after = without_documented_differences(before, after, scenario, differences)
+        try:
+            assert_same_behaviour(before, after, case.differs)
+        except AssertionError as difference:
+            print(f"{scenario}: {difference}")
+            differing.add(scenario)
+    assert differing == {scenario for name, scenario in KNOWN_FAULTS if name == str(case)}
