@@ -1,7 +1,7 @@
 """Every fixture whose calls move is run in each scenario that applies to it, beyond those that its case lists.
 
-`make checklist` runs this file. Only what `docs/differences.md` describes may differ, and only in a project for which
-the plan lists it.
+`make checklist` runs this file. Only what `docs/differences.md` describes may differ: the words of an error that is
+shown, and an empty text in a project for which the plan lists it.
 """
 
 import re
@@ -13,16 +13,17 @@ from support.projects import read_project, write_project
 from support.runner import assert_same_behaviour
 
 from to_responses.api import make_plan, write_changes
-from to_responses.standin.scenarios import SCENARIOS, streams
+from to_responses.standin.scenarios import SCENARIOS, STREAM_ERROR, TOO_LONG, streams
 
 pytestmark = pytest.mark.checklist
-
-# Faults of the tool, by case and scenario. A row fails once its fault is gone.
-KNOWN_FAULTS = {}
 
 SEES_ERRORS = re.compile(rb"except|retry|retries|backoff|suppress|raises|__a?exit__", re.IGNORECASE)
 CRASH_ON_NONE = re.compile(r"^(AttributeError|TypeError): .*\bNoneType\b.*\n\Z", re.MULTILINE)
 NONE_OR_EMPTY = {"None": "(None|''|)", "null": '(null|"")'}
+CHAT_WORDING = {
+    TOO_LONG.responses_wording[0]: TOO_LONG.message,
+    "The stream ended before the answer did.": STREAM_ERROR["message"],
+}
 
 
 def unlisted_scenarios(case, runner):
@@ -48,6 +49,8 @@ def without_empty_text(before, after):
 
 
 def without_documented_differences(before, after, scenario, differences):
+    for words, chat_words in CHAT_WORDING.items():
+        after = replace(after, stdout=after.stdout.replace(words, chat_words))
     if SCENARIOS[scenario].refuses and "empty-text" in differences:
         return without_empty_text(before, after)
     return after
@@ -71,4 +74,4 @@ def test_behaviour_is_kept_in_every_scenario(case, runner, tmp_path):
         except AssertionError as difference:
             print(f"{scenario}: {difference}")
             differing.add(scenario)
-    assert differing == {scenario for name, scenario in KNOWN_FAULTS if name == str(case)}
+    assert not differing
