@@ -501,7 +501,8 @@ def with_helpers(folder, main):
 def test_every_helper_runs_on_the_newest_and_the_oldest_sdk(each_runner, tmp_path):
     run = each_runner.run(with_helpers(tmp_path, EVERY_HELPER))
     assert (run.ending, run.refused) == ("finished", []), run.stderr
-    assert {name for name in helpers() if not name.isupper()} - set(run.stdout.split()) == set()
+    functions = {name for name, each in helpers().items() if hasattr(each.node, "body")}
+    assert functions - set(run.stdout.split()) == set()
 
 
 FAILING_STREAM = """

@@ -1,6 +1,7 @@
 """Whether a program can tell None, which Chat gives for what is absent, from an empty text or an empty list."""
 
 import ast
+from collections.abc import Callable
 from json import JSONDecodeError
 
 from to_responses.assumptions import Assumption
@@ -58,11 +59,10 @@ def _may_look_at_it(gap: Gap) -> bool:
     return any(ask.near(each).example(lambda origin: origin.kind == "function") for each in parts)
 
 
-def none_shows(value: ast.expr) -> bool:
+def none_shows(value: ast.expr, is_excused: Callable[[Use], bool] = lambda _: False) -> bool:
     """Whether None would be noticed, or be stored, shown or sent out of view."""
-    return ask.uses_until(value, _cannot_be_none, max_files=limits.TEXT_FILES).may(_passes_none_on) or none_matters(
-        value
-    )
+    uses = ask.uses_until(value, _cannot_be_none, max_files=limits.TEXT_FILES)
+    return uses.may(lambda use: _passes_none_on(use) and not is_excused(use)) or none_matters(value)
 
 
 def reached_by_none(value: ast.expr) -> tuple[ast.AST, ...]:

@@ -11,7 +11,10 @@ from to_responses.python.index.module import Module, module_of
 from to_responses.python.source.nodes import Def, bound_name
 
 MODULE_NAME = "responses_helpers"
-_GETTERS = {"finish_reason", "answer_text", "final_text", "refusal_text", "text_parts", "token_logprobs", "chat_usage"}
+_GETTERS = {
+    "finish_reason", "answer_text", "final_text", "refusal_text", "text_parts", "token_logprobs", "chat_usage",
+    "assistant_message", "chat_message", "chat_completion",
+}  # fmt: skip
 _FILES = (
     "results.py",
     "messages.py",

@@ -9,10 +9,12 @@ from typing import Any, Protocol, TypeVar
 from openai import (
     APIError,
     APIStatusError,
+    BadRequestError,
     ContentFilterFinishReasonError,
     DefaultHttpxClient,
+    InternalServerError,
     LengthFinishReasonError,
-    OpenAI,
+    RateLimitError,
 )
 from openai.types.responses import Response
 
@@ -20,20 +22,18 @@ _RESULT = TypeVar("_RESULT")
 _PARSED_co = TypeVar("_PARSED_co", covariant=True)
 
 
-def _status_error(body: Any, otherwise: int = 500) -> APIStatusError:
+def _status_error(body: Any, status: int = 500) -> APIStatusError:
     """The error that Chat Completions raised where Responses reports this one."""
     cause = f"{body.get('code')} {body.get('type')}" if isinstance(body, dict) else ""
-    status = otherwise
+    kind: type[APIStatusError] = InternalServerError
     if any(word in cause for word in ("rate_limit", "too_many_requests", "quota")):
-        status = 429
+        kind, status = RateLimitError, 429
     elif any(word in cause for word in ("invalid", "context_length", "content_filter")):
-        status = 400
+        kind, status = BadRequestError, 400
     # The SDK is built on httpx, or on httpx2 from version 3 on.
     http = import_module(DefaultHttpxClient.__bases__[0].__module__)
-    request = http.Request("POST", "/")
-    reply = http.Response(status, json={"error": body}, request=request)
-    with OpenAI(api_key="unused") as client:  # It picks the class and the words.
-        return client._make_status_error_from_response(reply)
+    reply = http.Response(status, json={"error": body}, request=http.Request("POST", "/"))
+    return kind(f"Error code: {status} - {reply.json()}", response=reply, body=body)
 
 
 def raise_if_failed(response: _RESULT) -> _RESULT:

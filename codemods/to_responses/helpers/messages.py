@@ -91,14 +91,19 @@ def with_types(items: Iterable[Any]) -> list[Any]:
     return [{"type": "message", **item} if item.get("role") == "assistant" else item for item in items]
 
 
-def assistant_message(response: Response, legacy: bool = False) -> Any:
-    """A Responses answer as a Chat Completions message. With `legacy`, a call goes under `function_call`."""
-    calls = [chat_tool_call(item) for item in response.output if item.type in ("function_call", "custom_tool_call")]
+def assistant_message(
+    response: Response,
+    legacy: bool = False,  # part: function_call
+) -> Any:
+    """A Responses answer as a Chat Completions message."""
     message: dict[str, Any] = {"role": "assistant", "content": answer_text(response)}
-    if calls:
-        message.update({"function_call": calls[0]["function"]} if legacy else {"tool_calls": calls})
-    if refusal_text(response):
-        message["refusal"] = refusal_text(response)
+    for item in response.output:  # part: called
+        if item.type == "function_call" and legacy:  # part: function_call
+            return {**message, "function_call": chat_tool_call(item)["function"]}
+        if item.type in ("function_call", "custom_tool_call"):
+            message.setdefault("tool_calls", []).append(chat_tool_call(item))
+    if refusal := refusal_text(response):
+        message["refusal"] = refusal
     return message
 
 

@@ -7,6 +7,8 @@ from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS
 from to_responses.helpers.messages import to_input
 from to_responses.helpers.tools import to_format, to_tool_choice, to_tools
 
+DROPPED_OPTIONS = ("seed", "stop", "frequency_penalty", "presence_penalty")
+
 
 def to_options(options: Mapping[str, Any], drop: Iterable[str] = ()) -> dict[str, Any]:
     """Convert Chat Completions keywords to Responses keywords."""

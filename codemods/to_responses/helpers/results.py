@@ -5,28 +5,31 @@ from typing import Any, Optional
 from openai.types.responses import Response, ResponseOutputText
 
 
-def answer_text(response: Response) -> Optional[str]:
-    """The text of a Responses answer; None if it only refuses or calls a tool."""
-    text = response.output_text
+def final_text(response: Response) -> str:
+    """The text of a Responses answer, without any commentary before it."""
     messages = [item for item in response.output if item.type == "message"]
-    if len(messages) > 1:  # part: commentary
-        # Commentary may come before the answer, and a message may come twice.
-        final = [m for m in messages if getattr(m, "phase", None) != "commentary"]
-        parts = [(m.id, p) for m in final or messages for p in m.content]
-        texts = [(key, p.text) for key, p in parts if p.type == "output_text"]
-        text = "".join(piece for _, piece in dict.fromkeys(texts))
+    if len(messages) < 2:
+        return response.output_text
+    final = [m for m in messages if getattr(m, "phase", None) != "commentary"]
+    parts = [(m.id, part) for m in final or messages for part in m.content]
+    texts = [(key, part.text) for key, part in parts if part.type == "output_text"]
+    return "".join(text for _, text in dict.fromkeys(texts))  # A message may repeat.
+
+
+def answer_text(response: Response) -> Optional[str]:
+    """The text of a Responses answer, or None if the model gave none."""
+    text = response.output_text  # unless: commentary
+    text = final_text(response)  # part: commentary
     if text != "":
         return text
-    if any(item.type in ("function_call", "custom_tool_call") for item in response.output):
+    if any(item.type == "function_call" for item in response.output):  # part: called
         return None
+    if any(item.type == "custom_tool_call" for item in response.output):  # part: custom
+        return None
+    messages = [item for item in response.output if item.type == "message"]
     refused = any(part.type == "refusal" for item in messages for part in item.content)
     filtered = getattr(response.incomplete_details, "reason", None) == "content_filter"
     return None if refused or filtered else ""
-
-
-def final_text(response: Response) -> str:
-    """The text of a Responses answer, without the commentary that may come before it."""
-    return answer_text(response) or ""
 
 
 def tool_calls_of(response: Response) -> Any:
@@ -41,7 +44,7 @@ def function_call_of(response: Response) -> Any:
 
 
 def finish_reason(response: Response, for_calls: str = "tool_calls") -> Optional[str]:
-    """Why a Responses answer ended, in the words of Chat Completions; None if it has no word for it."""
+    """Why a Responses answer ended, in the words of Chat Completions."""
     if response.status == "incomplete":
         reason = response.incomplete_details.reason if response.incomplete_details else None
         return {"max_output_tokens": "length", "content_filter": "content_filter"}.get(reason or "")

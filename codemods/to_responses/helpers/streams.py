@@ -39,11 +39,11 @@ class _FinalAnswer:
 
 def text_deltas(
     stream: Any,
-    commentary: bool = True,  # part: commentary
+    commentary: bool = True,  # part: streamed_commentary
 ) -> Iterator[str]:
     """Yield the text of a Responses stream, and raise if it fails or breaks off."""
     http, ended, error = getattr(stream, "response", None), None, None
-    if not commentary:  # part: commentary
+    if not commentary:  # part: streamed_commentary
         answer = _FinalAnswer()
         stream = (kept for event in stream for kept in answer.of(event))
     for event in stream:
@@ -60,11 +60,11 @@ def text_deltas(
 
 async def text_deltas_async(
     stream: Any,
-    commentary: bool = True,  # part: commentary
+    commentary: bool = True,  # part: streamed_commentary
 ) -> AsyncIterator[str]:
     """Yield the text of a Responses stream, and raise if it fails or breaks off."""
     http, ended, error = getattr(stream, "response", None), None, None
-    if not commentary:  # part: commentary
+    if not commentary:  # part: streamed_commentary
         answer = _FinalAnswer()
         stream = (kept async for event in stream for kept in answer.of(event))
     async for event in stream:
@@ -82,11 +82,11 @@ async def text_deltas_async(
 def checked_events(
     stream: Any,
     *types: str,
-    commentary: bool = True,  # part: commentary
+    commentary: bool = True,  # part: streamed_commentary
 ) -> Iterator[ResponseStreamEvent]:
     """Yield a Responses stream's events, or those of some types. Raise if it fails."""
     http, ended, error = getattr(stream, "response", None), None, None
-    if not commentary:  # part: commentary
+    if not commentary:  # part: streamed_commentary
         answer = _FinalAnswer()
         stream = (kept for event in stream for kept in answer.of(event))
     for event in stream:
@@ -104,11 +104,11 @@ def checked_events(
 async def checked_events_async(
     stream: Any,
     *types: str,
-    commentary: bool = True,  # part: commentary
+    commentary: bool = True,  # part: streamed_commentary
 ) -> AsyncIterator[ResponseStreamEvent]:
     """Yield a Responses stream's events, or those of some types. Raise if it fails."""
     http, ended, error = getattr(stream, "response", None), None, None
-    if not commentary:  # part: commentary
+    if not commentary:  # part: streamed_commentary
         answer = _FinalAnswer()
         stream = (kept async for event in stream for kept in answer.of(event))
     async for event in stream:
@@ -125,11 +125,11 @@ async def checked_events_async(
 
 def chunk_texts(
     stream: Any,
-    commentary: bool = True,  # part: commentary
+    commentary: bool = True,  # part: streamed_commentary
 ) -> Iterator[Optional[str]]:
     """Yield a Responses stream's text as Chat cut it: "" first, and None at the end."""
     events = checked_events(stream)
-    if not commentary:  # part: commentary
+    if not commentary:  # part: streamed_commentary
         events = checked_events(stream, commentary=False)
     opening: list[Optional[str]] = []
     closing: list[Optional[str]] = []
@@ -150,11 +150,11 @@ def chunk_texts(
 
 async def chunk_texts_async(
     stream: Any,
-    commentary: bool = True,  # part: commentary
+    commentary: bool = True,  # part: streamed_commentary
 ) -> AsyncIterator[Optional[str]]:
     """Yield a Responses stream's text as Chat cut it: "" first, and None at the end."""
     events = checked_events_async(stream)
-    if not commentary:  # part: commentary
+    if not commentary:  # part: streamed_commentary
         events = checked_events_async(stream, commentary=False)
     opening: list[Optional[str]] = []
     closing: list[Optional[str]] = []
@@ -265,12 +265,12 @@ def checked_steps(
     stream: Any,
     usage: bool = False,
     for_calls: str = "tool_calls",
-    commentary: bool = True,  # part: commentary
+    commentary: bool = True,  # part: streamed_commentary
     resume: bool = False,  # part: resume
 ) -> Iterator[StreamStep]:
     """Yield a Responses stream step by step, and raise if it fails."""
     steps, events = _StreamSteps(usage, for_calls), checked_events(stream)
-    if not commentary:  # part: commentary
+    if not commentary:  # part: streamed_commentary
         events = checked_events(stream, commentary=False)
     reader = (step for event in events for step in steps.of(event))
     if resume:  # part: resume
@@ -282,12 +282,12 @@ def checked_steps_async(
     stream: Any,
     usage: bool = False,
     for_calls: str = "tool_calls",
-    commentary: bool = True,  # part: commentary
+    commentary: bool = True,  # part: streamed_commentary
     resume: bool = False,  # part: resume
 ) -> AsyncIterator[StreamStep]:
     """Yield a Responses stream step by step, and raise if it fails."""
     steps, events = _StreamSteps(usage, for_calls), checked_events_async(stream)
-    if not commentary:  # part: commentary
+    if not commentary:  # part: streamed_commentary
         events = checked_events_async(stream, commentary=False)
     reader = (step async for event in events for step in steps.of(event))
     if resume:  # part: resume

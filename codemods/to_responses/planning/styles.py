@@ -1,6 +1,7 @@
 """Choosing the style in which helpers are written, from the file that gets them and the files that use them."""
 
 import ast
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -43,7 +44,7 @@ def for_module(path: str, host: Module | None, users: Sequence[Module], conventi
         imports_sdk=imports_sdk,
         optional="union",
         postponed=python < _UNIONS,
-        type_parameters=python >= _TYPE_PARAMETERS,
+        type_parameters=min(python, sys.version_info[:2]) >= _TYPE_PARAMETERS,  # A later run has to parse it.
     )
 
 

@@ -31,6 +31,7 @@ def mark(node: ast.AST, reason: str, message: str, line_length: int) -> Operatio
     statement, text = line_leader(node), module_of(node).text
     width = max(line_length - len(text.indent(start_of(statement)).expandtabs(4)), _NARROWEST)
     lines = [f"# {PREFIX}: {reason}:"]
+    message = message.replace(f" {module_of(node).path}::", " ")  # A function of this file needs no path.
     # A word stays with the one after it if it ends a sentence, or is an option that has a value.
     for words in re.findall(r"(?:(?:\S*\.|--[\w-]+) +)*\S+", _escaped(node, message.removesuffix(".") + ".")):
         if len(lines[-1]) + 1 + len(words) <= width:

@@ -79,8 +79,8 @@ def _parts_of(name: str, written: str) -> Parts | None:
         return all_parts(name) if name in helpers() else frozenset()
     if name not in helpers():
         return None
-    words = _words(written)
-    likely = sorted(part for part in own_parts(name) if _words(shape(cut(name, frozenset([part])))) <= words)
+    words, least = _words(written), _words(shape(cut(name, frozenset())))
+    likely = sorted(part for part in own_parts(name) if _words(shape(cut(name, frozenset([part])))) - least <= words)
     choices = (frozenset(each) for size in range(len(likely), -1, -1) for each in combinations(likely, size))
     return next((each for each in choices if shape(cut(name, each)) == written), None)
 

@@ -1,6 +1,7 @@
 """Cutting a helper down to the parts that a project needs.
 
 A line of a helper that ends in `# part: a, b` is written, with all that is indented under it, only if a or b is needed.
+One that ends in `# unless: c` is written only if c is not.
 """
 
 import ast
@@ -12,12 +13,19 @@ from to_responses.chat.own_helpers import helpers
 from to_responses.python.index.graph import closure
 
 Parts = frozenset[str]
-_TAG = re.compile(r" *# part: ([\w, -]+)$")
+_TAG = re.compile(r" *# (part|unless): ([\w, ]+)$")
+_SIGNATURE = re.compile(r"\A(.*def \w+\()\n((?: +.*,\n)+)(\).*)")
+_WIDTH = 88
 
 
 def _tags(line: str) -> list[str]:
     tag = _TAG.search(line)
-    return re.findall(r"[\w-]+", tag[1]) if tag else []
+    return re.findall(r"\w+", tag[2]) if tag else []
+
+
+def _is_written(line: str, parts: Parts) -> bool:
+    tag = _TAG.search(line)
+    return not tag or parts.isdisjoint(_tags(line)) == (tag[1] == "unless")
 
 
 @cache
@@ -44,12 +52,18 @@ def _cut(name: str, parts: Parts) -> str:
         depth = len(line) - len(code)
         if skipped is not None and (depth > skipped or not code or (depth == skipped and code[0] in ")]}")):
             continue
-        skipped = depth if (tags := _tags(line)) and parts.isdisjoint(tags) else None
+        skipped = None if _is_written(line, parts) else depth
         if skipped is None:
             kept.append(_TAG.sub("", line))
         while skipped is not None and kept and kept[-1].lstrip().startswith("#"):
             kept.pop()  # The comment above a part is about that part.
-    return "\n".join(kept).rstrip()
+    return _SIGNATURE.sub(_in_one_line, "\n".join(kept).rstrip())
+
+
+def _in_one_line(signature: re.Match[str]) -> str:
+    """Parameters have a line each so that they can be tagged."""
+    line = signature[1] + " ".join(signature[2].split()).removesuffix(",") + signature[3]
+    return line if len(line) <= _WIDTH else signature[0]
 
 
 def needs(name: str, parts: Parts) -> list[str]:

@@ -8,6 +8,7 @@ import ast
 from collections.abc import Mapping
 
 from to_responses.chat import own_helpers, sharing
+from to_responses.chat.message_kinds import may_be_assistants
 from to_responses.chat.results import Read, access
 from to_responses.chat.showing import is_only_shown
 from to_responses.chat.sites import Site
@@ -17,10 +18,11 @@ from to_responses.python.flow.values import EACH, At, Use
 from to_responses.python.source.nodes import ancestors, parent
 from to_responses.python.source.shapes import dict_items, is_argument_of, last_name, passed_to, string
 from to_responses.rewrite.changes import code
-from to_responses.rules.base import Draft, Reason
+from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.client import hosts
 from to_responses.rules.request import limits, literals, tools
 from to_responses.rules.request.slots import helper
+from to_responses.rules.result import text
 
 SHARED_HISTORY = Reason(
     "shared-history",
@@ -63,12 +65,15 @@ def _is_sent(use: Use, sites: Mapping[ast.AST, list[Site]]) -> bool:
 def rewrite_entry(draft: Draft, read: Read) -> None:
     """Convert a message or tool call at the place where it joins a history."""
     node, path = read.use
-    call = passed_to(node)
-    if read.kind == "message" and call and (receiver := _appended_to(node)) and is_native(draft, receiver):
-        assert isinstance(call.func, ast.Attribute)
+    if read.kind == "message" and (holder := _list_of(node)) and is_native(draft, holder):
         draft.moved.reads.add("output")
-        draft.rename(call.func, "extend")
-        draft.wrap(node, "@.output")
+        if call := passed_to(node):
+            draft.rename(call.func, "extend")
+            draft.wrap(node, "@.output")
+        elif isinstance(holder, ast.List) and len(holder.elts) == 1 and isinstance(parent(holder), ast.BinOp):
+            draft.replace(holder, code("@.output", node))
+        else:
+            draft.replace_item(node, code("*@.output", node))
         return
     trail = ask.uses(node, path)
     # Before 1.0 a reply was a dict already, so code out of view takes one.
@@ -78,7 +83,7 @@ def rewrite_entry(draft: Draft, read: Read) -> None:
     draft.moved.reads.add("message" if read.kind == "message" else "call")
     chat_call = helper("chat_tool_call", tools.custom_part(draft))
     if read.kind == "message":
-        draft.wrap(node, _as_chat_message(draft))
+        draft.wrap(node, _as_chat_message(draft, read))
     elif read.kind == "legacy_call":
         draft.wrap(node, f'{chat_call}(@)["function"] if @ else None', node)
     elif read.kind == "function":
@@ -89,8 +94,9 @@ def rewrite_entry(draft: Draft, read: Read) -> None:
         draft.wrap(node, f"{chat_call}(@)")
 
 
-def _as_chat_message(draft: Draft) -> str:
-    return f"{helper('assistant_message', tools.custom_part(draft))}(@{', legacy=True' * tools.is_legacy(draft)})"
+def _as_chat_message(draft: Draft, read: Read) -> str:
+    parts = text.reply_parts(draft, read.sites)
+    return f"{helper('assistant_message', parts)}(@{', legacy=True' * tools.is_legacy(draft)})"
 
 
 def _takes_a_dict(use: Use, draft: Draft) -> bool:
@@ -105,44 +111,75 @@ def _takes_a_dict(use: Use, draft: Draft) -> bool:
     )
 
 
-def _appended_to(node: ast.AST) -> ast.expr | None:
-    call = parent(node)
-    if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute) and isinstance(parent(call), ast.Expr):
-        return call.func.value if call.func.attr == "append" else None
-    return None
+def _list_of(entry: ast.AST) -> ast.expr | None:
+    """The list that an entry is written in or appended to, where several items can take its place."""
+    match above := parent(entry):
+        case ast.Call(func=ast.Attribute(attr="append", value=holder)) if isinstance(parent(above), ast.Expr):
+            return holder
+    return above if isinstance(above, ast.List) else None
 
 
 def is_native(draft: Draft, messages: ast.expr) -> bool:
     """Whether a history with replies in it can hold Responses items. Every call that sends it gets the same answer."""
     run = draft.run
-    talk = conversation(messages, run.results)
-    if not talk.replies or talk.unseen or len(talk.lists) != 1 or not isinstance(talk.lists[0], ast.List):
+    start = conversation(messages, run.results)
+    senders = _senders(start, run) if start.replies else None
+    if not senders:
         return False
-    senders = sharing.only_sent(talk.lists[0], "messages", run.sites_at)
-    if not senders or not all(_sends_only(each, talk, draft) for each in senders):
+    replies = list(dict.fromkeys(each for talk in senders.values() for each in talk.replies))
+    everyone = [run.drafts[each] for each in (*senders, *replies)]
+    if not all(hosts.is_openai_itself(each) and not tools.is_legacy(each) for each in everyone):
         return False
-    if not all(is_tool_result(turn) or (turn.is_bare and _has_text(turn)) for turn in talk.turns):
-        return False
-    items = ask.contents(talk.lists[0]).complete() or ()
-    entries = [each.value for each in items if run.results.origins(each.value).sites]
-    if not entries or not all(_appended_to(each) and run.results.reads.get(Use(each)) for each in entries):
-        return False
-    everyone = [run.drafts[each] for each in (*senders, *talk.replies)]
-    if not all(
-        each.site.name == "create" and hosts.is_openai_itself(each) and not tools.is_legacy(each) for each in everyone
-    ):
+    # The items of a parsed answer have fields that the service refuses.
+    if any(each.name != "create" for each in replies) or any(map(tools.has_custom_tools, everyone)):
         return False
     # An answer cut while the model was reasoning cannot be replayed, and has no calls.
-    may_be_cut = any(name in each.request.entries for each in talk.replies for name in limits.NAMES)
-    if (may_be_cut and not all(map(_follows_test_for_calls, entries))) or any(map(tools.has_custom_tools, everyone)):
+    may_be_cut = any(name in each.request.entries for each in replies for name in limits.NAMES)
+    entries = (each for talk in senders.values() for each in _reply_entries(talk, run))
+    return (not may_be_cut or all(map(_follows_test_for_calls, entries))) and draft.share(list(senders), replies)
+
+
+def _senders(start: Conversation, run: Run) -> dict[Site, Conversation] | None:
+    """The calls that send any part of a history, with all that each sends. None unless all of it can be native."""
+    found: dict[Site, Conversation] = {}
+    work = [start]
+    for talk in work:
+        if not _can_be_native(talk, run):
+            return None
+        holders = filter(None, map(_list_of, _reply_entries(talk, run)))
+        linked = [conversation(each, run.results) for each in holders]
+        edited = (turn.node for turn in talk.turns if is_tool_result(turn) or may_be_assistants(turn))
+        for made in (*talk.lists, *edited):
+            sites = sharing.only_sent(made, "messages", run.sites_at)
+            if not sites or literals.keeps_chat_type(made):
+                return None
+            for site in sites:
+                if not (written := site.request.written.get("messages")):
+                    return None
+                found[site] = sent = conversation(written.value, run.results)
+                if made not in (*sent.lists, *(turn.node for turn in sent.turns)):
+                    return None
+                linked.append(sent)
+        for each in linked:
+            work += [each] * (each not in work)
+    return found
+
+
+def _can_be_native(talk: Conversation, run: Run) -> bool:
+    if talk.unseen or not all(
+        isinstance(each, ast.List | ast.ListComp | ast.BinOp | ast.AugAssign) for each in talk.lists
+    ):
         return False
-    results = [sharing.only_sent(turn.node, "messages", run.sites_at) for turn in talk.turns if is_tool_result(turn)]
-    return draft.share(senders, talk.replies, *results)
+    if not all(bool(talk.replies) if is_tool_result(each) else each.is_bare and _has_text(each) for each in talk.turns):
+        return False
+    entries = _reply_entries(talk, run)
+    is_placed = all(_list_of(each) and Use(each) in run.results.reads for each in entries)
+    return is_placed and bool(entries) == bool(talk.replies)
 
 
-def _sends_only(site: Site, talk: Conversation, draft: Draft) -> bool:
-    written = site.request.written.get("messages")
-    return written is not None and conversation(written.value, draft.run.results).lists == talk.lists
+def _reply_entries(talk: Conversation, run: Run) -> list[ast.expr]:
+    values = dict.fromkeys(entry.value for each in talk.lists for entry in ask.contents(each).in_view)
+    return [each for each in values if run.results.origins(each).sites]
 
 
 def _has_text(turn: Turn) -> bool:
@@ -183,5 +220,5 @@ def dump(draft: Draft, read: Read, call: ast.Call) -> bool:
     if not draft.site.old and not ask.uses(call).must(lambda each: _is_sent(each, draft.run.sites_at)):
         return False
     draft.moved.reads.add("message")
-    draft.replace(call, code(_as_chat_message(draft), read.node))
+    draft.replace(call, code(_as_chat_message(draft, read), read.node))
     return True

@@ -35,7 +35,7 @@ def in_place(slot: Slot, found: Answer[Origin], rewriter: Rewriter, holders: Ite
         if not isinstance(origin.node, ast.Dict) or items is None or not rewriter(trial, origin.node, items):
             return False
         (changed if len(trial.changes) > before else unchanged).append(origin.node)
-    if any(map(_keeps_chat_type, (each for made in (*changed, *unchanged, *holders) for each in _annotations(made)))):
+    if any(map(keeps_chat_type, (*changed, *unchanged, *holders))):
         return False
     typed = [each for each in (*changed, *unchanged, *holders) if annotations.of_request(trial, each)]
     consumers = [sharing.only_sent(each, slot.name, draft.run.sites_at) for each in (*changed, *typed)]
@@ -48,14 +48,16 @@ def in_place(slot: Slot, found: Answer[Origin], rewriter: Rewriter, holders: Ite
 def has_chat_type(value: ast.expr) -> bool:
     """Whether a value is declared with a Chat type that has no counterpart, so that a type checker would refuse it."""
     bindings = variable(value).bindings if isinstance(value, ast.Name) else []
-    return any(map(_keeps_chat_type, filter(None, map(sharing.annotation_at, bindings))))
+    return any(map(_has_no_counterpart, filter(None, map(sharing.annotation_at, bindings))))
 
 
-def _annotations(made: ast.AST) -> list[ast.expr]:
-    return sharing.annotations(made) if module_of(made).program.having("names", "types", 0) else []
+def keeps_chat_type(made: ast.AST) -> bool:
+    """Whether a literal meets such a type anywhere on its way."""
+    may_name_one = module_of(made).program.having("names", "types", 0)
+    return bool(may_name_one) and any(map(_has_no_counterpart, sharing.annotations(made)))
 
 
-def _keeps_chat_type(annotation: ast.expr) -> bool:
+def _has_no_counterpart(annotation: ast.expr) -> bool:
     names = (ask.external_name(each) for each in ast.walk(annotation) if isinstance(each, ast.Name | ast.Attribute))
     types = (each.rpartition(".")[2] for each in names if each.startswith("openai.types."))
     return any(each[0].isupper() and each not in annotations.REQUEST_TYPES for each in types)

@@ -4,6 +4,8 @@
 **to_options(options, drop=["seed"])
 """
 
+import json
+
 from to_responses.chat.turns import Conversation, conversation
 from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS
 from to_responses.rules.base import Draft
@@ -41,8 +43,9 @@ def template(draft: Draft, in_view: set[str], checked: set[str]) -> str:
     options = "@"
     if any(messages.drops_names(draft, each) for each in talks):
         options = f'$convert_option({options}, "messages", {helper("without_names", parts & {"objects"})})'
-    dropped = ", ".join(f'"{name}"' for name in _dropped(draft, in_view - checked))
-    options = f"{helper('to_options', parts)}({options}{f', drop=[{dropped}]' * bool(dropped)})"
+    dropped = _dropped(draft, in_view - checked)
+    drop = "$DROPPED_OPTIONS" if dropped == list(keywords.WAIVABLE) else json.dumps(dropped)
+    options = f"{helper('to_options', parts)}({options}{f', drop={drop}' * bool(dropped)})"
     if any(messages.needs_types(draft, each) for each in talks):
         options = f'$convert_option({options}, "input", $with_types)'
     given_limits = (each for name in limits.NAMES if name in in_view for each in request.entries[name])

@@ -16,13 +16,17 @@ from to_responses.python.source.shapes import called, is_argument_of, presence_t
 from to_responses.rules.base import Draft, Run
 from to_responses.rules.client import hosts
 from to_responses.rules.request import tools
-from to_responses.rules.result import escapes, tool_calls
+from to_responses.rules.result import escapes, text, tool_calls
 from to_responses.rules.result.accesses import rewrite_access
 from to_responses.rules.result.fields import FIELDS, NO_EQUIVALENT
 
 Rewrite = Callable[[Draft, Read], None]
 
-CONVERTERS = {"usage": "$chat_usage(@.usage)", "tool_calls": "$chat_tool_calls(@)", "message": "$chat_message(@)"}
+CONVERTERS = {
+    "usage": "$chat_usage(@.usage)",
+    "tool_calls": "$chat_tool_calls[{}](@)",
+    "message": "$chat_message[{}](@)",
+}
 DUMPED = {
     "completion": "$chat_completion(@)",
     "chunk": "$chat_chunk(@)",
@@ -110,12 +114,13 @@ def _reads_what_is_lost(read: Read, from_openai: bool) -> bool:
     return found.name in NO_EQUIVALENT.get(read.kind, ()) or not is_never_sent
 
 
-def convert(draft: Draft, found: Access) -> None:
+def convert(draft: Draft, read: Read, found: Access) -> None:
     _note(draft)
     if found.name == "usage" and found.style == "getattr":
         draft.wrap(found.node, "$chat_usage(@)")
     else:
-        rewrite_access(draft, found, CONVERTERS[found.name])
+        parts = text.reply_parts(draft, read.sites)
+        rewrite_access(draft, found, CONVERTERS[found.name].format(",".join(sorted(parts))))
 
 
 def convert_dump(draft: Draft, read: Read, dump: ast.Call) -> bool:

@@ -199,7 +199,7 @@ def _rewrite_field(draft: Draft, read: Read, found: Access) -> None:
         draft.floor = max(draft.floor, (2, 45, 0))
     draft.moved.reads.update(field.reads)
     if found.node in draft.run.results.converted:
-        converting.convert(draft, found)
+        converting.convert(draft, read, found)
     elif field.to is not None:
         rewrite_access(draft, found, field.to)
         aliases.inline(draft, found.node, draft.run.results)

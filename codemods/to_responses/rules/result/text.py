@@ -2,21 +2,27 @@
 
 reply.choices[0].message.content
 reply.output_text, wherever that is the same
-answer_text(reply), where there may be commentary, or the program would notice None
+final_text(reply), where there may be commentary
+answer_text(reply), where the program would notice None
 """
 
 import ast
+from collections.abc import Iterable
 
+from to_responses.chat import sharing
 from to_responses.chat.absence import none_matters, none_shows, reached_by_none
 from to_responses.chat.commentary import may_write_commentary
 from to_responses.chat.results import Access, Read, Results, access
 from to_responses.chat.sites import Site
+from to_responses.python.flow.values import Use
 from to_responses.python.names.narrowing import facts, is_guarded
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import is_tested, none_test, or_empty_text, string
 from to_responses.rewrite.changes import code
-from to_responses.rules.base import Draft
+from to_responses.rules.base import Draft, Run
+from to_responses.rules.request import tools
+from to_responses.rules.request.slots import helper
 from to_responses.rules.result import aliases, failures
 from to_responses.rules.result.accesses import rewrite_access
 
@@ -27,30 +33,49 @@ def rewrite(draft: Draft, read: Read, found: Access) -> None:
     response = "$raise_if_failed(@)" if failures.is_checked_at_the_read(draft, read) else "@"
     if found.is_probe:
         rewrite_access(draft, found, "@.output_text")
-    elif needs_helper(read, found, draft.run.results):
+    elif _must_give_none(draft, read, found):
         draft.moved.reads.update(("output", "text"))
-        if is_guarded(found.node) or is_tested(found.node):
-            # A type checker narrows an attribute after a test, but not a second call.
-            rewrite_access(draft, found, f"$final_text({response})")
-        else:
-            parts = "commentary" if any(map(may_write_commentary, read.sites)) else ""
-            rewrite_access(draft, found, f"$answer_text[{parts}]({response})")
-            draft.run.results.optional_texts.update(reached_by_none(found.node))
+        rewrite_access(draft, found, f"{helper('answer_text', reply_parts(draft, read.sites))}({response})")
+        draft.run.results.optional_texts.update(reached_by_none(found.node))
     else:
-        rewrite_access(draft, found, f"{response}.output_text")
+        has_commentary = any(map(may_write_commentary, read.sites))
+        if has_commentary:
+            draft.moved.reads.add("output")
+        rewrite_access(draft, found, f"$final_text({response})" if has_commentary else f"{response}.output_text")
         if (fallback := or_empty_text(found.node)) and found.style == "attribute":
             draft.replace(fallback, code("@", found.node))
         elif not fallback:
             draft.differences.add("empty-text")
 
 
-def needs_helper(read: Read, found: Access, results: Results) -> bool:
-    """Whether a read becomes `answer_text`, and so can give None."""
-    if any(map(may_write_commentary, read.sites)):
-        return True
-    if any(map(_may_call_tools, read.sites)) and not _follows_a_test_for_calls(found, results):
-        return none_shows(found.node)
+def _must_give_none(draft: Draft, read: Read, found: Access) -> bool:
+    if is_guarded(found.node) or is_tested(found.node):
+        return False
+    has_calls = any(map(_may_call_tools, read.sites)) and not _follows_a_test_for_calls(found, draft.run.results)
+    if has_calls or any(map(may_write_commentary, read.sites)):
+        return none_shows(found.node, lambda use: _only_goes_back(use, read, draft.run))
     return none_matters(found.node)
+
+
+def _only_goes_back(use: Use, read: Read, run: Run) -> bool:
+    """Whether a use sends the text in the history of the same call, where None would become an empty text anyway."""
+    keyword, sites = sharing.sent_as(use, run.sites_at) or ("", [])
+    return keyword == "messages" and use.path[-1:] == ("content",) and all(each in read.sites for each in sites)
+
+
+def reply_parts(draft: Draft, sites: Iterable[Site]) -> set[str]:
+    """The parts that a helper needs to read the answers of some calls."""
+    found = set()
+    for site in sites:
+        each = draft.run.drafts[site]
+        fields = (access(read.node) for read in draft.run.results.by_site[site])
+        if _may_call_tools(site) or any(field and field.name in _CALL_FIELDS for field in fields):
+            found |= {"called", *tools.custom_part(each)}
+        if tools.is_legacy(each):
+            found |= {"called", "function_call"}
+        if may_write_commentary(site):
+            found.add("commentary")
+    return found
 
 
 def _may_call_tools(site: Site) -> bool:

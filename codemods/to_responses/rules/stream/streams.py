@@ -51,7 +51,7 @@ def rewrite(draft: Draft, read: Read) -> None:
     else:
         reader = _rewrite_chunk_reads(draft, read, consumer)
     if _has_commentary(read):
-        reader = reader._replace(arguments=f"{reader.arguments}, commentary=False", parts=(*reader.parts, "commentary"))
+        reader = _Reader(reader.helper, f"{reader.arguments}, commentary=False", (*reader.parts, "streamed_commentary"))
     draft.moved.streams.add(_TAKES.get(reader.helper, "events"))
     suffix = "_async" * is_async(consumer)
     draft.wrap(read.node, f"${reader.helper}{suffix}[{','.join(reader.parts)}](@{reader.arguments})")

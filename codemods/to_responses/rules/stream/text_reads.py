@@ -31,7 +31,8 @@ def rewrite(draft: Draft, loop: Loop, reads: ChunkReads, optional: bool) -> None
         else:
             values[found.node if optional else or_empty_text(found.node) or found.node] = found
     target = next(filter(None, map(_name_given, values)), None)
-    if not optional and _only_passes_on(loop, reads, [*values, *(variable(target).reached(target) if target else ())]):
+    pieces = [*values, *(variable(target).reached(target) if target else ())]
+    if (not optional or _takes_every_piece(loop)) and _only_passes_on(loop, reads, pieces):
         _replace_loop(draft, loop)
     if not target or not _can_be_the_target(draft, loop, reads, target, len(values) == 1):
         for node, found in values.items():
@@ -46,6 +47,10 @@ def rewrite(draft: Draft, loop: Loop, reads: ChunkReads, optional: bool) -> None
         draft.replace(assignment, target.id)
     if not optional:
         _drop_guards(draft, target)
+
+
+def _takes_every_piece(loop: Loop) -> bool:
+    return not loop.ifs if isinstance(loop, ast.comprehension) else [type(each) for each in loop.body] == [ast.Expr]
 
 
 def _only_passes_on(loop: Loop, reads: ChunkReads, pieces: list[ast.expr]) -> bool:
