@@ -7,6 +7,7 @@ reply = parse_unless_cut(client.responses.with_raw_response.parse(...))
 import ast
 
 from to_responses.chat import error_uses, errors
+from to_responses.chat.requests import is_absent
 from to_responses.chat.results import access
 from to_responses.python.flow import ask, catching
 from to_responses.python.flow.answers import union
@@ -24,6 +25,11 @@ FINISH_ERROR = Reason(
     "finish-error",
     "A cut answer raises another error in Responses, which the code {where} would notice. "
     "Call create, test the status, and parse the text.",
+)
+SILENT_END = Reason(
+    "finish-error",
+    "This stream raises if its answer {fails}, and that of Responses may end in silence. "
+    "Call get_final_completion() after it, and rerun.",
 )
 
 _NAMES = ("LengthFinishReasonError", "ContentFilterFinishReasonError")
@@ -110,8 +116,13 @@ def _only_gives_a_name(statement: ast.stmt) -> bool:
 def _check_stream_helper(draft: Draft) -> None:
     """The SDK's own stream raises from within, where no helper can reach."""
     request, reads = draft.site.request, _reads(draft, "manager")
-    finishes = any((found := access(each)) and found.name == "get_final_completion" for each in reads)
-    if finishes or request.may_have("response_format") or request.may_have("tools"):
+    methods = {found.name for found in map(access, reads) if found}
+    has_class = request.values("response_format").may(lambda each: each.kind != "literal" and not is_absent(each))
+    if "get_final_completion" in methods:
         draft.differences.add("cut-answer")
         if noticer := _noticer([draft.site.node, *reads], *_FROM_THE_STREAM, errors.BROKEN_STREAM):
             draft.hold(FINISH_ERROR, noticer)
+    elif "until_done" in methods:
+        draft.hold(SILENT_END, fails="breaks off")
+    elif has_class or request.may_have("tools"):
+        draft.hold(SILENT_END, fails="is cut")
