@@ -1,9 +1,10 @@
 """The ways in which a program can wait for an error, and what each does to the call."""
 
 import pytest
-from support.projects import write_project
+from support.projects import migrate, write_project
 
 from to_responses.api import make_plan
+from to_responses.standin.scenarios import SCENARIOS, Failure, Scenario
 
 HEAD = """\
 import asyncio, re, traceback
@@ -89,3 +90,53 @@ LOOP = "\nfor chunk in answer:\n    print(chunk.choices[0].delta.content)"
 def test_a_retry_library_gets_the_error_that_it_got(source, helper, tmp_path):
     (main,) = [each.new for each in plan_of(tmp_path, source).patch().changes if each.path.endswith("main.py")]
     assert f"return {helper}(".encode() in main or f"    {helper}(".encode() in main
+
+
+SDK_STREAM = 'with openai.OpenAI().chat.completions.stream(model="gpt-4o", messages=[]{}) as stream:\n    {}'
+DELTAS = 'print([event.delta for event in stream if event.type == "content.delta"])'
+FINAL = "\n    print(stream.get_final_completion().choices[0].message.content)"
+STRICT_TOOL = ', tools=[{"type": "function", "function": {"name": "f", "strict": True, "parameters": {}}}]'
+
+
+@pytest.mark.parametrize(
+    ("options", "body", "is_held"),
+    [
+        (", response_format=Town", DELTAS, True),
+        (STRICT_TOOL, DELTAS, True),
+        ("", "stream.until_done()", True),
+        (", response_format=Town", DELTAS + FINAL, False),
+        ("", f"stream.until_done(){FINAL}", False),
+        (', response_format={"type": "json_object"}', DELTAS, False),
+    ],
+)
+def test_a_stream_that_raised_and_would_end_in_silence_is_held(options, body, is_held, tmp_path):
+    (call,) = plan_of(tmp_path, SDK_STREAM.format(options, body)).calls
+    assert [hold.reason for hold in call.holds] == ["finish-error"] * is_held
+
+
+OLD_CALL = 'print(openai.ChatCompletion.create(model="gpt-4o", messages=[{"role": "user", "content": "Hi"}]).id)'
+OLD_CLAUSES = f"""\
+import openai
+PASSING = (openai.error.APIError, openai.error.ServiceUnavailableError)
+try:
+    {OLD_CALL}
+except %s:
+    print("again")
+except openai.error.OpenAIError:
+    print("give up")
+"""
+
+
+@pytest.mark.parametrize(
+    ("status", "branch"), [(500, "again"), (413, "again"), (422, "again"), (400, "give up"), (429, "give up")]
+)
+def test_the_old_api_error_takes_the_statuses_that_it_took(status, branch, each_runner, tmp_path, monkeypatch):
+    monkeypatch.setitem(SCENARIOS, "status", Scenario("every request fails", failure=Failure(status, "no", "No.")))
+    source = OLD_CLAUSES % "(openai.error.APIError, openai.error.ServiceUnavailableError)"
+    folder = migrate(write_project(tmp_path, {"main.py": source})).folder
+    assert each_runner.run(folder, "status").stdout == f"{branch}\n"
+
+
+def test_the_old_api_error_in_a_constant_holds_if_another_handler_would_take_a_status(tmp_path):
+    (call,) = make_plan([write_project(tmp_path, {"main.py": OLD_CLAUSES % "PASSING"})]).calls
+    assert ["such as 413" in hold.message for hold in call.holds] == [True]

@@ -88,3 +88,19 @@ def test_each_subproject_gets_its_own_floor(make):
     make({"a/app.py": APP, "b/app.py": APP_FOR_2_8, **{f"{name}/requirements.txt": "openai==1.12" for name in "ab"}})
     new = changed(make_plan([]))
     assert (new["a/requirements.txt"], new["b/requirements.txt"]) == (b"openai==1.109.1", b"openai==2.8.0")
+
+
+@pytest.mark.parametrize(
+    ("other", "is_held"),
+    [
+        ("from llama_index import VectorStoreIndex", True),
+        ("from chromadb.utils.embedding_functions import OpenAIEmbeddingFunction", True),
+        ("from chromadb import Client", False),
+    ],
+)
+def test_a_library_that_calls_the_old_sdk_keeps_its_pin(make, other, is_held):
+    app = 'import openai\nprint(openai.ChatCompletion.create(model="gpt-4o", messages=[]).id)\n'
+    make({**pins("openai==0.28.1\n", app), "index.py": other})
+    plan = make_plan([])
+    assert [hold.reason for hold in plan.calls[0].holds] == ["old-sdk"] * is_held
+    assert ("requirements.txt" in changed(plan)) != is_held

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from importlib import import_module
 from inspect import isasyncgen, isgenerator
 from itertools import chain
+from sys import exc_info
 from typing import Any, Protocol, TypeVar
 
 from openai import (
@@ -53,6 +54,13 @@ def raise_if_cut(response: _RESULT) -> _RESULT:
     if getattr(answer.incomplete_details, "reason", None) == "content_filter":
         raise ContentFilterFinishReasonError()
     raise LengthFinishReasonError(completion=answer)
+
+
+def old_api_error() -> type[APIStatusError]:
+    """The class for an except clause that took APIError before openai 1.0."""
+    status = getattr(exc_info()[1], "status_code", None)
+    had_own_class = status in (400, 401, 403, 404, 409, 415, 429)
+    return InternalServerError if had_own_class else APIStatusError
 
 
 class _RawResponse(Protocol[_PARSED_co]):

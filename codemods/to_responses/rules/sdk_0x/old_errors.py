@@ -14,7 +14,7 @@ from to_responses.python.flow import ask, catching
 from to_responses.python.flow.catching import Handler, Lineage
 from to_responses.python.index.module import module_of
 from to_responses.python.source.nodes import ancestors, parent
-from to_responses.python.source.shapes import called, passed_to
+from to_responses.python.source.shapes import called, last_name, passed_to
 from to_responses.rewrite.changes import Code, code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.sdk_0x.old_sdk import OLD_SDK
@@ -30,6 +30,10 @@ SHARED_CLASS = Reason(
 BROKEN_STREAM = Reason(
     "old-sdk",
     "APIError is caught {where} for a stream that breaks off, and is now the base of every error. Catch OpenAIError.",
+)
+OTHER_STATUS = Reason(
+    "old-sdk",
+    "APIError also stood for statuses such as 413, which would now pass the handler {where}. Name it in that clause.",
 )
 
 ERRORS = {
@@ -62,7 +66,9 @@ def rewrite_mention(draft: Draft, error: ast.expr, name: str, spell: Callable[[s
     _check_mention(draft, error, name)
     first, *more = map(spell, ERRORS[name])
     above, call = parent(error), passed_to(error)
-    if not more:
+    if name == "APIError" and _is_caught_by_name(error):
+        draft.replace(error, code("$old_api_error()"))
+    elif not more:
         draft.replace(error, first)
     elif isinstance(above, ast.List):
         draft.replace_item(error, first, *more)
@@ -76,6 +82,12 @@ def rewrite_mention(draft: Draft, error: ast.expr, name: str, spell: Callable[[s
         draft.replace(error, code(_tuple(len(more) + 1), first, *more))
     else:
         draft.hold(OLD_SDK, error, name=f"{name}, which is now two classes")
+
+
+def _is_caught_by_name(error: ast.AST) -> bool:
+    """A clause looks at its classes when the error is there, so it alone can pick by status."""
+    above = parent(error)
+    return isinstance(parent(above) if isinstance(above, ast.Tuple) else above, ast.ExceptHandler)
 
 
 def _tuple(length: int) -> str:
@@ -115,6 +127,16 @@ def _check_order(draft: Draft, handlers: Sequence[Handler]) -> None:
             is_shielded = any(each.may_take(_old(other)) for each in earlier)
             if is_new and not is_shielded and any(each.may_take(_old(other)) for each in handlers[index + 1 :]):
                 draft.hold(SHARED_CLASS, handler.node, one=name, other=other)
+        if _misses_other_statuses(handler) and any(each.may_take(_old("APIError")) for each in handlers[index + 1 :]):
+            draft.hold(OTHER_STATUS, handler.node)
+
+
+def _misses_other_statuses(handler: Handler) -> bool:
+    """Whether a clause has APIError from a constant, where it becomes InternalServerError."""
+    caught = handler.node.type if isinstance(handler.node, ast.ExceptHandler) else None
+    if not caught or not handler.classes or not handler.may_tell_apart(_old("APIError"), _old("OpenAIError")):
+        return False
+    return not any(last_name(each) == "APIError" for each in getattr(caught, "elts", [caught]))
 
 
 def _check_uses(draft: Draft, handler: Handler) -> None:

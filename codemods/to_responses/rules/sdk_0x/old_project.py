@@ -45,6 +45,11 @@ _UNSEEN_VARIABLES = (
     "The current SDK ignores OPENAI_API_BASE, OPENAI_ORGANIZATION and OPENAI_API_KEY_PATH. "
     "Where one is set, set OPENAI_BASE_URL, OPENAI_ORG_ID or OPENAI_API_KEY instead."
 )
+_CALL_THE_SDK = (
+    "autogen", "embedchain", "gpt_index", "gptcache", "guardrails", "guidance", "instructor", "litellm", "llama_index",
+    "marvin", "promptlayer",
+)  # fmt: skip
+_CALL_IT_BY_NAME = ("chromadb", "langchain", "pandasai", "semantic_kernel")
 _ONE_SDK = "the project has one version of the SDK"
 
 
@@ -88,9 +93,15 @@ def _upgrade(run: Run, program: Program, old: list[Site]) -> None:
                 _upgrade_import(draft, statement)
             elif any(alias.name.startswith("openai.") for alias in statement.names):
                 draft.hold(OLD_SDK, statement, name="An import of one of openai's modules")
-    for module in program.modules(_importing(program, "langchain")):
-        if any("OpenAI" in name for name in program.facts(module.path).names):
-            draft.hold(OLD_SDK, module.tree, name="LangChain")
+    _check_libraries(draft, program)
+
+
+def _check_libraries(draft: Draft, program: Program) -> None:
+    """A library that shares an SDK from before 1.0 with the project calls it in the old way too."""
+    for package in (*_CALL_THE_SDK, *_CALL_IT_BY_NAME):
+        for module in program.modules(_importing(program, package)):
+            if package in _CALL_THE_SDK or any("OpenAI" in name for name in program.facts(module.path).names):
+                draft.hold(OLD_SDK, module.tree, name=f"The library {package}")
 
 
 def _importing(program: Program, package: str) -> list[str]:
