@@ -1,7 +1,7 @@
 """Every fixture whose calls move is run in each scenario that applies to it, beyond those that its case lists.
 
 `make checklist` runs this file. Only what `docs/differences.md` describes may differ: the words of an error that is
-shown, and an empty text in a project for which the plan lists it.
+shown, and an empty text or list of calls in a project for which the plan lists it.
 """
 
 import re
@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 from support.cases import MOVING_CASES
 from support.projects import read_project, write_project
-from support.runner import assert_same_behaviour
+from support.runner import assert_same_behaviour, meanings
 
 from to_responses.api import make_plan, write_changes
 from to_responses.standin.scenarios import SCENARIOS, STREAM_ERROR, TOO_LONG, streams
@@ -37,23 +37,24 @@ def unlisted_scenarios(case, runner):
     return [name for name, scenario in SCENARIOS.items() if name not in skipped and scenario.applies_to(requests)]
 
 
-def without_empty_text(before, after):
-    """`after`, with None back where it printed an empty text, and stopped where `before` crashed on None."""
-    output = re.compile(re.sub("None|null", lambda word: NONE_OR_EMPTY[word[0]], re.escape(before.stdout)))
-    if before.ending == "raised" and CRASH_ON_NONE.search(before.stderr) and after.ending != "died":
-        if output.match(after.stdout) and all(each in after.requests for each in before.requests):
-            return replace(before, refused=after.refused)
-    elif output.fullmatch(after.stdout):
-        return replace(after, stdout=before.stdout)
-    return after
+def went_on_past_none(before, after, output, differs):
+    """Whether `before` ended in a traceback on None, and `after` did the same up to there."""
+    crashed = before.ending == "raised" and CRASH_ON_NONE.search(before.stderr)
+    sent = all(each in meanings(after, differs) for each in meanings(before, differs))
+    return crashed and sent and after.ending != "died" and output.match(after.stdout)
 
 
-def without_documented_differences(before, after, scenario, differences):
+def without_documented_differences(before, after, scenario, differences, differs):
     for words, chat_words in CHAT_WORDING.items():
         after = replace(after, stdout=after.stdout.replace(words, chat_words))
-    if SCENARIOS[scenario].refuses and "empty-text" in differences:
-        return without_empty_text(before, after)
-    return after
+    has_empty_text = SCENARIOS[scenario].refuses and "empty-text" in differences
+    has_empty_calls = "empty-calls" in differences and before.stderr.endswith("'NoneType' object is not iterable\n")
+    output = re.escape(before.stdout)
+    output = re.compile(re.sub("None|null", lambda word: NONE_OR_EMPTY[word[0]], output) if has_empty_text else output)
+    if (has_empty_text or has_empty_calls) and went_on_past_none(before, after, output, differs):
+        is_cut_history = "native-history" in differences and "reasoning_without_item" in "".join(after.refused)
+        return before if is_cut_history else replace(before, refused=after.refused)
+    return replace(after, stdout=before.stdout) if output.fullmatch(after.stdout) else after
 
 
 @pytest.mark.parametrize("case", MOVING_CASES, ids=str)
@@ -68,7 +69,7 @@ def test_behaviour_is_kept_in_every_scenario(case, runner, tmp_path):
     differing = set()
     for scenario in unlisted_scenarios(case, runner):
         before, after = runner.run(case.baseline, scenario), runner.run(folder, scenario)
-        after = without_documented_differences(before, after, scenario, differences)
+        after = without_documented_differences(before, after, scenario, differences, case.differs)
         try:
             assert_same_behaviour(before, after, case.differs)
         except AssertionError as difference:

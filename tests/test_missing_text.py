@@ -8,9 +8,9 @@ HEAD = """\
 import asyncio, openai
 from concurrent.futures import ThreadPoolExecutor
 
-def ask():
+def ask(question="Hi"):
     return openai.OpenAI().chat.completions.create(
-        model="gpt-4o", messages=[{"role": "user", "content": "Hi"}]
+        model="gpt-4o", messages=[{"role": "user", "content": question}]
     ).choices[0].message.content
 
 """
@@ -19,6 +19,11 @@ PROGRAMS = {
     "spelled out and tested": 'print("yes" if str(ask()) else "no")',
     "key of a table": 'KINDS = {None: "refused", "": "empty"}\nprint(KINDS.get(ask(), "fine"))',
     "sought in a constant": 'BLANK = ("", "n/a")\nprint(ask() in BLANK)',
+    "formatted into a prompt": 'ask(f"Check this: {ask()}")',
+    "formatted into a template": 'CHECK = "Check this: {draft}"\nask(CHECK.format(draft=ask()).strip())',
+    "formatted with percent": 'ask("Check %s and %s" % ("this", ask()))',
+    "joined into a prompt": 'notes = [f"- {ask()}"]\nask("Sum up: " + " ".join(notes))',
+    "dumped into a prompt": 'import json\nask(json.dumps({"draft": ask()}))',
     "future": """\
 def shout():
     return ask().upper()
@@ -37,5 +42,18 @@ asyncio.run(main())""",
 def test_a_refusal_takes_the_same_branch(name, runner, tmp_path):
     before = runner.run(write_project(tmp_path, {"main.py": f"{HEAD}{PROGRAMS[name]}\n"}), "refusal")
     after = runner.run(migrate(tmp_path).folder, "refusal")
-    assert (before.ending, after.apis) == ("finished", ["responses"])
+    assert (before.ending, set(after.apis)) == ("finished", {"responses"})
     assert_same_behaviour(before, after)
+
+
+def test_a_handler_that_raises_again_still_runs(runner, tmp_path):
+    source = 'try:\n    print(ask().strip())\nexcept Exception:\n    print("rolled back")\n    raise\n'
+    after = runner.run(migrate(write_project(tmp_path, {"main.py": HEAD + source})).folder, "refusal")
+    assert (after.stdout, after.ending, after.apis) == ("rolled back\n", "raised", ["responses"])
+
+
+def test_a_prompt_of_none_is_still_refused(runner, tmp_path):
+    source = 'draft = ask()\ntry:\n    ask(draft)\nexcept openai.BadRequestError:\n    print("no draft")\n'
+    before = runner.run(write_project(tmp_path, {"main.py": HEAD + source}), "refusal")
+    after = runner.run(migrate(tmp_path).folder, "refusal")
+    assert (before.stdout, after.stdout, after.apis) == ("no draft\n", "no draft\n", ["responses"])

@@ -8,7 +8,8 @@ from typing import Literal, TypeVar
 from to_responses.model import DECISIONS
 
 DIFFERENCES = {
-    "empty-text": 'After a refusal the text is "" instead of None. No test or handler in view tells the two apart.',
+    "empty-text": 'After a refusal the text is "" instead of None. No test, handler or prompt in view notices.',
+    "empty-calls": "With no tool calls, the list is empty instead of None. No test or handler in view notices.",
     "chat-shape": "What is given Chat's shape back has None for its counts of audio and predicted tokens.",
     "ids": "A response's id starts with resp_ instead of chatcmpl-.",
     "printed-object": "A printed or logged result shows the fields of a Response.",
@@ -16,9 +17,10 @@ DIFFERENCES = {
     "cut-answer": "The stream helper raises another error for a cut answer. No handler tells the two apart.",
     "stream-pieces": "A stream is cut into other pieces, raises if it stops early, and is not retried by the SDK.",
     "converted-messages": "Messages from out of view are converted when sent, raising on audio or an unaccepted name.",
+    "native-history": "If a reply is cut while the model reasons, the next request with that history is refused.",
     "search-model": "An ordinary model searches with the web_search tool, in place of the search model.",
     "citations": "A citation's end_index is one past its last character, and counts within its part of the text.",
-    "old-sdk": "The current SDK retries twice on 429 and 5xx, and a handler may take an uncaught error.",
+    "old-sdk": "The current SDK retries twice on 429 and 5xx, and a handler may take an error that ended the program.",
 }
 
 Kind = Literal["reason", "finding"]

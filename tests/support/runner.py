@@ -74,15 +74,15 @@ class Runner:
         return json.loads(reply)
 
 
+def meanings(run, differs=()):
+    kept = [{key: value for key, value in meaning.items() if key not in differs} for meaning in run.requests]
+    # Concurrent calls arrive in any order. Where order matters, it shows in the turns and the output.
+    return sorted(kept, key=lambda meaning: json.dumps(meaning, sort_keys=True))
+
+
 def assert_same_behaviour(before, after, differs=()):
     """`differs` names keys of a request's meaning to ignore. The class of an uncaught error is not compared."""
-
-    def requests(run):
-        kept = [{key: value for key, value in meaning.items() if key not in differs} for meaning in run.requests]
-        # Concurrent calls arrive in any order. Where order matters, it shows in the turns and the output.
-        return sorted(kept, key=lambda meaning: json.dumps(meaning, sort_keys=True))
-
     assert after.refused == before.refused
     assert after.ending == before.ending != "died", before.stderr + after.stderr
-    assert requests(after) == requests(before)
+    assert meanings(after, differs) == meanings(before, differs)
     assert after.stdout == before.stdout, after.stderr

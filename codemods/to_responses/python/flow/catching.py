@@ -34,7 +34,7 @@ class Handler(NamedTuple):
     classes: frozenset[str] | None
     errors: tuple[ast.AST, ...] = ()
     carries_on: bool = True
-    """False if it always raises the same error again."""
+    """False if all that it does is to raise the same error again."""
     matches_text: bool = False
     """Whether a library searches the error's text for it."""
 
@@ -110,11 +110,10 @@ def _asked_for_its_error(future: ast.Call) -> list[Handler]:
 
 @remembered
 def clause(node: ast.ExceptHandler) -> Handler:
-    last = node.body[-1]
-    passes_it_on = isinstance(last, ast.Raise) and (last.exc is None or last_name(last.exc) == node.name)
-    jumps = any(isinstance(each, ast.Return | ast.Continue | ast.Break) for each in ast.walk(node))
+    first = node.body[0]
+    passes_it_on = isinstance(first, ast.Raise) and (first.exc is None or last_name(first.exc) == node.name)
     taken = classes_in(node.type) if node.type else _EVERYTHING
-    return Handler(node, taken, (node,) * bool(node.name), jumps or not passes_it_on)
+    return Handler(node, taken, (node,) * bool(node.name), not passes_it_on)
 
 
 def classes_in(caught: ast.expr) -> frozenset[str] | None:

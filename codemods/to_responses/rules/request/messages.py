@@ -35,6 +35,7 @@ def convert(slot: Slot) -> None:
     is_ready = visible and _fill_missing_text(slot, turns) and parts.rewrite_all(slot, turns, talk.lists)
     if is_ready and native:
         history.rewrite_tool_results(draft, talk)
+        draft.differences.add("native-history")
 
     helpers = [] if is_ready else [helper("to_input", converter_parts(draft, talk))]
     if drops_names(draft, talk) and not (is_ready and _edit_turns(slot, filter(may_have_name, turns), _drop_name)):
@@ -88,9 +89,10 @@ def _edit_turns(slot: Slot, turns: Iterable[Turn], rewriter: literals.Rewriter) 
 
 
 def _fill_missing_text(slot: Slot, turns: list[Turn]) -> bool:
-    """A reply's text may be None, which Responses does not take as content."""
+    """A reply's text may be None, which Responses does not take as content. In a prompt, Chat did not either."""
     optional = slot.draft.run.results.optional_texts
-    lacking = [turn for turn in turns if not optional.isdisjoint(turn.fields["content"])]
+    replies = [turn for turn in turns if turn.roles - {"system", "developer", "user"}]
+    lacking = [turn for turn in replies if not optional.isdisjoint(turn.fields["content"])]
     return _edit_turns(slot, lacking, _default_to_empty)
 
 

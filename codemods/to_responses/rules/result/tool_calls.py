@@ -11,6 +11,7 @@ from to_responses.chat.results import Access, Read
 from to_responses.python.flow import ask
 from to_responses.python.flow.purity import is_pure
 from to_responses.python.flow.values import EACH, At, Use
+from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import is_tested, last_name, none_test, presence_test, string
 from to_responses.rewrite.changes import code
@@ -55,6 +56,8 @@ def calls(draft: Draft, read: Read, found: Access) -> None:
     new = call_names.define(draft, reads, template) if _needs_a_name(reads) else template
     rewrite_access(draft, found, new or "$tool_calls_of(@)")
     if new and not keeps_none:
+        if not (presence_test(found.node) or _empty_fallback(found.node) or is_guarded(found.node)):
+            draft.differences.add("empty-calls")
         _test_for_emptiness(draft, found.node)
 
 
