@@ -464,7 +464,7 @@ assert parse_unless_cut(OpenAI().responses.with_raw_response.parse(model="m", in
 try:
     raise_if_failed(SimpleNamespace(status="failed"))
 except APIStatusError as error:
-    assert error.status_code == 502
+    assert error.status_code == 502 and isinstance(error, old_api_error())
 
 async def streamed():
     async with AsyncOpenAI() as client:
