@@ -1,19 +1,22 @@
 """Which kinds of message and of content a conversation can have, named as the parts of the converter are."""
 
 import ast
+import re
 
+from to_responses.assumptions import Assumption
 from to_responses.chat.turns import Conversation, Turn
 from to_responses.python.flow import ask
-from to_responses.python.flow.answers import union
+from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import EACH, Origin
 from to_responses.python.index.facts import Column
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.program import Program
-from to_responses.python.source.shapes import dict_items, string
+from to_responses.python.source.shapes import alternatives, dict_items, string
 
 ANY_PART = frozenset({"parts", "images", "files", "bare_url"})
 ANY_MESSAGE = ANY_PART | {"objects", "refusal", "calls", "legacy", "any_message"}
 _BY_KEY = {"refusal": "refusal", "tool_calls": "calls", "tool_call_id": "calls", "function_call": "legacy"}
+_TEXT_MESSAGES = re.compile(r"(typing\.)?([Ll]ist|Sequence|Iterable)\[(typing\.)?([Dd]ict|Mapping)\[str, str\]\]")
 _SIGNS: dict[str, list[tuple[Column, str]]] = {
     "custom_calls": [("attributes", "custom"), ("strings", "custom")],
     "breakpoints": [
@@ -27,9 +30,20 @@ _SIGNS: dict[str, list[tuple[Column, str]]] = {
 def kinds_in(talk: Conversation, program: Program) -> set[str]:
     """Replies are not counted. A message from out of view may be of any kind, but a rare one needs some sign."""
     found = {kind for turn in talk.turns for kind in (*_of_turn(turn), *_of_content(turn))}
-    if talk.unseen or any(turn.open for turn in talk.turns):
+    gaps = Answer[Origin]((), (each for each in talk.unseen if isinstance(each, Gap)))
+    is_traced = all(isinstance(each, Gap) for each in talk.unseen) and not any(turn.open for turn in talk.turns)
+    if is_traced and not gaps.assuming(Assumption.ANNOTATIONS, _is_declared_as_text).gaps:
+        found |= {"refusal", "any_message"} if talk.unseen else set()
+    else:
         found |= ANY_MESSAGE | ({"custom_calls"} if _has_sign(program, "custom_calls") else set())
     return found | {"breakpoints"} if "parts" in found and _has_sign(program, "breakpoints") else found
+
+
+def _is_declared_as_text(gap: Gap) -> bool:
+    """Whether messages come in through a parameter or a field that has only text in them: no parts, and no calls."""
+    is_way_in = gap.why in ("exported", "no-callers", "decorated", "loaded", "referenced", "unknown")
+    declared = alternatives(getattr(gap.node, "annotation", None))
+    return is_way_in and bool(declared) and all(_TEXT_MESSAGES.fullmatch(ast.unparse(each)) for each in declared)
 
 
 @remembered
