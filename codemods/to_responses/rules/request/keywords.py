@@ -15,7 +15,7 @@ from to_responses.python.flow import ask
 from to_responses.python.flow.answers import union
 from to_responses.python.flow.purity import is_pure
 from to_responses.python.flow.values import Origin
-from to_responses.python.index.module import Module, module_of
+from to_responses.python.index.module import Module, module_of, place
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.request import formats, limits, messages, tools
@@ -132,9 +132,20 @@ def check(draft: Draft) -> None:
             draft.hold(CHAT_KEYWORD, name="automatic move for include_obfuscation")
         elif name in SAME or name in CONVERSIONS or name in also_known or (name in LANGFUSE and _uses_langfuse(draft)):
             continue
+        elif name in request.written and _raises_beside_a_working_call(draft, name):
+            draft.notices.append(
+                f"{place(draft.site.node)} passes {name}, which raises TypeError in both APIs. Remove it, or the call."
+            )
         elif name in request.written or name in _PATCHED_IN or draft.site.old:
             # Any other stray key of **options is a TypeError in both APIs, so the program never sends it.
             draft.hold(OLD_KEYWORD if name in old_sdk.OWN_KEYWORDS else CHAT_KEYWORD, name=name)
+
+
+def _raises_beside_a_working_call(draft: Draft, name: str) -> bool:
+    """A call that can only fail goes along with those that share its reader, and then fails in the same way."""
+    others = {site for read in draft.run.results.by_site[draft.site] for site in read.sites}
+    refused = old_sdk.OWN_KEYWORDS - SAME
+    return name in refused and any(refused.isdisjoint(each.request.written) for each in others)
 
 
 def is_checked_when_sent(request: Request, name: str) -> bool:

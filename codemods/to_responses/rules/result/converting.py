@@ -127,7 +127,8 @@ def convert_dump(draft: Draft, read: Read, dump: ast.Call) -> bool:
     """Give a result Chat's shape for a dump. Only a part of a chunk from OpenAI itself may be more than looked into."""
     program = draft.site.module.program
     drafts = [draft.run.drafts[site] for site in read.sites]
-    if not all(has_plain_message(each) and has_plain_choice(each) for each in drafts):
+    is_plain = all(has_plain_message(each) and has_plain_choice(each) for each in drafts)
+    if not is_plain and not (read.kind == "completion" and _skips_the_choices(dump, drafts)):
         return False
     if program.having("strings", "system_fingerprint", 0):
         return False
@@ -142,6 +143,12 @@ def rebuild(draft: Draft, node: ast.AST, template: str) -> None:
     _note(draft)
     draft.differences.add("ids")
     draft.enclose(node, template)
+
+
+def _skips_the_choices(dump: ast.Call, drafts: list[Draft]) -> bool:
+    """Whether only the other fields of a dump are read, such as `usage`."""
+    is_current = not any(each.site.old for each in drafts)
+    return is_current and ask.uses(dump).must(lambda use: (found := access(use.node)) and found.name != "choices")
 
 
 def has_plain_choice(draft: Draft) -> bool:

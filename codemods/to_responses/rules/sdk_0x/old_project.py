@@ -4,15 +4,17 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 
 from to_responses.chat.old_sdk import module_uses
 from to_responses.chat.sites import Site
 from to_responses.project.requirements.old_users import sharing_the_sdk
 from to_responses.python.flow import ask
-from to_responses.python.index.module import block_of, index_in_block, module_of
+from to_responses.python.index.memo import remembered
+from to_responses.python.index.module import Module, block_of, index_in_block, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.names.variables import variable
-from to_responses.python.source.nodes import ancestors, parent, statement_of
+from to_responses.python.source.nodes import ancestors, inside, parent, statement_of
 from to_responses.python.source.shapes import same, string
 from to_responses.rewrite.changes import Symbol, code
 from to_responses.rules.base import Draft, Reason, Run
@@ -68,8 +70,9 @@ def _upgrade(run: Run, program: Program, old: list[Site]) -> None:
     draft = run.drafts[old[0]]
     for site in run.sites:
         # A file with both forms picks one by the installed version, so the requirement must not be raised.
-        if not site.old and any(each.module is site.module for each in old):
-            draft.hold(BOTH_SDKS, site.node)
+        if not site.old and (beside := [each for each in old if each.module is site.module]):
+            if _may_have_the_old_sdk(site.module) or not all(_is_one_branch_of_two(run, each) for each in beside):
+                draft.hold(BOTH_SDKS, site.node)
             draft.join([site], _ONE_SDK)
     draft.join((site for site in run.sites if site.old and site.module.path in program.contents), _ONE_SDK)
     if any(site.kept for site in old):
@@ -102,6 +105,27 @@ def _check_libraries(draft: Draft, program: Program) -> None:
         for module in program.modules(_importing(program, package)):
             if package in _CALL_THE_SDK or any("OpenAI" in name for name in program.facts(module.path).names):
                 draft.hold(OLD_SDK, module.tree, name=f"The library {package}")
+
+
+def _is_one_branch_of_two(run: Run, old: Site) -> bool:
+    """Whether a test picks between an old call and a current one. A fallback would count on the old call to raise."""
+    for above in takewhile(lambda each: not isinstance(each, ast.Try | ast.TryStar), ancestors(old.node)):
+        if isinstance(above, ast.If):
+            other = above.orelse if any(inside(old.node, each) for each in above.body) else above.body
+            if any(not site.old and inside(site.node, each) for site in run.sites for each in other):
+                return True
+    return False
+
+
+@remembered
+def _may_have_the_old_sdk(module: Module) -> bool:
+    """False if the project already asks for 1.0 or later, so that its old calls can only raise."""
+    from to_responses.project.requirements.conflicts import needs_raising
+    from to_responses.project.requirements.governing import Governing, Shelf
+
+    governing = Governing(Shelf(module.whole.project), [module.path])
+    is_open = any(not pin for each in governing.manifests.values() for pin in each.constraints("openai"))
+    return is_open or needs_raising(governing, "1.0.0")
 
 
 def _importing(program: Program, package: str) -> list[str]:
