@@ -64,9 +64,7 @@ def _rewrite_chunk_reads(draft: Draft, read: Read, consumer: Consumer) -> _Reade
     with_usage = _ends_with_usage(draft, read, reads, resumed)
     steps.rewrite_fragments(draft, reads)
     wanted = event_filters.plan(draft, read, reads, with_usage)
-    # Plain text needs nothing from earlier events. Any other reader is kept with the stream.
-    is_plain = wanted and wanted.gets == "text" and not _has_commentary(read) and len(_consumers(draft, read.site)) == 1
-    if not wanted or (resumed and not is_plain):
+    if not wanted or resumed:  # A reader that is kept with the stream knows whether it has ended.
         arguments = steps.rewrite(draft, read, reads, with_usage) + ", resume=True" * resumed
         has_calls = any(map(tools.is_used, read.sites)) or bool(reads.names & {"tool_calls", "function_call"})
         return _Reader("checked_steps", arguments, ("calls",) * has_calls + ("resume",) * resumed)
