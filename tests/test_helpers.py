@@ -451,7 +451,7 @@ answer = create(**plain)
 assert raise_if_failed(answer) is answer and chat_usage(answer.usage).prompt_tokens == answer.usage.input_tokens
 assert chat_completion(called).choices[0].message.tool_calls == chat_tool_calls(called)
 assert tool_calls_of(called) == [function_call_of(called)] and chat_logprobs(answer)[0].token
-assert token_logprobs(answer) and url_citations(answer) == []
+assert has_logprobs(answer) and url_citations(answer) == []
 assert "".join(text_deltas(create(**plain, stream=True))) == final_text(answer)
 events = list(checked_events(create(**calling, stream=True)))
 assert next(filter(None, map(CallFragments().of, events)))[0].name == "f"

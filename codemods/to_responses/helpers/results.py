@@ -71,6 +71,11 @@ def token_logprobs(response: Response) -> list[Any]:
     return [entry for part in text_parts(response) for entry in part.logprobs or []]
 
 
+def has_logprobs(response: Response) -> bool:
+    """Whether a Responses answer has log probabilities, or no text to have them for."""
+    return bool(token_logprobs(response)) or not response.output_text
+
+
 def url_citations(response: Response) -> list[Any]:
     """The web pages that a Responses answer cites."""
     return [note for part in text_parts(response) for note in part.annotations if note.type == "url_citation"]

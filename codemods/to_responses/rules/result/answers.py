@@ -5,6 +5,7 @@ finish_reason(reply)      token_logprobs(reply)
 """
 
 import ast
+from itertools import pairwise
 
 from to_responses.chat.absence import none_matters
 from to_responses.chat.results import Access, Read
@@ -14,7 +15,7 @@ from to_responses.python.flow.catching import is_caught
 from to_responses.python.index.module import module_of
 from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import is_tested, method_call, presence_test, string
+from to_responses.python.source.shapes import is_tested, method_call, presence_test, same, string
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.request import tools
@@ -22,6 +23,11 @@ from to_responses.rules.result.accesses import may_be_none, rewrite_access
 
 NO_LOGPROBS = Reason(
     "unknown-use", "The code {where} relies on logprobs being None if not asked for. Test it with an if statement."
+)
+EMPTY_LOGPROBS = Reason(
+    "unknown-use",
+    "The test {where} cannot tell logprobs that were not asked for from an answer with no text. "
+    "Test `choice.logprobs and choice.logprobs.content`.",
 )
 ID_PREFIX = Reason(
     "unknown-use", "The id is searched for chatcmpl {where}, and starts with resp_ in Responses. Treat it as opaque."
@@ -74,15 +80,26 @@ def _asks_for_logprobs(site: Site) -> bool:
 
 
 def guard_logprobs(draft: Draft, node: ast.AST) -> None:
-    """A choice has no logprobs unless they were asked for."""
+    """A choice has logprobs if they were asked for, even where there is no text and so no entry."""
     tested = presence_test(node)
     if not tested or not isinstance(node, ast.expr) or may_be_none(draft, node):
         draft.hold(NO_LOGPROBS, node)
         return
     test, when_present = tested
-    template = (
-        ("$token_logprobs(@)" if is_tested(test) else "$bool($token_logprobs(@))")
-        if when_present
-        else "not $token_logprobs(@)"
-    )
-    draft.replace(test, code(template, node))
+    sites = draft.run.results.origins(node).sites
+    if _entries_are_tested_next(test, node) or not any(site.request.may_have("logprobs") for site in sites):
+        template = "$token_logprobs(@)" if is_tested(test) or not when_present else "$bool($token_logprobs(@))"
+    elif all(map(_asks_for_logprobs, sites)):
+        template = "$has_logprobs(@)"
+    else:
+        draft.hold(EMPTY_LOGPROBS, node)
+        return
+    draft.replace(test, code(template if when_present else f"not {template}", node))
+
+
+def _entries_are_tested_next(test: ast.AST, logprobs: ast.AST) -> bool:
+    """As in `choice.logprobs and choice.logprobs.content`."""
+    guard = parent(test) if isinstance(parent(test), ast.UnaryOp) else test
+    operands = getattr(parent(guard), "values", [])
+    reads = (getattr(after, "operand", after) for before, after in pairwise(operands) if before is guard)
+    return any(isinstance(each, ast.Attribute) and same(each.value, logprobs) and is_tested(each) for each in reads)
