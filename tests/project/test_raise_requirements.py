@@ -215,6 +215,13 @@ def test_a_range_that_reaches_3_also_declares_tqdm(run):
     assert changed == {"requirements.txt": b"requests\ntqdm\nopenai>=1.109.1\n"}
 
 
+@pytest.mark.parametrize(("others", "added"), [("", "attrs\n"), ("aiohttp\n", "")])
+def test_a_package_that_came_with_one_of_those_is_declared_by_its_own_name(run, others, added):
+    app = "import attr, openai\nopenai.ChatCompletion.create()"
+    changed, _ = run({"app.py": app, "requirements.txt": f"{others}openai==0.28\n"})
+    assert changed == {"requirements.txt": f"{others}{added}openai==1.109.1\n".encode()}
+
+
 def test_a_package_that_cannot_be_declared_is_named(run):
     notices = run({"app.py": OLD_APP, "setup.cfg": "[options]\ninstall_requires = openai==0.28"})[1]
     assert notices == ["The code imports requests, which came with the old openai. Add it to setup.cfg."]

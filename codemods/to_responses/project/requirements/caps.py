@@ -1,9 +1,12 @@
-"""Packages that keep `openai` below some release: by a table, by what is installed, and by lock files."""
+"""Packages that keep `openai`, or what it needs, too low: by a table, by what is installed, and by lock files.
+
+`needs` has the least release of each package that the migrated code needs, `openai` among them.
+"""
 
 import csv
 import tomllib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from email.parser import BytesHeaderParser
 from functools import cache
 from pathlib import Path
@@ -38,17 +41,26 @@ def known_caps() -> dict[str, list[Cap]]:
     return dict(found)
 
 
-def caps_of_pins(project: Project, manifest: Manifest, floor: str) -> Iterator[str]:
+def caps_of_pins(project: Project, manifest: Manifest, needs: Mapping[str, str]) -> Iterator[str]:
     installed = _installed(project.root / dirname(manifest.path))
     for declared in (each for cell in manifest.found.values() for each in cell):
         name, pin = declared.name, declared.constraint
         if not pin:
             continue
-        caps = [_known_cap(name, pin, floor)]
+        asks = [("openai", _known_cap(name, pin, needs["openai"]))]
         if metadata := installed.get((name, pin.removeprefix("==").strip())):
-            caps += _sdk_ranges(BytesHeaderParser().parsebytes(metadata.read_bytes()).get_all("Requires-Dist", []))
-        if cap := next((each for each in caps if not reaches(each, floor)), None):
-            yield f"{manifest.path} pins {name} {pin}, which needs openai {cap}, and this call needs {floor}"
+            asks += _ranges(BytesHeaderParser().parsebytes(metadata.read_bytes()).get_all("Requires-Dist", []), needs)
+        if name != "openai" and (clash := _clash(asks, needs)):
+            yield f"{manifest.path} pins {name} {pin}, {clash}"
+
+
+def _clash(asks: Iterable[tuple[str, str]], needs: Mapping[str, str]) -> str:
+    """The first range that a package asks for and that is too low, or else an empty string."""
+    for name, allowed in asks:
+        if name in needs and not reaches(allowed, needs[name]):
+            needer = "this call" if name == "openai" else f"openai {needs['openai']}"
+            return f"which needs {name} {allowed}, and {needer} needs {needs[name]}"
+    return ""
 
 
 def _known_cap(name: str, pin: str, floor: str) -> str:
@@ -74,32 +86,33 @@ def _installed(folder: Path) -> dict[tuple[str, str], Path]:
     return found
 
 
-def _sdk_ranges(requirements: Iterable[str]) -> Iterator[str]:
-    """What a package asks of `openai` whatever its extras and platform."""
-    for requirement in (Requirement(each) for each in requirements if each.lower().startswith("openai")):
-        if requirement.name.lower() == "openai" and not requirement.marker:
-            yield ",".join(sorted(map(str, requirement.specifier), reverse=True))
+def _ranges(requirements: Iterable[str], names: Collection[str]) -> Iterator[tuple[str, str]]:
+    """What a package asks of these others, whatever its extras and platform."""
+    for requirement in (Requirement(each) for each in requirements if canonicalize_name(each).startswith(tuple(names))):
+        if not requirement.marker:
+            yield canonicalize_name(requirement.name), ",".join(sorted(map(str, requirement.specifier), reverse=True))
 
 
-def locked_caps(project: Project, folders: Collection[str], floor: str) -> Iterator[str]:
+def locked_caps(project: Project, folders: Collection[str], needs: Mapping[str, str]) -> Iterator[str]:
     """Poetry and PDM record what each locked package asks for. Other lock files do not."""
     paths = {join(folder, name) for folder in folders for name in ("poetry.lock", "pdm.lock")}
     for path in sorted(paths.intersection(project.others)):
         try:
             for package in tomllib.loads(project.read(path).decode("utf-8-sig")).get("package", ()):
-                if cap := next((each for each in _locked_ranges(package) if not reaches(each, floor)), None):
-                    locked = f"{package['name']} {package['version']}"
-                    yield f"{path} locks {locked}, which needs openai {cap}, and this call needs {floor}"
+                if package.get("name") != "openai" and (clash := _clash(_locked_ranges(package, needs), needs)):
+                    yield f"{path} locks {package['name']} {package['version']}, {clash}"
         except (OSError, ValueError):
             continue  # The patch names a lock file with an older SDK in any case.
 
 
-def _locked_ranges(package: dict[str, Any]) -> list[str]:
-    needs = package.get("dependencies", [])
-    if isinstance(needs, list):
-        return list(_sdk_ranges(needs))
-    need = needs.get("openai", [])
-    options = need if isinstance(need, list) else [need]
-    tables = [{"version": each} if isinstance(each, str) else each for each in options]
-    # An optional dependency has a marker with its extra, or none, so the lock does not say whether it is in use.
-    return [each.get("version", "") for each in tables if not each.get("optional")]
+def _locked_ranges(package: dict[str, Any], names: Collection[str]) -> Iterator[tuple[str, str]]:
+    asks = package.get("dependencies", [])
+    if isinstance(asks, list):
+        yield from _ranges(asks, names)
+        return
+    for name, ask in asks.items():
+        options = ask if isinstance(ask, list) else [ask]
+        tables = [{"version": each} if isinstance(each, str) else each for each in options]
+        # The lock does not say whether an extra is in use. A marker on any other package mostly names an old Python.
+        if not any(each.get("optional") or (name != "openai" and "markers" in each) for each in tables):
+            yield canonicalize_name(name), " || ".join(each.get("version", "") for each in tables)

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from posixpath import join
 
 from packaging.version import Version
 
@@ -30,6 +32,7 @@ _PYTHON = re.compile(
     r"""(?mx) ^[^#\n]*? (?: (?:requires-python|python_requires|^python|-\ python) \ *[=>~][ "'>=^~]*
     | FROM\ +(?:\S+\ +)?\S*\bpython: ) (3\.\d+)"""
 )
+_CHOSEN_PYTHON = re.compile(r"(?m)^(?:c?python-)?(3\.\d+)")
 
 
 def needs_raising(governing: Governing, floor: str) -> bool:
@@ -43,24 +46,30 @@ def needs_raising(governing: Governing, floor: str) -> bool:
 
 def conflicts(project: Project, governing: Governing, floor: str) -> list[str]:
     """Each is a sentence without its full stop."""
+    needs = _needs(floor)
     found: list[str] = []
     for _, manifest in sorted(governing.manifests.items()):
         try:
-            found += caps_of_pins(project, manifest, floor)
-            found += _low_pins(manifest, floor)
+            found += caps_of_pins(project, manifest, {"openai": floor, **needs})
+            found += _low_pins(manifest, needs, floor)
             found += _major_version(manifest, floor)
-            found += _python(manifest, governing, floor)
         except (OSError, ValueError):
             continue  # The patch names a file that cannot be read.
-    return [*found, *locked_caps(project, governing.folders, floor)]
+    with suppress(OSError, ValueError):
+        found += _lost_pythons(project, governing, floor)
+    return [*found, *locked_caps(project, governing.folders, {"openai": floor, **needs})]
 
 
-def _low_pins(manifest: Manifest, floor: str) -> Iterator[str]:
+def _needs(floor: str) -> dict[str, str]:
     needed: dict[str, str] = {}
     for release, needs in _NEEDS.items():
         if Version(floor) >= Version(release):
             needed = needs | needed
-    for package, least in needed.items():
+    return needed
+
+
+def _low_pins(manifest: Manifest, needs: dict[str, str], floor: str) -> Iterator[str]:
+    for package, least in needs.items():
         for pin in manifest.constraints(package):
             if pin and not reaches(pin, least):
                 yield f"{manifest.path} pins {package} {pin}, and openai {floor} needs {least} or later"
@@ -72,13 +81,20 @@ def _major_version(manifest: Manifest, floor: str) -> Iterator[str]:
             yield f"{manifest.path} has openai {pin}, and this call needs {floor}, which replaces httpx with httpx2"
 
 
-def _python(manifest: Manifest, governing: Governing, floor: str) -> Iterator[str]:
-    python, needed = _least_python(manifest), _python_needed(Version(floor))
-    if python and python < needed:
-        pins = (pin for each in governing.manifests.values() for pin in each.constraints("openai"))
-        # A Python that today's requirement already rules out is not lost.
-        if any(pin and _python_needed(lowest(pin)) < needed for pin in pins):
-            yield f"{manifest.path} allows Python {python}, and openai {floor} needs {needed}"
+def _lost_pythons(project: Project, governing: Governing, floor: str) -> Iterator[str]:
+    """A Python that today's requirement already rules out is not lost."""
+    needed = _python_needed(Version(floor))
+    pins = [pin for each in governing.manifests.values() for pin in each.constraints("openai") if pin]
+    if pins and all(_python_needed(lowest(pin)) >= needed for pin in pins):
+        return
+    pythons = {path: _least_python(manifest) for path, manifest in governing.manifests.items()}
+    chosen = {join(folder, name) for folder in governing.folders for name in (".python-version", "runtime.txt")}
+    for path in chosen.intersection(project.others):
+        versions = _CHOSEN_PYTHON.findall(project.read(path).decode(errors="replace"))
+        pythons[path] = min(map(Version, versions), default=None)
+    for path, python in sorted(pythons.items()):
+        if python and python < needed:
+            yield f"{path} allows Python {python}, and openai {floor} needs {needed}"
 
 
 def _least_python(manifest: Manifest) -> Version | None:

@@ -11,9 +11,13 @@ from to_responses.project.requirements.old_users import uses_old_sdk
 from to_responses.project.requirements.versions import reaches
 from to_responses.project.tree import Project
 
-_DROPPED_IN_1 = ("aiohttp", "multidict", "requests", "urllib3", "yarl")
 _DROPPED_IN_3 = ("distro", "httpx", "tqdm")
-_COMES_WITH = {"urllib3": "requests", "multidict": "aiohttp", "yarl": "aiohttp"}
+_COMES_WITH = {
+    **dict.fromkeys(("charset-normalizer", "urllib3"), "requests"),
+    **dict.fromkeys(("async-timeout", "attrs", "multidict", "yarl"), "aiohttp"),
+}
+_DROPPED_IN_1 = ("aiohttp", "requests", *_COMES_WITH)
+_MODULES = {"attrs": "attrs?"}
 # What stands between the start of a line and the version of `openai`.
 _ENTRY = re.compile(r"""(?i)(?P<quote>["']?)openai(?:\[[^\]]*\])?(?P<key>["']?\s*=\s*["'{].*|[\s(]*)$""")
 
@@ -49,8 +53,10 @@ def _is_imported(project: Project, manifest: str, package: str) -> bool:
         paths = [manifest]
     else:
         paths = [path for path in project.sources if dirname(manifest) in folders_above(path)]
-    statement = re.compile(rb'(?m)(?:^|[;:"])[ \t]*(?:import +(?:[\w. ]+, *)*|from +)%b\b' % package.encode())
-    return any(package.encode() in project.sources[path] and statement.search(project.sources[path]) for path in paths)
+    module = _MODULES.get(package, package.replace("-", "_")).encode()
+    statement = re.compile(rb'(?m)(?:^|[;:"])[ \t]*(?:import +(?:[\w. ]+, *)*|from +)%b\b' % module)
+    sources = (project.sources[path] for path in paths)
+    return any(module.removesuffix(b"s?") in source and statement.search(source) for source in sources)
 
 
 def declaring(manifest: Manifest, packages: Collection[str]) -> bytes | None:
