@@ -431,6 +431,7 @@ tools = [{"type": "function", "function": {"name": "f", "parameters": {"type": "
 calling = to_options({"model": "m", "messages": history, "tools": tools, "tool_choice": "required"})
 plain = to_options({"model": "m", "messages": history, "response_format": {"type": "text"}, "logprobs": True})
 assert convert_option({"max_output_tokens": 1}, "max_output_tokens", to_limit) == {"max_output_tokens": 16}
+assert tool_output([{"type": "text", "text": "4"}]) == [{"type": "input_text", "text": "4"}]
 assert with_types(without_names([{"role": "assistant", "name": "a"}])) == [{"type": "message", "role": "assistant"}]
 
 async def one_event():

@@ -35,8 +35,8 @@ def kinds_in(talk: Conversation, program: Program) -> set[str]:
     if is_traced and not gaps.assuming(Assumption.ANNOTATIONS, _is_declared_as_text).gaps:
         found |= {"refusal", "any_message"} if talk.unseen else set()
     else:
-        found |= ANY_MESSAGE | ({"custom_calls"} if _has_sign(program, "custom_calls") else set())
-    return found | {"breakpoints"} if "parts" in found and _has_sign(program, "breakpoints") else found
+        found |= ANY_MESSAGE | ({"custom_calls"} if has_sign(program, "custom_calls") else set())
+    return found | {"breakpoints"} if "parts" in found and has_sign(program, "breakpoints") else found
 
 
 def _is_declared_as_text(gap: Gap) -> bool:
@@ -47,7 +47,7 @@ def _is_declared_as_text(gap: Gap) -> bool:
 
 
 @remembered
-def _has_sign(program: Program, kind: str) -> bool:
+def has_sign(program: Program, kind: str) -> bool:
     return any(program.having(column, word, 0) for column, word in _SIGNS[kind])
 
 

@@ -80,6 +80,13 @@ def _input_part(part: Any, role: str) -> Any:
     return part
 
 
+def tool_output(content: Any) -> Any:
+    """A tool's result as Responses takes it: text, or a list of text parts."""
+    if isinstance(content, Iterable) and not isinstance(content, (str, dict)):
+        return [{"type": "input_text", "text": dict(p).get("text")} for p in content]
+    return content or ""
+
+
 def without_names(messages: Iterable[Any]) -> list[Any]:
     """The messages without the participants' names, which Responses does not take."""
     messages = map(_as_dict, messages)  # part: objects

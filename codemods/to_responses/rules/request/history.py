@@ -8,13 +8,15 @@ import ast
 from collections.abc import Mapping
 
 from to_responses.chat import own_helpers, sharing
-from to_responses.chat.message_kinds import may_be_assistants
+from to_responses.chat.message_kinds import has_sign
 from to_responses.chat.results import Read, access
 from to_responses.chat.showing import is_only_shown
 from to_responses.chat.sites import Site
 from to_responses.chat.turns import Conversation, Turn, conversation
 from to_responses.python.flow import ask
+from to_responses.python.flow.answers import union
 from to_responses.python.flow.values import EACH, At, Use
+from to_responses.python.index.module import module_of
 from to_responses.python.source.nodes import ancestors, parent
 from to_responses.python.source.shapes import dict_items, is_argument_of, last_name, passed_to, string
 from to_responses.rewrite.changes import code
@@ -148,7 +150,7 @@ def _senders(start: Conversation, run: Run) -> dict[Site, Conversation] | None:
             return None
         holders = filter(None, map(_list_of, _reply_entries(talk, run)))
         linked = [conversation(each, run.results) for each in holders]
-        edited = (turn.node for turn in talk.turns if is_tool_result(turn) or may_be_assistants(turn))
+        edited = (turn.node for turn in talk.turns if _may_be_edited(turn))
         for made in (*talk.lists, *edited):
             sites = sharing.only_sent(made, "messages", run.sites_at)
             if not sites or literals.keeps_chat_type(made):
@@ -170,11 +172,22 @@ def _can_be_native(talk: Conversation, run: Run) -> bool:
         isinstance(each, ast.List | ast.ListComp | ast.BinOp | ast.AugAssign) for each in talk.lists
     ):
         return False
-    if not all(bool(talk.replies) if is_tool_result(each) else each.is_bare and _has_text(each) for each in talk.turns):
+    if not all(bool(talk.replies) if is_tool_result(each) else _needs_no_change(each) for each in talk.turns):
         return False
     entries = _reply_entries(talk, run)
     is_placed = all(_list_of(each) and Use(each) in run.results.reads for each in entries)
     return is_placed and bool(entries) == bool(talk.replies)
+
+
+def _needs_no_change(turn: Turn) -> bool:
+    has_chat_type = isinstance(turn.node, ast.Call) and ask.external_name(turn.node.func).startswith("openai.")
+    return turn.is_bare and _has_text(turn) and not has_chat_type
+
+
+def _may_be_edited(turn: Turn) -> bool:
+    """A result gets other keys, and the text of a reply gets a default for None."""
+    contents = union(map(ask.origins, turn.fields["content"]))
+    return is_tool_result(turn) or contents.example(lambda each: each.name.startswith("openai.")) is not None
 
 
 def _reply_entries(talk: Conversation, run: Run) -> list[ast.expr]:
@@ -199,7 +212,11 @@ def _follows_test_for_calls(entry: ast.expr) -> bool:
 def is_tool_result(turn: Turn) -> bool:
     items = dict_items(turn.node) or {}
     written = items.keys() == turn.fields.keys() and items.keys() - {"name"} == {"role", "tool_call_id", "content"}
-    return written and string(items["role"]) == "tool" and not turn.open and _has_text(turn)
+    if not written or string(items["role"]) != "tool" or turn.open:
+        return False
+    # Parts in view may still be changed once they are in the history, and `tool_output` copies them.
+    has_parts = turn.non_text().example(lambda each: not each.is_none)
+    return _has_text(turn) or not (has_parts or has_sign(module_of(turn.node).program, "breakpoints"))
 
 
 def rewrite_tool_results(draft: Draft, talk: Conversation) -> None:
@@ -211,6 +228,8 @@ def rewrite_tool_results(draft: Draft, talk: Conversation) -> None:
         literals.set_string(draft, items["role"], "function_call_output")
         if "name" in items:
             draft.drop(items["name"])
+        if not _has_text(turn):
+            draft.enclose(items["content"], "$tool_output(@)")
 
 
 def dump(draft: Draft, read: Read, call: ast.Call) -> bool:

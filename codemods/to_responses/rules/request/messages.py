@@ -35,6 +35,8 @@ def convert(slot: Slot) -> None:
     is_ready = visible and _fill_missing_text(slot, turns) and parts.rewrite_all(slot, turns, talk.lists)
     if is_ready and native:
         history.rewrite_tool_results(draft, talk)
+    elif native:  # The converter takes no Responses items.
+        draft.hold(history.SHARED_HISTORY, slot.value)
         draft.differences.add("native-history")
 
     helpers = [] if is_ready else [helper("to_input", converter_parts(draft, talk))]
