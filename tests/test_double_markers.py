@@ -25,9 +25,29 @@ class Store:
     def __init__(self, client):
         self.index = client
 """
-HEAD = (
-    "import json\nfrom unittest.mock import MagicMock\n\nimport openai\nimport vectordb\n\nfrom app import Bot, Store\n"
-)
+HEAD = """\
+import json
+from unittest.mock import MagicMock, patch
+
+import openai
+import pytest
+import vectordb
+
+from app import Bot, Store
+"""
+PATCHING_FIXTURE = """
+
+@pytest.fixture
+def client():
+    with patch("app.{}") as built:
+        built.return_value = made = MagicMock()
+        yield made
+
+
+def test_with_fixture(client):
+    client.chat.completions.create.side_effect = ValueError
+    Bot().ask([])
+    assert json.dumps(client.chat.completions.create.call_args[1])"""
 STORE = "Store(client=MagicMock(spec={}))\n    Bot().ask([])"
 ASSERTS = """bot = Bot()
     bot.client = MagicMock()
@@ -46,6 +66,18 @@ def markers(folder, body, app=APP):
 @pytest.mark.parametrize(("spec", "is_marked"), [("vectordb.Client", False), ("openai.OpenAI", True)])
 def test_a_mock_of_another_librarys_client_is_left_alone(tmp_path, spec, is_marked):
     assert ("bare mock" in markers(tmp_path, STORE.format(spec))) == is_marked
+
+
+@pytest.mark.parametrize(("owner", "is_marked"), [("Store(None)", False), ("bot", True), ("vectordb.find()", True)])
+def test_an_attribute_of_another_class_is_left_alone(tmp_path, owner, is_marked):
+    body = f'bot = Bot()\n    with patch.object({owner}, "client"):\n        bot.ask([])'
+    assert ("bare mock" in markers(tmp_path, body)) == is_marked
+
+
+@pytest.mark.parametrize(("patched", "is_marked"), [("Groq", False), ("OpenAI", True)])
+def test_a_fixture_for_another_vendor_is_left_alone(tmp_path, patched, is_marked):
+    found = markers(tmp_path, "pass\n" + PATCHING_FIXTURE.format(patched), "from groq import Groq\n" + APP)
+    assert ("This double" in found) == is_marked
 
 
 def test_an_expected_value_is_not_a_fake(tmp_path):
@@ -69,5 +101,5 @@ def test_an_async_loop_is_offered_the_async_builder(tmp_path):
 
 
 def test_a_mock_of_azures_http_is_told_the_new_path(tmp_path):
-    body = 'vectordb.serve("/openai/deployments/main/chat/completions", {"choices": []})\n    Bot().ask([])'
+    body = 'httpserver.expect_request("/openai/deployments/main/chat/completions")\n    Bot().ask([])'
     assert "/openai/responses" in markers(tmp_path, body, APP.replace("OpenAI", "AzureOpenAI"))

@@ -5,11 +5,12 @@ One makes up a true value for `refusal` or `tool_calls`, where the code now work
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from to_responses.chat.results import access
 from to_responses.chat.sites import Site
-from to_responses.python.flow import ask
+from to_responses.python.flow import ask, classes
 from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import Module, module_of
@@ -99,12 +100,15 @@ class _Names:
     def __init__(self) -> None:
         self.found: set[str] = set()
         self.receivers: set[str] = set()
+        self.owners: dict[str, set[ast.ClassDef | None]] = defaultdict(set)
+        """For each attribute, the classes that use it as their own; None for any other use."""
 
     def __contains__(self, node: object) -> bool:
         if isinstance(node, ast.arg | ast.alias):
             self.found.add(node.arg if isinstance(node, ast.arg) else node.name)
         if isinstance(node, ast.Attribute):
             self.receivers.add(last_name(node.value))
+            self.owners[node.attr].add(classes.own_class(node.value))
         while isinstance(node, ast.Call | ast.Attribute | ast.Name):
             self.found.add(last_name(node))
             node = getattr(node, "func", None) or getattr(node, "value", None)
@@ -122,7 +126,7 @@ def _whole_clients(site: Site) -> Iterator[ast.AST]:
     names = passed.found - {"", "self", "cls"}
     naming = {*tests.mentioning("OpenAI"), *(path for name in names for path in tests.naming(name))}
     for module in tests.modules(path for path in paths if path in naming):
-        yield from _replacements(module, names, passed.receivers)
+        yield from _replacements(module, names, passed)
 
 
 def _made_up(found: Answer[Origin]) -> list[ast.AST]:
@@ -131,13 +135,13 @@ def _made_up(found: Answer[Origin]) -> list[ast.AST]:
     return [each.node for each in found.in_view if each.is_mock] + unseen
 
 
-def _replacements(module: Module, names: set[str], receivers: set[str]) -> Iterator[ast.AST]:
+def _replacements(module: Module, names: set[str], passed: _Names) -> Iterator[ast.AST]:
     for node in module.strings:
         text = string(node) or ""
         last = text.rpartition(".")[2]
         if (last in names or last.endswith("OpenAI")) and _is_target(node):
-            is_foreign = "." in text[1:] and last not in receivers and mocks.is_foreign(mocks.named(text, node))
-            yield from [] if is_foreign else [node]
+            is_foreign = "." in text[1:] and last not in passed.receivers and mocks.is_foreign(mocks.named(text, node))
+            yield from [] if is_foreign or _patches_another_class(node, passed) else [node]
     stores = (
         each for name in sorted(names) for each in module.attributes.get(name, ()) if isinstance(each.ctx, ast.Store)
     )
@@ -146,6 +150,19 @@ def _replacements(module: Module, names: set[str], receivers: set[str]) -> Itera
     for place, value in (*given, *((each, each.value) for each in keywords)):
         if not all(map(mocks.is_of_another_library, _made_up(ask.origins(value)))):
             yield place
+
+
+def _patches_another_class(name: ast.Constant, passed: _Names) -> bool:
+    """Whether an attribute is patched on an instance of another class than those that hold the client under that name."""
+    patch, owners = mocks.patch_of(name), passed.owners[str(name.value)]
+    if not patch or patch.args[0] is name or not owners or None in owners:
+        return False
+
+    def is_unrelated(each: Origin) -> bool:
+        cls = each.node if each.kind == "instance" else None
+        return isinstance(cls, ast.ClassDef) and owners.isdisjoint(classes.lineage(cls))
+
+    return ask.origins(patch.args[0]).must(is_unrelated)
 
 
 def _is_target(text: ast.Constant) -> bool:
