@@ -45,7 +45,7 @@ def client():
 
 
 def test_with_fixture(client):
-    client.chat.completions.create.side_effect = ValueError
+    client.chat.completions.create.return_value = MagicMock(choices=[MagicMock(message="Hi")])
     Bot().ask([])
     assert json.dumps(client.chat.completions.create.call_args[1])"""
 STORE = "Store(client=MagicMock(spec={}))\n    Bot().ask([])"
@@ -77,7 +77,7 @@ def test_an_attribute_of_another_class_is_left_alone(tmp_path, owner, is_marked)
 @pytest.mark.parametrize(("patched", "is_marked"), [("Groq", False), ("OpenAI", True)])
 def test_a_fixture_for_another_vendor_is_left_alone(tmp_path, patched, is_marked):
     found = markers(tmp_path, "pass\n" + PATCHING_FIXTURE.format(patched), "from groq import Groq\n" + APP)
-    assert ("This double" in found) == is_marked
+    assert bool(found) == is_marked
 
 
 def test_an_expected_value_is_not_a_fake(tmp_path):

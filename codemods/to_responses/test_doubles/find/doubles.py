@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from to_responses.chat.sites import METHODS, WRAPPERS
 from to_responses.python.flow import ask
-from to_responses.python.flow.answers import Answer
+from to_responses.python.flow.answers import Answer, union
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module
@@ -61,21 +61,26 @@ def client_of(chat: ast.Attribute) -> ast.expr:
 
 def _aimed(kind: Literal["chain", "name"], node: ast.AST, client: Answer[Origin]) -> Iterator[Double]:
     is_untraced = all(each.is_mock for each in client.in_view)
-    if not mocks.is_foreign(client) and not (is_untraced and _patches_another_vendor(node, client)):
+    if not mocks.is_foreign(client) and not (is_untraced and patches_another_vendor(node)):
         yield Double(kind, node, mocks.constructors(client))
 
 
-def _patches_another_vendor(node: ast.AST, client: Answer[Origin]) -> bool:
-    """The patch may be in the test, or in the fixture that makes its mock."""
-    places = (node, *(each.node for each in client.in_view))
-    test, *makers = (next((each for each in ancestors(at) if isinstance(each, Def)), None) for at in places)
-    return test is not None and _is_about_another_vendor(test, *dict.fromkeys(filter(None, makers)))
+def patches_another_vendor(node: ast.AST) -> bool:
+    test = _innermost_function(node)
+    return test is not None and _is_about_another_vendor(test)
+
+
+def _innermost_function(node: ast.AST) -> Def | None:
+    return next((each for each in ancestors(node) if isinstance(each, Def)), None)
 
 
 @remembered
-def _is_about_another_vendor(test: Def, *fixtures: Def) -> bool:
-    """Whether a test patches the client of a look-alike SDK, and nothing else."""
-    nodes = [node for each in (test, *fixtures) for node in ast.walk(each)]
+def _is_about_another_vendor(test: Def) -> bool:
+    """Whether a test and the fixtures that give it values patch the client of a look-alike SDK, and nothing else."""
+    given = union(map(ask.origins, test.args.args))
+    makers = [each.node for each in given.in_view] + [each.node for each in given.gaps]
+    functions = {test, *filter(None, map(_innermost_function, makers))}
+    nodes = [node for each in functions for node in ast.walk(each)]
     if any("openai" in (string(each) or getattr(each, "arg", None) or last_name(each)).lower() for each in nodes):
         return False
     patches = [each for each in nodes if isinstance(each, ast.Call) and each.args and mocks.is_patch(each)]

@@ -12,7 +12,7 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, scope_of
 from to_responses.python.source.nodes import parent
 from to_responses.rules.base import Draft
-from to_responses.test_doubles.find import running, suspects, traffic
+from to_responses.test_doubles.find import doubles, running, suspects, traffic
 
 
 def fakes_for(draft: Draft, rewritten: Container[ast.AST]) -> list[ast.AST]:
@@ -30,6 +30,7 @@ def fakes_for(draft: Draft, rewritten: Container[ast.AST]) -> list[ast.AST]:
         fake
         for fake in fakes
         if any(running.runs(test, each) for test in running.tests_around(fake) for each in readers)
+        and not doubles.patches_another_vendor(fake)
     ]
 
 
