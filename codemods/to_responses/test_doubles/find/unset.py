@@ -153,7 +153,7 @@ def _replacements(module: Module, names: set[str], passed: _Names) -> Iterator[a
 
 
 def _patches_another_class(name: ast.Constant, passed: _Names) -> bool:
-    """Whether an attribute is patched on an instance of another class than those that hold the client under that name."""
+    """Whether an attribute is patched on an instance of a class that does not hold the client under that name."""
     patch, owners = mocks.patch_of(name), passed.owners[str(name.value)]
     if not patch or patch.args[0] is name or not owners or None in owners:
         return False
