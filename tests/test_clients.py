@@ -48,6 +48,8 @@ def marked(plan):
         ("compose.yaml", f'services:\n  a:\n    environment: ["OPENAI_BASE_URL={GATEWAY}"]\n    ports: !reset []\n'),
         ("docker-compose.dev.yml", f"x-env: &env\n  OPENAI_BASE_URL: ${{OPENAI_BASE_URL:-{GATEWAY}}}\n"),
         ("start.sh", f'#!/bin/sh\nexport OPENAI_BASE_URL="${{OPENAI_BASE_URL:-{GATEWAY}}}"\npython main.py\n'),
+        ("start.sh", f': "${{OPENAI_BASE_URL:={GATEWAY}}}"\n'),
+        ("deploy/pod.yaml", f"env:\n  - name: OPENAI_BASE_URL\n    value: {GATEWAY}\n"),
         ("usage.py", f'import os\nprint(os.getenv("OPENAI_BASE_URL", "{GATEWAY}"))\n'),
         ("usage.py", f'import os\nNAME = "OPENAI_BASE_URL"\nprint(os.environ.get(NAME) or "{GATEWAY}")\n'),
     ],

@@ -11,8 +11,7 @@ from to_responses.python.flow.values import Origin, Path
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.index.program import Program
-from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import string
+from to_responses.python.source.shapes import called
 
 
 def argument(client: Client, name: str) -> Answer[Origin]:
@@ -76,7 +75,8 @@ def _renames(program: Program, path: str) -> list[str]:
 
 
 def _setattr_files(program: Program, name: str) -> list[str]:
-    return [path for path in program.having("names", "setattr") if name in program.facts(path).strings]
+    facts = ((path, program.facts(path)) for path in program.having("names", "setattr"))
+    return [path for path, each in facts if name in each.strings or "openai" in each.packages]
 
 
 @remembered
@@ -85,10 +85,20 @@ def _stores(module: Module, name: str) -> list[tuple[ast.expr, ast.AST]]:
     found: list[tuple[ast.expr, ast.AST]] = [
         (each.value, each) for each in module.attributes.get(name, ()) if isinstance(each.ctx, ast.Store)
     ]
-    for call in (parent(each) for each in module.strings if string(each) == name):
-        if isinstance(call, ast.Call) and len(call.args) == 3 and ask.external_name(call.func) == "builtins.setattr":
+    for call in filter(None, map(called, module.names.get("setattr", ()))):
+        if len(call.args) == 3 and _may_set(call, name):
             found.append((call.args[0], call.args[2]))
     return [(owner, value) for owner, value in found if not classes.own_class(owner)]
+
+
+def _may_set(call: ast.Call, name: str) -> bool:
+    """A name that is worked out counts only where `setattr` is plainly given the SDK or a client."""
+    names = ask.strings(call.args[1])
+    return (
+        name in names
+        if names
+        else bool(ask.objects(call.args[0]).map(client_from).example(lambda each: each and each.is_sdk))
+    )
 
 
 def _may_be(owner: ast.expr, calls: tuple[ast.Call, ...]) -> bool:

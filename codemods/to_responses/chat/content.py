@@ -2,17 +2,18 @@
 
 import ast
 import re
+import sys
 from functools import partial
 
 from to_responses.assumptions import Assumption
-from to_responses.python.flow import ask, members
+from to_responses.python.flow import ask, classes, members
 from to_responses.python.flow.answers import Answer, Gap, assume, union
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import scope_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, parent
-from to_responses.python.source.shapes import alternatives, is_argument_of, last_name, method_call, string
+from to_responses.python.source.shapes import alternatives, is_argument_of, last_name, method_call, passed_to, string
 
 _TEXT_METHODS = {
     "strip", "lstrip", "rstrip", "lower", "upper", "title", "capitalize", "casefold", "format", "format_map", "join",
@@ -80,12 +81,20 @@ def _is_plain_input(gap: Gap) -> bool:
         return False
     if gap.why == "unknown" and isinstance(gap.node, ast.Attribute):
         return not ask.objects(gap.node.value).example(partial(_defines, name=gap.node.attr))
+    if gap.why == "referenced" and isinstance(function := scope_of(gap.node).node, Def):
+        return not any(map(_is_called_with_own_data, ask.callers(function).gaps))
     if gap.why == "decorated":
         # A framework's decorator passes text, but one of the project's own may put parts in its place.
         decorators = getattr(scope_of(gap.node).node, "decorator_list", ())
         found = union(ask.near(getattr(each, "func", each)) for each in decorators)
         return not found.example(lambda each: each.kind == "function")
     return gap.why != "unparsable"
+
+
+def _is_called_with_own_data(gap: Gap) -> bool:
+    """A framework gives its callback text. `getattr` and the standard library give it whatever the project has."""
+    call = gap.node if last_name(getattr(gap.node, "func", None)) == "getattr" else passed_to(gap.node)
+    return isinstance(call, ast.Call) and ask.external_name(call.func).partition(".")[0] in sys.stdlib_module_names
 
 
 def _has_text_default(parameter: ast.arg) -> bool:
@@ -101,8 +110,9 @@ def _has_text_default(parameter: ast.arg) -> bool:
 
 
 def _defines(owner: Origin, name: str) -> bool:
-    """A gap in an attribute that the project's own class defines means that `setattr` may fill it."""
-    return isinstance(owner.node, ast.ClassDef) and bool(members.own(owner.node, owner.name, name))
+    """A gap in an attribute that no library's base class can define means that `setattr` may fill it."""
+    cls = owner.node
+    return isinstance(cls, ast.ClassDef) and bool(members.own(cls, owner.name, name) or not classes.foreign_bases(cls))
 
 
 def _is_data(origin: Origin) -> bool:

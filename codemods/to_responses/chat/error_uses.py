@@ -13,7 +13,7 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import module_of, scope_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import ancestors, inside, parent
-from to_responses.python.source.shapes import called, last_name, none_test, passed_to, string
+from to_responses.python.source.shapes import called, integer, last_name, none_test, passed_to, string
 
 _WITH_WORDS = {"message", "args", "body", "response", "user_message", "error", "text", "content", "json"}
 _SAME_IN_BOTH = {"code", "type", "status_code", "status", "headers", "request_id", "reason_phrase", "request"}
@@ -26,7 +26,13 @@ _SAME_WORDS = re.compile(
     r"|unavailable|server.error|bad gateway|try again in|retry.after).*"
 )
 """Statuses, codes, and the words of errors that come before either API looks at the request."""
-_CHAT_WORDS = ("context length", "reduce the length", "content management policy", "content_filter_result")
+_CHAT_WORDS = (
+    "context length",
+    "maximum context",
+    "reduce the length",
+    "content management policy",
+    "content_filter_result",
+)
 
 
 @dataclass
@@ -55,6 +61,8 @@ def of(handler: Handler) -> ErrorUses:
 def _follow(handler: ast.AST, errors: tuple[ast.AST, ...]) -> ErrorUses:
     found = ErrorUses()
     traces = (called(each) for each in module_of(handler).attributes.get("format_exc", ()) if inside(each, handler))
+    current = (parent(called(each) or each) for each in module_of(handler).attributes.get("exc_info", ()))
+    errors += tuple(each for each in current if inside(each, handler) and integer(getattr(each, "slice", each)) == 1)
     work = [*errors, *filter(None, traces)]
 
     def is_returned(at: At) -> bool:
@@ -143,15 +151,22 @@ def _are_same_words(words: str | None) -> bool:
 
 
 @remembered
-def tests_for_chat_words(program: Program) -> list[ast.Compare | Handler]:
+def tests_for_chat_words(program: Program) -> list[ast.AST | Handler]:
     """The searches for Chat's own wording anywhere in a program, or the clauses that they are in."""
-    found: list[ast.Compare | Handler] = []
+    found: list[ast.AST | Handler] = []
     for module in program.modules({path: None for words in _CHAT_WORDS for path in program.mentioning(words)}):
-        for node in () if module.is_test else ast.walk(module.tree):
-            match node:
-                case ast.Compare(left=ast.Constant(value=str(sought)), ops=[ast.In() | ast.NotIn()]) if any(
-                    words in sought for words in _CHAT_WORDS
-                ):
+        for text in () if module.is_test else ast.walk(module.tree):
+            if any(words in (string(text) or "") for words in _CHAT_WORDS):
+                for node in filter(None, (_search_for(use.node) for use in ask.uses(text).in_view if not use.path)):
                     clause = next((each for each in ancestors(node) if isinstance(each, ast.ExceptHandler)), None)
                     found.append(catching.clause(clause) if clause else node)
     return found
+
+
+def _search_for(words: ast.AST) -> ast.AST | None:
+    above, call = parent(words), passed_to(words)
+    if isinstance(above, ast.Compare) and isinstance(above.ops[0], ast.In | ast.NotIn) and above.left is words:
+        return above
+    return (
+        call if call and (last_name(call.func) in _SEARCHES or ask.external_name(call.func).startswith("re.")) else None
+    )

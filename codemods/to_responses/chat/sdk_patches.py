@@ -172,6 +172,8 @@ def _stands_by_the_package(text: ast.Constant) -> bool:
     call = passed_to(text)
     if call and ask.external_name(call.func).startswith(("wrapt.", "unittest.mock.patch", "mock.patch")):
         return True
+    if call and any(ask.objects(each).example(_is_from_the_sdk) for each in call.args):
+        return _can_patch(module_of(text).program) and ask.targets(ask.invocation(call)).example() is not None
     row = call or parent(text)
     if not isinstance(row, ast.Call | ast.Tuple | ast.List | ast.Set | ast.Dict):
         return False

@@ -4,17 +4,20 @@ import ast
 import operator
 import posixpath
 import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from to_responses.chat import environment
 from to_responses.chat.requests import given
+from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer, Gap, union
-from to_responses.python.flow.values import Origin
+from to_responses.python.flow.values import SOME, Origin, Path
 from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import Module, module_of
-from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import dict_items, last_name, string
+from to_responses.python.index.program import Program
+from to_responses.python.source.nodes import Function, parent
+from to_responses.python.source.shapes import dict_items, integer, keyword, last_name, method_call, passed_to, string
 
 _ARITHMETIC: dict[type, Callable[[float, float], float]] = {
     ast.Add: operator.add,
@@ -24,6 +27,8 @@ _ARITHMETIC: dict[type, Callable[[float, float], float]] = {
     ast.FloorDiv: operator.floordiv,
     ast.Pow: lambda base, exponent: abs(base) ** min(exponent, 4),
 }
+_HAND_BACK = ("enum.", "collections.", "types.", "contextvars.", "queue.", "itertools.", "random.choice")
+"""What comes out of these is what the project put in."""
 _SETTINGS_FILES = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg")
 
 
@@ -42,6 +47,8 @@ def limits(value: ast.AST) -> Answer[Limit]:
     found = origins.then(_from_origin)
     unseen = (each.node for each in found.gaps if each.why in ("unknown", "third-party", "passed"))
     hints = [limit for node in unseen for limit in _written_under_its_key(node)]
+    lost = (each.node for each in origins.gaps if each.why in ("unknown", "referenced", "decorated"))
+    hints += (limit for node in lost for limit in _given_by_name(module_of(node).program, _name_of(node)))
     return Answer({each.value: each for each in (*hints, *found.in_view)}.values(), found.gaps)
 
 
@@ -51,6 +58,8 @@ def _from_origin(origin: Origin) -> Answer[Limit]:
         given_values = environment.values(module_of(node), origin.name) if origin.name else []
         numbers = (Limit(int(each.text), node, each.place) for each in given_values if each.text.isdecimal())
         return Answer(numbers, [Gap("setting", node, origin.name)])
+    if origin.name.startswith(_HAND_BACK):
+        return Answer(_put_in(origin), [Gap("third-party", node, origin.name)])
     match node:
         case ast.Constant() if type(node.value) in (int, float) or str(node.value).isdecimal():
             return Answer([Limit(float(str(node.value)), node)])
@@ -92,6 +101,63 @@ def _least(operand: ast.expr) -> float:
     """The least that an operand of `max` can be; 0 unless it is made of constants."""
     has_call = any(isinstance(each, ast.Call) for each in ast.walk(operand))
     return 0 if has_call else min((each.value for each in limits(operand).complete() or ()), default=0)
+
+
+def _put_in(origin: Origin) -> Iterator[Limit]:
+    """The numbers among the arguments on the way to a library's value, and those put in the same object elsewhere."""
+    if origin.name == "enum.auto()":
+        yield Limit(1, origin.node)
+    if origin.name.startswith(("types.", "collections.namedtuple")) and isinstance(origin.node, ast.Attribute):
+        yield from _given_by_name(module_of(origin.node).program, origin.node.attr)
+    step: Origin | None = origin
+    while step:
+        if isinstance(step.node, ast.Call):
+            methods = (method_call(use.node) for use in ask.uses(step.node).in_view)
+            calls = [step.node, *(each[1] for each in methods if each and each[0] in ("set", "put", "put_nowait"))]
+            defaults = (each.value for call in calls for each in call.keywords if each.arg == "default")
+            for value in (*(each for call in calls for each in call.args), *defaults):
+                yield from _numbers(value, (), (SOME,))
+        step = step.base
+
+
+def _numbers(value: ast.AST, *paths: Path) -> Iterator[Limit]:
+    for each in union(ask.origins(value, path) for path in paths).in_view:
+        if (number := integer(each.node)) is not None:
+            yield Limit(number, each.node)
+
+
+def _name_of(node: ast.AST) -> str:
+    return node.arg if isinstance(node, ast.arg) else last_name(getattr(node, "target", node))
+
+
+@remembered
+def _given_by_name(program: Program, name: str) -> list[Limit]:
+    """Where a parameter or a field is filled from out of view: the numbers that the project may hand it by name."""
+    values: list[ast.AST] = []
+    paths = sorted({*program.having("keywords", name), *program.having("strings", name)}) if name else []
+    for module in program.modules(path for path in paths if not program.is_test(path)):
+        for node in ast.walk(module.tree):
+            match node:
+                case ast.Call(args=[_, key, value]) if string(key) == name and last_name(node.func) == "setattr":
+                    values.append(value)
+                case ast.Call() if (given := keyword(node, name)) and integer(given) and _may_hand_on(node, name):
+                    values.append(given)
+                case ast.Dict() if passed_to(node) and (item := (dict_items(node) or {}).get(name)):
+                    values += [item] if _may_hand_on(passed_to(node), name) else []
+    return [limit for value in values for limit in _numbers(value, ())]
+
+
+def _may_hand_on(call: ast.Call | None, name: str) -> bool:
+    """Whether a callee may pass a named value on: it takes any keywords, is not known, or is the standard library's."""
+    assert call
+
+    def may(callee: Origin) -> bool:
+        if callee.kind == "external":
+            return callee.name.partition(".")[0] in sys.stdlib_module_names
+        return not isinstance(callee.node, Function) or all(each.arg != name for each in callee.node.args.args)
+
+    found = ask.near(call.func)
+    return bool(found.example(may)) or (bool(found.gaps) and not isinstance(call.func, ast.Attribute))
 
 
 def _written_under_its_key(read: ast.AST) -> Iterator[Limit]:

@@ -1,4 +1,4 @@
-"""What env files, Dockerfiles, Compose files and start scripts give an environment variable."""
+"""What env files, Dockerfiles, YAML manifests and start scripts give an environment variable."""
 
 import io
 import json
@@ -15,7 +15,7 @@ _ENV = re.compile(r"\.?env([._-][\w.-]+)?|[\w.-]+\.env([._-][\w.-]+)?|\.envrc|\.
 _NOT_ENV = re.compile(r".*\.([cm]?[jt]sx?|json|md|rst|html|toml|ya?ml|png|jpe?g|svg|pyc|pyi|go|rs|h|c|zip|gz)")
 _DOCKERFILE = re.compile(r"(?i)(.*\.)?(docker|container)file([._-].*)?")
 _COMPOSE = re.compile(r"(.*[._-])?compose([._-].*)?\.ya?ml")
-_SCRIPT = re.compile(r".*\.(sh|bash)|Procfile|Makefile")
+_SCRIPT = re.compile(r".*\.(sh|bash|zsh|bat|cmd|service|vars)|Procfile|Makefile|[Jj]ustfile")
 _EXAMPLE = re.compile(r"example|sample|template|dist")
 
 
@@ -50,6 +50,8 @@ def _parser(path: str) -> Callable[[str, str], Pairs] | None:
     name = posixpath.basename(path)
     if _COMPOSE.fullmatch(name):
         return _in_compose_file
+    if name.endswith((".yaml", ".yml")):
+        return _in_manifest
     if _SCRIPT.fullmatch(name):
         return _in_script
     if _NOT_ENV.fullmatch(name):
@@ -99,10 +101,20 @@ def _in_compose_file(text: str, variable: str) -> Pairs:
             yield from _in_command(node.value)
         elif isinstance(node, yaml.MappingNode):
             scalars = (pair for pair in node.value if all(isinstance(each, yaml.ScalarNode) for each in pair))
-            yield from ((key.value, value.value) for key, value in scalars if not value.tag.endswith(":null"))
+            pairs = {key.value: value.value for key, value in scalars if not value.tag.endswith(":null")}
+            yield from pairs.items()
+            yield from ((pairs[key], pairs["value"]) for key in ("name", "key") if key in pairs and "value" in pairs)
             nodes += [value for _, value in node.value if value not in nodes]
         else:
             nodes += [each for each in node.value if each not in nodes]
+
+
+def _in_manifest(text: str, variable: str) -> Pairs:
+    """Other YAML, such as that of Kubernetes. A template is not valid yet, and what it gives is not known."""
+    try:
+        return iter(list(_in_compose_file(text, variable)))
+    except ToResponsesError:
+        return iter([(variable, "$template")] if re.search(rf"(?m)^[^#\n]*\b{variable}\b", text) else [])
 
 
 def _in_script(text: str, variable: str) -> Pairs:
@@ -112,4 +124,5 @@ def _in_script(text: str, variable: str) -> Pairs:
 
 def _in_command(command: str) -> Pairs:
     """Each `NAME=value` in a command, or in an item of a list of variables."""
-    return iter(re.findall(r"""(?<![\w{$])(\w+)=["']?([^\s"']*)""", command))
+    yield from re.findall(r"""(?<![\w{$])(\w+)=["']?([^\s"']*)""", command)
+    yield from re.findall(r"\$\{(\w+):?=([^\s}]*)\}", command)

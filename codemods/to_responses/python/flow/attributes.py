@@ -1,6 +1,7 @@
 """Attributes: what `x.name` can be, and who reads one that is defined or stored."""
 
 import ast
+import posixpath
 from collections.abc import Iterator
 
 from to_responses.python import limits
@@ -55,7 +56,7 @@ def _outsiders_may_set(owner: Origin, name: str, found: Answer[ast.AST]) -> bool
         return False
     if found.must(lambda each: isinstance(each, Def | ast.ClassDef)):
         return not owner.name and classes.is_exported(owner.node)
-    return any(map(classes.is_exported, classes.descendants(owner.node)))
+    return any(map(classes.is_exported, classes.descendants(owner.node))) or _is_handed_out(owner.node)
 
 
 def owners_of(binding: ast.AST) -> list[ast.ClassDef]:
@@ -95,6 +96,8 @@ def reads(binding: ast.AST, name: str) -> Answer[ast.AST]:
         is_for_outsiders = not isinstance(binding, Def) and not any(isinstance(each, ast.AST) for each in found)
         exported = (each for each in family if _offers_field(each, binding, is_for_outsiders))
         found += [Gap("exported", each, each.name) for each in exported]
+        if name != "__init__" and not any(isinstance(each, Gap) for each in found):
+            found += [Gap("exported", each, each.name) for each in owners if _is_handed_out(each)]
     return split(found)
 
 
@@ -103,6 +106,16 @@ def _offers_field(cls: ast.ClassDef, binding: ast.AST, unread: bool) -> bool:
     if classes.is_exported(cls):
         return True
     return not isinstance(binding, Def) and (unread or records.is_record(cls)) and classes.is_shipped(cls)
+
+
+@query(lambda cls, cut: False)
+def _is_handed_out(cls: ast.ClassDef) -> bool:
+    """Whether a package gives its users an instance: as a global, as a result or in a public field."""
+    module = module_of(cls)
+    if module.is_test or not module.whole.files.is_installable(posixpath.dirname(module.path)):
+        return False
+    made = (each.node for each in ask.constructions(cls).in_view if not in_test(each.node))
+    return any(gap.why == "exported" for each in made for gap in ask.uses(each).gaps)
 
 
 def _class_patterns(binding: ast.AST, owners: list[ast.ClassDef], name: str) -> Iterator[Gap]:

@@ -62,7 +62,12 @@ def handlers(node: ast.AST) -> Answer[Handler]:
 
 
 def is_caught(node: ast.AST, error: type[Exception], instead: type[Exception] | None = None) -> bool:
-    """Whether a handler in view takes `error`, and the program would act otherwise on `instead`, or on no error."""
+    """Whether a handler in view takes `error`, and the program would act otherwise on `instead`, or on no error.
+
+    Past a limit lies more of the project's own code, which may have such a handler.
+    """
+    if any(gap.why == "limit" for gap in handlers(node).gaps):
+        return True
     found = [each for each in handlers(node).in_view if each.carries_on]
     old, new = lineage(error), lineage(instead) if instead else frozenset()
     return any(each.may_take(old) for each in found) and any(each.may_tell_apart(old, new) for each in found)
@@ -134,7 +139,8 @@ def _is_retry(wrapper: ast.expr) -> bool:
 
 def _wrapper(wrapper: ast.expr) -> Iterator[Handler]:
     """What a decorator or a context manager takes."""
-    for origin in ask.near(wrapper.func if isinstance(wrapper, ast.Call) else wrapper).in_view:
+    callee = wrapper.func if isinstance(wrapper, ast.Call) else wrapper
+    for origin in ask.near(callee).in_view or ask.objects(callee).in_view:
         if origin.kind == "external":
             yield from _library_wrapper(wrapper if isinstance(wrapper, ast.Call) else origin.node, origin.name)
         elif isinstance(origin.node, Def | ast.ClassDef):

@@ -33,7 +33,7 @@ def is_property(function: Def) -> bool:
 
 
 def is_classmethod(function: Def) -> bool:
-    return "builtins.classmethod" in decorator_names(function)
+    return function.name == "__init_subclass__" or "builtins.classmethod" in decorator_names(function)
 
 
 def _bases(cls: ast.ClassDef) -> Iterator[ast.ClassDef | str]:

@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterator
 
-from to_responses.python.flow import ask, classes
+from to_responses.python.flow import ask, classes, members
 from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import Origin
-from to_responses.python.index.memo import query
+from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import body_scope, scope_of
 from to_responses.python.libraries import containers, definitions, functions
 from to_responses.python.names.variables import variable
@@ -22,9 +22,38 @@ def gaps(function: Function, caches: bool = True) -> list[Gap]:
     opaque = [each for each in own if not is_transparent(each)]
     opaque = [each for each in opaque if caches or classes.decorator_name(each) not in definitions.CACHES]
     owner = parent(function)
-    for each in owner.decorator_list if isinstance(owner, ast.ClassDef) else ():
-        opaque += [each] if may_keep_class(each) and not _leaves_class_alone(each) else []
-    return [Gap("decorated", function, last_name(getattr(each, "func", each))) for each in opaque]
+    names = [last_name(getattr(each, "func", each)) for each in opaque]
+    if isinstance(owner, ast.ClassDef) and isinstance(function, Def):
+        names += _may_wrap_method(owner, function.name)
+    return [Gap("decorated", function, each) for each in names]
+
+
+def _may_wrap_method(cls: ast.ClassDef, method: str) -> Iterator[str]:
+    """The names of what may wrap a method from outside: a class decorator, a metaclass or a hook of a base."""
+    for decorator in filter(may_keep_class, cls.decorator_list):
+        named = getattr(decorator, "func", decorator)
+        if ask.near(named).may(lambda each: not isinstance(each.node, Def) or _may_replace(each.node, method)):
+            yield last_name(named)
+    for hook in _hooks(cls):
+        if hook.name == "__getattribute__" or _may_replace(hook, method):
+            yield hook.name
+
+
+@remembered
+def _hooks(cls: ast.ClassDef) -> list[Def]:
+    found = [*members.own(cls, "super", "__init_subclass__"), *members.own(cls, "exact", "__getattribute__")]
+    for maker in (each.value for base in classes.lineage(cls) for each in base.keywords if each.arg == "metaclass"):
+        own = (each.node for each in ask.near(maker).in_view if each.kind == "class")
+        found += (hook for each in own for name in ("__new__", "__init__") for hook in members.own(each, "exact", name))
+    return [each for each in found if isinstance(each, Def)]
+
+
+def _may_replace(code: Def, member: str) -> bool:
+    """Whether code that is given a class, or its namespace, may put something else in place of a member."""
+    wholesale = ("setattr", "__dict__", "vars", *["items"] * (code.name == "__new__"))
+    stores = (each for each in ast.walk(code) if isinstance(getattr(each, "ctx", None), ast.Store))
+    names = (string(each.slice) if isinstance(each, ast.Subscript) else getattr(each, "attr", "") for each in stores)
+    return member in names or any(last_name(each) in wholesale for each in ast.walk(code))
 
 
 def may_keep_class(decorator: ast.expr) -> bool:
@@ -38,16 +67,6 @@ def has_own_wrapper(function: ast.AST) -> bool:
     found = union(ask.near(each) for each in opaque)
     own = (each.node for each in found.in_view if isinstance(each.node, Def) and each.node.args.args)
     return any(_wrappers(each).in_view for each in own)
-
-
-def _leaves_class_alone(decorator: ast.expr) -> bool:
-    """Whether a class decorator of the project's own, such as a registry's, replaces none of the class's members."""
-
-    def is_plain(origin: Origin) -> bool:
-        inner = ast.walk(origin.node) if isinstance(origin.node, Def) else None
-        return inner is not None and not any(last_name(each) in ("setattr", "__dict__", "vars") for each in inner)
-
-    return ask.near(getattr(decorator, "func", decorator)).must(is_plain)
 
 
 @query(lambda decorator, cut: False)

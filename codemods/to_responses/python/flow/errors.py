@@ -3,13 +3,13 @@
 import ast
 from collections.abc import Iterator
 
-from to_responses.python.flow import ask
+from to_responses.python.flow import ask, attributes, classes, members
 from to_responses.python.flow.answers import Answer, Gap
 from to_responses.python.flow.values import Invocation
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import body_scope, scope_of
-from to_responses.python.source.nodes import Function, ancestors, parent
-from to_responses.python.source.shapes import last_name
+from to_responses.python.index.module import body_scope, in_test, scope_of
+from to_responses.python.source.nodes import Def, Function, ancestors, parent
+from to_responses.python.source.shapes import last_name, passed_to
 
 
 def attempts_around(node: ast.AST) -> Iterator[ast.Try | ast.TryStar]:
@@ -36,10 +36,14 @@ def way_up(starts: list[ast.AST]) -> Iterator[ast.AST]:
 @remembered
 def surfaces(start: ast.AST) -> Answer[ast.AST]:
     """Every place where an error raised at a node surfaces, nearest first. Callers out of view are gaps."""
-    places, left = [start], set()
+    places, left = [start], set[ast.AST]()
     gaps: list[Gap] = []
     for node in places:
         function = scope_of(node).frame.node
+        lazy = next((each for each in ancestors(node) if isinstance(each, ast.GeneratorExp)), None)
+        if lazy and lazy not in left:
+            left.add(lazy)
+            places += (use.node for use in ask.uses(lazy).in_view)
         if isinstance(function, Function) and function not in left:
             left.add(function)
             above = _outside(function)
@@ -50,7 +54,43 @@ def surfaces(start: ast.AST) -> Answer[ast.AST]:
 
 @remembered
 def _outside(function: Function) -> Answer[ast.AST]:
-    return ask.callers(function).then(lambda call: _where_it_runs(function, call))
+    found = ask.callers(function).then(lambda call: _where_it_runs(function, call))
+    if isinstance(function, Def) and classes.is_property(function):
+        return attributes.reads(function, function.name)
+    beyond = (place for gap in found.gaps for place in _past(gap, function))
+    return Answer([*found.in_view, *beyond], found.gaps)
+
+
+def _past(gap: Gap, function: Function) -> Iterator[ast.AST]:
+    """Where an error may come back into view from a caller that is not: where that was given the function or object."""
+    if gap.why not in ("referenced", "decorated"):
+        return
+    if isinstance(gap.node, ast.expr):
+        given = passed_to(gap.node) or gap.node
+        yield from (gap.node, *(each.node for each in ask.uses(given).in_view))
+        return
+    for parameter in _taken_by_own_decorators(function) if gap.why == "decorated" else ():
+        yield from (each.node for each in ask.uses(parameter).in_view)
+    if isinstance(owner := parent(function), ast.ClassDef) and not classes.is_exported(owner):
+        for made in (each.node for each in ask.constructions(owner).in_view if not in_test(each.node)):
+            yield made
+            yield from (each.node for each in ask.uses(made).in_view if _may_run(each.node, function))
+
+
+def _taken_by_own_decorators(function: Function) -> Iterator[ast.arg]:
+    for decorator in getattr(function, "decorator_list", ()):
+        for origin in ask.near(decorator).in_view:
+            if isinstance(origin.node, Def):
+                yield from [each for each in origin.node.args.args if not classes.owner_of_self(each)][:1]
+            elif isinstance(origin.node, ast.ClassDef):
+                methods = members.own(origin.node, "exact", "__init__" if origin.kind == "class" else "__call__")
+                yield from (first for each in methods if isinstance(each, Def) for first in each.args.args[1:2])
+
+
+def _may_run(instance: ast.AST, method: Function) -> bool:
+    """Whether a use of an object is anything but that of a member which the project defines."""
+    member, owner = parent(instance), classes.class_around(method)
+    return not (isinstance(member, ast.Attribute) and owner and members.own(owner, "", member.attr))
 
 
 def _where_it_runs(function: Function, call: Invocation) -> Answer[ast.AST]:

@@ -188,13 +188,28 @@ def _stored_on(target: ast.Attribute, path: Path) -> Iterator[Onward]:
             yield from _at(namespaces.readers(module, name), path)
         elif isinstance(owner, ast.ClassDef):
             setters = [*members.own(owner, origin.name, name), *members.own(owner, origin.name, "__setattr__")]
-            if any(isinstance(each, Def) for each in setters):
+            if any(map(_runs_on_assignment, setters)):
                 yield Gap("stored", target, owner.name)
             elif _is_exposed(owner, name):
                 yield Gap("exported", target, owner.name)
         elif not origin.is_none:
             yield Gap("stored", target, name)
     yield from _at(attributes.reads(target, name), path)
+
+
+def _runs_on_assignment(member: ast.AST) -> bool:
+    """Whether a member is a method, or a descriptor that is given what is assigned."""
+    if not isinstance(member, ast.Name) or not isinstance(getattr(parent(member), "value", None), ast.Call):
+        return isinstance(member, Def)
+    return bool(
+        ask.near(member).example(
+            lambda each: (
+                members.own(each.node, each.name, "__set__")
+                if each.kind == "instance"
+                else each.name == "builtins.property()"
+            )
+        )
+    )
 
 
 def _returned(function: Function, path: Path) -> Iterable[Onward]:
@@ -230,5 +245,14 @@ def _into_callee(node: ast.expr, call: Invocation, path: Path) -> Iterator[Onwar
         else:
             edges = records.constructed(target, call) if isinstance(target, ast.ClassDef) else []
         own = [each for each in edges if each.source is node]
+        if isinstance(target, Def) and any(_is_for_subclasses(each.target, target) for each in own):
+            yield Gap("exported", target, target.name)
         is_lost = not own and not isinstance(target, Function)
         yield from [Use(node, path)] if is_lost else _along(own, node, path)
+
+
+def _is_for_subclasses(parameter: ast.AST, method: Def) -> bool:
+    """Whether a public method ignores a parameter, as a hook does that a package's users override."""
+    owner = parent(method)
+    is_ignored = isinstance(parameter, ast.arg) and not variable(parameter).reads and not method.name.startswith("_")
+    return is_ignored and isinstance(owner, ast.ClassDef) and classes.is_exported(owner)

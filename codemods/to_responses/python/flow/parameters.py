@@ -21,6 +21,8 @@ def received(parameter: ast.arg, reach: Reach, instance_of: ast.ClassDef | None 
         yield from _selves(function, owner)
     elif parameter in (function.args.vararg, function.args.kwarg):
         yield Origin("literal", parameter)
+    elif getattr(function, "name", "") in ("__init__", "__new__") and classes.is_enum(parent(function)):
+        yield from _from_members(parameter, function)
     elif promised := declared(parameter.annotation):
         yield from promised
     elif supplied := fixtures.supplying(parameter):
@@ -31,6 +33,16 @@ def received(parameter: ast.arg, reach: Reach, instance_of: ast.ClassDef | None 
         yield Gap("unknown", parameter)
     else:
         yield from _passed(function, parameter, instance_of)
+
+
+def _from_members(parameter: ast.arg, constructor: Function) -> Iterator[Earlier]:
+    """An Enum calls its constructor with each member's value, and spreads a tuple."""
+    given = constructor.args.args[1:]
+    for member in (each.value for each in getattr(parent(constructor), "body", ()) if isinstance(each, ast.Assign)):
+        values = member.elts if isinstance(member, ast.Tuple) else [member]
+        yield from (At(value) for each, value in zip(given, values, strict=False) if each is parameter)
+    yield from (At(each.source) for each in constructs.edges_into(parameter))
+    yield Gap("unknown", parameter)
 
 
 def _selves(method: Def, owner: ast.ClassDef) -> list[Origin]:
