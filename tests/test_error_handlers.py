@@ -83,7 +83,7 @@ LOOP = "\nfor chunk in answer:\n    print(chunk.choices[0].delta.content)"
     ("source", "helper"),
     [
         (decorated(ON_RATE_LIMIT, CREATE.format(", stream=True")) + LOOP, "raise_early_error"),
-        (decorated("tenacity.retry(wait=tenacity.wait_fixed(1))", PARSED), "raise_if_cut"),
+        (decorated("tenacity.retry(wait=tenacity.wait_fixed(1))", PARSED), "unless_cut"),
         (f"for attempt in tenacity.Retrying({ON_INVALID}):\n    with attempt:\n        {PARSED}", "parse_unless_cut"),
     ],
 )

@@ -449,7 +449,8 @@ assert finish_reason(called) == "tool_calls"
 assert final_text(create(model="m", input=to_input(history), tools=to_tools(tools), store=False))
 
 answer = create(**plain)
-assert raise_if_failed(answer) is answer and chat_usage(answer.usage).prompt_tokens == answer.usage.input_tokens
+assert raise_if_failed(unless_cut(answer)) is answer
+assert chat_usage(answer.usage).prompt_tokens == answer.usage.input_tokens
 assert chat_completion(called).choices[0].message.tool_calls == chat_tool_calls(called)
 assert tool_calls_of(called) == [function_call_of(called)] and chat_logprobs(answer)[0].token
 assert has_logprobs(answer) and url_citations(answer) == []

@@ -46,14 +46,18 @@ def raise_if_failed(response: _RESULT) -> _RESULT:
     raise _status_error(body, 502)
 
 
-def raise_if_cut(response: _RESULT) -> _RESULT:
+def raise_if_cut(response: Any) -> None:
     """Raise for a parsed Responses answer that was cut, as Chat Completions does."""
-    answer: Any = response
-    if getattr(answer, "status", None) != "incomplete":
-        return response
-    if getattr(answer.incomplete_details, "reason", None) == "content_filter":
-        raise ContentFilterFinishReasonError()
-    raise LengthFinishReasonError(completion=answer)
+    if getattr(response, "status", None) == "incomplete":
+        if getattr(response.incomplete_details, "reason", None) == "content_filter":
+            raise ContentFilterFinishReasonError()
+        raise LengthFinishReasonError(completion=response)
+
+
+def unless_cut(response: _RESULT) -> _RESULT:
+    """Give a parsed Responses answer, unless it was cut."""
+    raise_if_cut(response)
+    return response
 
 
 def old_api_error() -> type[APIStatusError]:

@@ -58,9 +58,9 @@ def _rewrite_parse(draft: Draft) -> None:
     elif not _fails_on_none(draft):
         draft.moved.reads.add("status")
         if answer:
-            failures.check_beside_the_call(draft, answer, "$raise_if_cut(@)")
+            failures.check_beside_the_call(draft, answer, "$unless_cut(@)", alone="$raise_if_cut(@)")
         for each in () if answer else list(filter(None, map(called, parses))) or _reads(draft, "completion"):
-            draft.enclose(each, "$raise_if_cut(@)")
+            draft.enclose(each, "$unless_cut(@)")
 
 
 def _reads(draft: Draft, kind: str) -> list[ast.AST]:

@@ -27,14 +27,14 @@ def check(draft: Draft) -> None:
         check_beside_the_call(draft, answer, "$raise_if_failed(@)")
 
 
-def check_beside_the_call(draft: Draft, answer: ast.expr, template: str) -> None:
-    """Give an answer to a helper that raises or returns it, on a line of its own where that is the same."""
+def check_beside_the_call(draft: Draft, answer: ast.expr, template: str, alone: str = "") -> None:
+    """Give an answer to a helper that raises or returns it. Where that is the same, it or `alone` gets its own line."""
     match statement := parent(answer):
         # A variable that outlives the error would keep the failed Response.
         case ast.Assign(targets=[ast.Name() as name]) | ast.AnnAssign(target=ast.Name() as name) if owns_lines(
             statement
         ) and all(variable(name).reaching(each) == [name] for each in variable(name).reached(name)):
-            draft.insert_after(statement, code(template, code(name.id)))
+            draft.insert_after(statement, code(alone or template, code(name.id)))
         case _:
             draft.enclose(answer, template)
 
