@@ -9,9 +9,9 @@ from to_responses.project.tree import open_project
 
 @pytest.fixture
 def run(make):
-    def run(files, migrated=("app.py",), floor="1.109.1", current=None):
+    def run(files, migrated=("app.py",), floor="1.109.1", current=None, users=()):
         make({**dict.fromkeys(migrated, ""), **files})
-        changed, notices = raise_requirements(open_project([]), migrated, floor, current or {})
+        changed, notices = raise_requirements(open_project([]), migrated, floor, current or {}, importers=lambda: users)
         make(changed)
         assert raise_requirements(open_project([]), migrated, floor, {})[0] == {}
         return changed, notices
@@ -120,7 +120,8 @@ def test_included_files_govern(run):
 
 def test_a_script_that_imports_migrated_code_is_governed(run):
     script = '# /// script\n# dependencies = ["openai==1.2"]\n# ///\n'
-    assert list(run({"user.py": script + "from app import ask", "other.py": script})[0]) == ["user.py"]
+    changed, _ = run({"user.py": script + "from app import ask", "other.py": script}, users=["user.py"])
+    assert list(changed) == ["user.py"]
 
 
 def test_a_pin_that_other_code_needs_below_1_is_kept(run):

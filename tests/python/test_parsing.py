@@ -6,7 +6,7 @@ import warnings
 import pytest
 
 from to_responses.python.source.newer import parse_newer
-from to_responses.python.source.parsing import MAX_CHAIN, MAX_CHARACTERS, Unparsable, parse, parses_natively
+from to_responses.python.source.parsing import MAX_CHAIN, MAX_CHARACTERS, Unparsable, parse, parse_natively
 
 NEWER = "lazy import json\n"
 
@@ -87,9 +87,9 @@ def test_several_exceptions_without_brackets_are_a_tuple():
     assert segments("try: pass\nexcept A, b.C: pass", ast.Tuple) == ["A, b.C"]
 
 
-def test_parses_natively_tells_newer_syntax_apart():
-    assert parses_natively("x = 1")
-    assert not parses_natively("x = (")
+def test_native_parsing_tells_newer_syntax_apart():
+    assert parse_natively("x = 1")
+    assert not parse_natively("x = (")
 
 
 @pytest.mark.parametrize("start", ["", NEWER])

@@ -98,18 +98,24 @@ def is_kept(node: ast.AST) -> bool:
 
 
 def candidate_files(program: Program) -> list[str]:
-    """The files that may have a call. Most files have no word of it, and are not even split into tokens."""
-    paths = (path for path in program.mentioning("ompletion") if _NAMES_A_RESOURCE.search(program.files.contents[path]))
-    return [path for path in paths if _may_have_call(program.facts(path))]
+    return [path for path in program.contents if may_have_call(program, path)]
 
 
-def _may_have_call(facts: Facts) -> bool:
-    is_old = "ChatCompletion" in facts.names and (
+def may_have_call(program: Program, path: str) -> bool:
+    """Most files have no word of a call, and are not even split into tokens."""
+    data, facts = program.files.contents[path], program.facts(path)
+    if b"ompletion" not in data or not _NAMES_A_RESOURCE.search(data):
+        return False
+    return "completions" in facts.attributes or has_old_call(facts)
+
+
+def has_old_call(facts: Facts) -> bool:
+    """Whether a file may have a call from before SDK 1.0."""
+    return "ChatCompletion" in facts.names and (
         "ChatCompletion" in facts.attributes
         or bool(facts.renames.get("ChatCompletion"))
         or not facts.attributes.isdisjoint(("create", "acreate"))
     )
-    return is_old or "completions" in facts.attributes
 
 
 def reads_stored_completions(program: Program) -> bool:

@@ -30,8 +30,7 @@ class Turn(NamedTuple):
     @property
     def roles(self) -> set[str]:
         """The roles it can have, with "" for one that is not visible."""
-        found = union(map(ask.origins, self.fields.get("role", ())))
-        return {string(each.node) or "" for each in found.in_view} | ({""} if found.gaps else set())
+        return _roles(self.node)
 
     @property
     def is_bare(self) -> bool:
@@ -54,10 +53,7 @@ class Turn(NamedTuple):
 
     def non_text(self) -> Answer[Origin]:
         """What its content can be other than text. Chat too takes None from the assistant only."""
-        found = union(
-            non_text(each, bool(self.roles & {"tool", "function"})) for each in self.fields.get("content", ())
-        )
-        return found if self.roles & {"assistant", ""} else found.where(lambda each: not each.is_none)
+        return _non_text(self.node)
 
 
 class Conversation(NamedTuple):
@@ -85,6 +81,19 @@ def _turn(node: ast.AST) -> Turn:
         fields[entry.key].append(entry.value)
     named = {key: values for key, values in fields.items() if isinstance(key, str)}
     return Turn(node, named, bool(found.gaps) or len(named) < len(fields))
+
+
+@remembered
+def _roles(node: ast.AST) -> set[str]:
+    found = union(map(ask.origins, _turn(node).fields.get("role", ())))
+    return {string(each.node) or "" for each in found.in_view} | ({""} if found.gaps else set())
+
+
+@remembered
+def _non_text(node: ast.AST) -> Answer[Origin]:
+    roles = _roles(node)
+    found = union(non_text(each, bool(roles & {"tool", "function"})) for each in _turn(node).fields.get("content", ()))
+    return found if roles & {"assistant", ""} else found.where(lambda each: not each.is_none)
 
 
 def turns_beside(program: Program, key: str) -> Iterator[Turn]:

@@ -1,6 +1,7 @@
 """Which files with calls must be analysed together, because one flow may have calls in several."""
 
-from to_responses.chat.sites import candidate_files
+from to_responses.chat.sites import candidate_files, has_old_call
+from to_responses.python.index.memo import remembered
 from to_responses.python.index.program import Program
 from to_responses.test_doubles.find.reach import ties
 
@@ -17,6 +18,14 @@ def programs_with_calls(whole: Program) -> list[Program]:
 
 
 def _installed_with(whole: Program, path: str) -> list[str]:
-    """Code from before SDK 1.0 is also tied to all that is installed with it, since the SDK is raised for all."""
-    is_old = b"ChatCompletion" in whole.files.contents[path] and "ChatCompletion" in whole.facts(path).attributes
-    return whole.files.under(whole.files.subproject(path)) if is_old else []
+    """Code from before SDK 1.0 is also tied to all such code that is installed with it, since all has one SDK."""
+    return _old_files_around(whole, whole.files.subproject(path)) if _is_old(whole, path) else []
+
+
+@remembered
+def _old_files_around(whole: Program, folder: str) -> list[str]:
+    return [path for path in whole.graph.connected(whole.files.under(folder), lambda _: ()) if _is_old(whole, path)]
+
+
+def _is_old(whole: Program, path: str) -> bool:
+    return b"ChatCompletion" in whole.files.contents[path] and has_old_call(whole.facts(path))

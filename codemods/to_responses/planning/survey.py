@@ -13,6 +13,7 @@ from to_responses.project.tree import Project
 
 # Less source than this is analysed sooner than a worker starts.
 MIN_BYTES_TO_SHARE = 500_000
+_TREES_PER_WORKER = 300
 
 _job: Job
 """Workers inherit it, and its files, by forking."""
@@ -79,5 +80,6 @@ def _in_workers(job: Job, shares: list[int]) -> Iterator[Iterable[tuple[list[Cal
 
 
 def _survey_share(index: int) -> tuple[list[Call], list[Problem]]:
+    _job.program.forget_trees(beyond=_TREES_PER_WORKER)
     plan = Plan(_job, [_job.programs[index]])
     return plan.calls, plan.problems

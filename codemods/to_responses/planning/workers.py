@@ -1,5 +1,6 @@
 """Forked worker processes that never outlive the work, or the process that started them."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -24,6 +25,7 @@ def forked_workers(count: int) -> Iterator[Executor]:
 
 def _start_worker(reader: int, writer: int) -> None:
     os.close(writer)
+    gc.freeze()  # Collecting what was inherited would copy its pages.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_when_closed, args=[reader], daemon=True).start()
 

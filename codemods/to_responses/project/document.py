@@ -1,5 +1,6 @@
 """A source file as one piece of Python code, and the way from edits of that code back to the file's bytes."""
 
+import ast
 import codecs
 import tokenize
 from collections.abc import Sequence
@@ -8,7 +9,7 @@ from typing import Protocol
 from to_responses.model import Position, ToResponsesError
 from to_responses.project.notebook import Notebook, notebook_code
 from to_responses.project.text import Edit, normalise, splice
-from to_responses.python.source.parsing import Unparsable
+from to_responses.python.source.parsing import Unparsable, parse
 
 
 class Document(Protocol):
@@ -18,6 +19,9 @@ class Document(Protocol):
     code: str
     is_notebook: bool
     hidden: list[tuple[int, str]]
+
+    def tree(self) -> ast.Module:
+        """The syntax tree of `code`. Raises Unparsable."""
 
     def position(self, line: int) -> Position:
         """Where a line of `code` is for the user."""
@@ -30,7 +34,7 @@ class Document(Protocol):
 
 
 def read_document(path: str, data: bytes) -> Document:
-    """Raises Unparsable if the bytes are not text, or not a notebook. Syntax is for `parse` to judge."""
+    """Raises Unparsable if the bytes are not text, or not a notebook. Syntax is for `tree` to judge."""
     return Notebook(path, data) if path.endswith(".ipynb") else _Script(path, data)
 
 
@@ -48,6 +52,9 @@ class _Script:
         self._data = data
         self._text, self._encoding = _decode(data)
         self.code = normalise(self._text)
+
+    def tree(self) -> ast.Module:
+        return parse(self.code)
 
     def position(self, line: int) -> Position:
         return Position(self.path, 0, line)

@@ -1,10 +1,11 @@
 """A notebook cell as plain Python: IPython's own syntax is overwritten with text of the same length."""
 
+import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from to_responses.python.source.parsing import Unparsable, parse, parses_natively
+from to_responses.python.source.parsing import Unparsable, parse, parse_natively
 
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*(?P<header>%%(?P<name>\w*)(?P<arguments>.*))")
 _RUN_AS_PYTHON = frozenset({"time", "timeit", "capture", "prun", "debug", "memit"})
@@ -38,30 +39,31 @@ class Masked:
     """
 
     code: str
+    statements: list[ast.stmt]
     opening: int | None = 0
     masks: tuple[tuple[int, int], ...] = ()
     hidden: tuple[tuple[int, int], ...] = ()
     timed: tuple[tuple[int, int], ...] = ()
 
 
-def mask_cell(text: str) -> Masked:
-    """Mask a cell's text, which ends in "\\n". The result always parses."""
-    if parses_natively(text):
-        return Masked(text)
+def mask_cell(text: str, line: int = 1) -> Masked:
+    """Mask a cell's text, which ends in "\\n", and parse it as if it started at `line`."""
+    above = "\n" * (line - 1)
+    if tree := parse_natively(above + text):
+        return Masked(text, tree.body)
     magic = _CELL_MAGIC.match(text)
     if magic and magic["name"] not in _RUN_AS_PYTHON:
         foreign = magic["name"] in _OTHER_LANGUAGES and not _RUN_PYTHON_ELSEWHERE.search(magic["arguments"])
         return _blanked(text, hide=not foreign or bool(_INTERPOLATION.search(magic["arguments"])))
     masked = _mask_lines(text, magic.end() + 1 if magic else 0)
     try:
-        parse(masked.code)
+        return replace(masked, statements=parse(above + masked.code).body)
     except Unparsable:
         return _blanked(text, hide=True)
-    return masked
 
 
 def _blanked(text: str, hide: bool) -> Masked:
-    return Masked(_comment(text), None, _line_spans(text, 0, len(text)), ((0, len(text)),) if hide else ())
+    return Masked(_comment(text), [], None, _line_spans(text, 0, len(text)), ((0, len(text)),) if hide else ())
 
 
 def _mask_lines(text: str, opening: int) -> Masked:
@@ -81,7 +83,7 @@ def _mask_lines(text: str, opening: int) -> Masked:
         masks += _line_spans(text, start, end)
         if not match["timed"] and _may_use_names(original):
             hidden.append((start, end))
-    return Masked("".join(code), opening, tuple(masks), tuple(hidden), tuple(timed))
+    return Masked("".join(code), [], opening, tuple(masks), tuple(hidden), tuple(timed))
 
 
 def _magics(text: str) -> Iterator[re.Match[str]]:

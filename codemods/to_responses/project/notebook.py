@@ -1,5 +1,6 @@
 """A notebook as one module: its code cells in order, with magics masked."""
 
+import ast
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
@@ -47,12 +48,15 @@ class Notebook:
             if not source.strip():
                 continue
             text = normalise(source).removesuffix("\n") + "\n"
-            masked = mask_cell(text)
+            masked = mask_cell(text, line)
             self._cells.append(_Cell(number, offset, line, source, text, masked))
             self.hidden += [(line + text.count("\n", 0, start), text[start:end]) for start, end in masked.hidden]
             offset += len(text) + 1
             line += text.count("\n") + 1
         self.code = "".join(cell.masked.code + "\n" for cell in self._cells)
+
+    def tree(self) -> ast.Module:
+        return ast.Module([statement for cell in self._cells for statement in cell.masked.statements], [])
 
     def position(self, line: int) -> Position:
         if not self._cells:

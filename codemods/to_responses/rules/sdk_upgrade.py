@@ -7,12 +7,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from to_responses.chat.removed_names import RemovedUse, removed_uses
+from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import place
 from to_responses.python.index.program import Program
 from to_responses.rules.base import Draft, Reason, Run
 
 if TYPE_CHECKING:
-    from to_responses.project.requirements.governing import Governing
+    from to_responses.project.requirements.governing import Governing, Shelf
 
 CONFLICT = Reason("sdk-upgrade", "{conflict}. Change that, or rerun with --accept sdk-upgrade.", "sdk-upgrade")
 REMOVED_NAME = Reason(
@@ -24,15 +25,15 @@ REMOVED_NAME = Reason(
 
 def check(run: Run) -> None:
     from to_responses.project.requirements.conflicts import conflicts, needs_raising
-    from to_responses.project.requirements.governing import Governing, Shelf
+    from to_responses.project.requirements.governing import Governing
 
     program = run.program.whole
-    shelf = Shelf(program.project)
+    shelf = _shelf(program)
     drafts: dict[tuple[str, str], list[Draft]] = defaultdict(list)
     for draft in run.drafts.values():
         if not draft.site.kept:
             drafts[draft.site.module.path, ".".join(map(str, draft.floor))].append(draft)
-    known: dict[tuple[object, ...], list[str]] = {}
+    known = _known_conflicts(program)
     for (path, floor), own in drafts.items():
         governing = Governing(shelf, [path], partial(program.graph.users, path))
         if not needs_raising(governing, floor):
@@ -48,6 +49,19 @@ def check(run: Run) -> None:
         ]
         for draft in own:
             _hold(draft, floor, known[key], removed)
+
+
+@remembered
+def _shelf(whole: Program) -> Shelf:
+    from to_responses.project.requirements.governing import Shelf
+
+    return Shelf(whole.project)
+
+
+@remembered
+def _known_conflicts(whole: Program) -> dict[tuple[object, ...], list[str]]:
+    """Filled as it is asked, since most of a project's programs have the same requirements."""
+    return {}
 
 
 def _share_the_sdk(program: Program, path: str, ours: Governing, use: RemovedUse, theirs: Governing) -> bool:

@@ -1,10 +1,9 @@
 """Which files decide the version of the SDK that a source file runs with."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from posixpath import basename, dirname, join, normpath, splitext
+from posixpath import basename, dirname, join, normpath
 
 from to_responses.project.requirements.declarations import Finder, finder_for, in_commands, in_lines, in_script_metadata
 from to_responses.project.requirements.manifest import Manifest, read_manifest
@@ -30,9 +29,9 @@ class Shelf:
         self.project = project
         self.by_folder = _manifests_by_folder(project)
         self.lock_folders = {dirname(path) for path in project.others if path.endswith(".lock")}
-        self.inline = [
-            path for path, data in project.sources.items() if path.endswith(".ipynb") or b"# /// script" in data[:4096]
-        ]
+        self.has_inline = any(
+            path.endswith(".ipynb") or b"# /// script" in data[:4096] for path, data in project.sources.items()
+        )
         self._current = current or {}
         self._read: dict[str, Manifest] = {}
 
@@ -59,11 +58,9 @@ class Governing:
         self._by_folder = shelf.by_folder
         for path in sorted(migrated):
             self._govern(path)
-        # Finding importers is costly, and adds nothing unless some other folder has files of its own.
-        for path in sorted(importers()) if self._by_folder.keys() - self.folders else ():
+        # Finding importers is costly, and adds nothing unless some other folder or file has requirements of its own.
+        for path in sorted(importers()) if shelf.has_inline or not self.folders.issuperset(self._by_folder) else ():
             self._govern(path)
-        for path in self._inline_importers(migrated):
-            self._add_inline(path)
 
     @property
     def declaring(self) -> set[str]:
@@ -81,14 +78,6 @@ class Governing:
                 declared |= self._add(manifest, finder)
             if declared and join(folder, "__init__.py") not in self._project.sources:
                 return
-
-    def _inline_importers(self, migrated: Collection[str]) -> list[str]:
-        """Scripts and notebooks that install their own SDK and import a migrated module."""
-        if not self._shelf.inline:
-            return []
-        names = {name for path in migrated for name in (splitext(basename(path))[0], *dirname(path).split("/")) if name}
-        imports = re.compile(os.fsencode(rf"\b(?:import|from) +[\w.]*\b(?:{'|'.join(map(re.escape, names))})\b"))
-        return [path for path in self._shelf.inline if imports.search(self._project.sources[path])]
 
     def _add_inline(self, path: str) -> bool:
         if path.endswith(".ipynb"):

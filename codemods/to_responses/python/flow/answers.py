@@ -55,7 +55,7 @@ class Answer(Generic[T]):
 
     def __init__(self, in_view: Iterable[T] = (), gaps: Iterable[Gap] = ()) -> None:
         self.in_view: tuple[T, ...] = tuple(in_view)
-        self.gaps: tuple[Gap, ...] = tuple(dict.fromkeys(gaps))
+        self.gaps: tuple[Gap, ...] = tuple(dict.fromkeys(gaps)) if gaps else ()
 
     def __bool__(self) -> bool:
         raise TypeError("an answer is neither true nor false; ask must() or may()")
@@ -106,14 +106,14 @@ class Answer(Generic[T]):
 
 def union(answers: Iterable[Answer[U]]) -> Answer[U]:
     every = list(answers)
-    return Answer((each for one in every for each in one.in_view), (gap for one in every for gap in one.gaps))
+    return Answer([each for one in every for each in one.in_view], [gap for one in every for gap in one.gaps])
 
 
 def split(steps: Iterable[U | Gap]) -> Answer[U]:
     """The answer that some things and gaps add up to."""
     every = list(steps)
     return Answer(
-        (each for each in every if not isinstance(each, Gap)), (each for each in every if isinstance(each, Gap))
+        [each for each in every if not isinstance(each, Gap)], [each for each in every if isinstance(each, Gap)]
     )
 
 

@@ -13,6 +13,8 @@ from to_responses.python.index.facts import Facts
 _ONLY_WORDS = bytes(byte if re.match(rb"\w", bytes([byte])) else ord(" ") for byte in range(256))
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt", ".gitignore")
 _WORTH_INDEXING = 30
+_SEARCHES_PER_INDEX = 15
+"""Indexing a file takes about as long as this many searches of its bytes."""
 
 
 def folders_above(path: str) -> list[str]:
@@ -33,6 +35,7 @@ class Files:
         self._by_word: dict[bytes, list[str]] = defaultdict(list)
         self._indexed: set[str] = set()
         self._indexed_parts: set[frozenset[str]] = set()
+        self._searched = 0
         self._installable: dict[str, bool] = {}
 
     def with_text(self, text: str, among: Collection[str]) -> list[str]:
@@ -45,6 +48,10 @@ class Files:
         if len(among) < _WORTH_INDEXING or not word.isascii():
             return sorted(self.with_text(word, among))
         if among not in self._indexed_parts:
+            self._searched += len(among)
+            if self._searched < _SEARCHES_PER_INDEX * len(among):
+                whole_word = re.compile(rb"%b\b(?<!\w%b)" % (2 * (re.escape(word.encode()),)))
+                return sorted(path for path in self.with_text(word, among) if whole_word.search(self.contents[path]))
             self._index(among)
         return sorted(among.intersection(self._by_word.get(word.encode(), ())))
 

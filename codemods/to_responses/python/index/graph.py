@@ -19,6 +19,7 @@ _LOADERS = {
     "iter_modules", "walk_packages", "load_extension", "entry_points", "autodiscover_tasks",
 }  # fmt: skip
 _TAKE_A_NAME = {"import_module", "__import__", "run_module", "run_path", "load_extension"}
+_METADATA = ("importlib", "importlib_metadata")
 _FRAMEWORKS = {"django", "rest_framework", "homeassistant", "scrapy", "airflow"}
 """These load the project's modules by convention."""
 _NOTEBOOK_RUNNERS = {"testbook", "nbclient", "nbformat", "nbconvert", "papermill", "importnb", "import_ipynb", "ipynb"}
@@ -84,7 +85,25 @@ class Graph:
             found = [each for each in self._by_file_name.get(stem + suffix, ()) if each != path]
             shared = {each: len(set(folders_above(each)) & set(folders_above(path))) for each in found}
             return [each for each in found if shared[each] == max(shared.values())]
-        return [] if "/" in text else self._files_of(path, text.partition(":")[0].strip("."))
+        return [] if "/" in text else self._modules_named(path, text)
+
+    def _modules_named(self, path: str, text: str) -> list[str]:
+        """The modules that the start of a dotted string names. `models.yml` names none, unless one has a `yml`."""
+        imports, parts = self._imports, text.strip(".").replace(":", ".").split(".")
+        for length in range(len(text.strip(".").partition(":")[0].split(".")), 0, -1):
+            keys = imports.resolve(path, ".".join(parts[:length]), may_be_itself=True)
+            if found := [file for key in keys if (file := imports.file_of(key))]:
+                return [file for file in found if length == len(parts) or self._may_have(file, parts[length])]
+        return []
+
+    def _may_have(self, path: str, name: str) -> bool:
+        """Whether a module may have a name, or whatever fills a placeholder."""
+        facts = self._files.facts[path]
+        return (
+            not re.fullmatch(r"[\w-]+", name)
+            or "*" in facts.taken_words
+            or not facts.names.isdisjoint((name, "__getattr__"))
+        )
 
     @cached_property
     def _by_file_name(self) -> dict[str, list[str]]:
@@ -109,8 +128,10 @@ class Graph:
         return [each.decode() for each in found]
 
     def _find_loaders_in(self, path: str) -> set[str]:
-        data = self._files.contents[path]
-        return _LOADERS & self._files.facts[path].names if any(sign in data for sign in _LOADER_SIGNS) else set()
+        data, facts = self._files.contents[path], self._files.facts[path]
+        named = _LOADERS & facts.names if any(sign in data for sign in _LOADER_SIGNS) else set()
+        # Without `importlib` or its backport, `entry_points` is a keyword of `setup()`.
+        return named - {"entry_points"} if named and facts.imported_words.isdisjoint(_METADATA) else named
 
     def _computed(self, path: str) -> str | None:
         """The folder under which a file may load any module, by a computed name or through a framework."""

@@ -1,6 +1,7 @@
 """Which of the project's files an import names."""
 
 import posixpath
+import re
 import sys
 from collections import defaultdict
 from functools import cache
@@ -47,7 +48,7 @@ class Imports:
         child = posixpath.join(key, name)
         return child if child in self.named(name) else None
 
-    def resolve(self, importer: str, dotted: str, level: int = 0) -> list[str]:
+    def resolve(self, importer: str, dotted: str, level: int = 0, may_be_itself: bool = False) -> list[str]:
         """The keys of the project's modules that an import may name; none for a third-party one."""
         if level:
             above = folders_above(importer)
@@ -55,13 +56,15 @@ class Imports:
         name = dotted.rpartition(".")[2]
         if name not in self._keys:
             return []
-        itself = importer if importer.endswith(f"{name}.py") else ""
-        return self._absolute(posixpath.dirname(importer), dotted, itself, self._changes_path(importer))
+        itself = importer if importer.endswith(f"{name}.py") and not may_be_itself else ""
+        changer = importer if self._changes_path(importer) else ""
+        return self._absolute(posixpath.dirname(importer), dotted, itself, changer)
 
     def _find_changes_path(self, path: str) -> bool:
         return b"sys.path" in self._files.contents[path] and "path" in self._files.facts[path].attributes
 
-    def _find_absolute(self, folder: str, dotted: str, itself: str, changes_path: bool) -> list[str]:
+    def _find_absolute(self, folder: str, dotted: str, itself: str, changer: str) -> list[str]:
+        """`changer` is the importer, if it changes `sys.path`."""
         files, tail, top = self._files, dotted.replace(".", "/"), dotted.partition(".")[0]
         keys = [key for key in self._keys[posixpath.basename(tail)] if f"/{key}".endswith(f"/{tail}")]
         roots = {key[: -len(tail)].rstrip("/"): key for key in keys if f"{key}.py" != itself}
@@ -75,11 +78,17 @@ class Imports:
             return [roots[min(outside_packages or near, key=lambda root: self.file_of(roots[root]) is None)]]
         # Anything else is on the path by other means: an editable install, or sys.path.
         real = {root: key for root, key in roots.items() if self.file_of(key)}
-        reachable = {root: key for root, key in real.items() if changes_path or self._can_import(folder, root, top)}
+        reachable = {root: key for root, key in real.items() if changer or self._can_import(folder, root, top)}
         found = [key for root, key in reachable.items() if not files.is_package(root)]
-        found = found or list(reachable.values() if changes_path else ())
+        if changer and not found:
+            found = [key for root, key in reachable.items() if self._may_put_on_path(changer, root)]
         shared = {key: len(set(folders_above(key)) & set(above)) for key in found}
         return [key for key in found if shared[key] == max(shared.values())]
+
+    def _may_put_on_path(self, path: str, package: str) -> bool:
+        """A file puts a package's own folder on the path only if it names that folder, or is in that package."""
+        is_named = self._files.facts[path].strings.issuperset(re.findall(r"\w+", posixpath.basename(package)))
+        return is_named or not set(self._files.packages_above(f"{package}/")).isdisjoint(folders_above(path))
 
     def _can_import(self, folder: str, root: str, top: str) -> bool:
         """Another sub-project's code can be imported from above or below it, or as a package, or once installed."""

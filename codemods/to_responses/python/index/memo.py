@@ -48,6 +48,9 @@ class Memo:
         self._guessing = True
         self._wrong_guesses = 0
 
+    def clear(self) -> None:
+        self._entries.clear()
+
     def assume(self, assumption: Assumption) -> None:
         self._assumed |= {assumption}
 

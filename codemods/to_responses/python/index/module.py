@@ -11,7 +11,6 @@ from to_responses.model import Position
 from to_responses.project.document import Document
 from to_responses.python.index.memo import remembered
 from to_responses.python.source.nodes import Comprehension, Function, bound_name, inside, parent, qualified_name
-from to_responses.python.source.parsing import parse
 from to_responses.python.source.text import Text
 
 if TYPE_CHECKING:
@@ -40,7 +39,7 @@ class Module:
         self.path = path
         self.document = document
         self.text = Text(document.code)
-        self.tree = parse(document.code)
+        self.tree = document.tree()
         self.scope = Scope(self.tree, None, self)
         self.scopes: dict[ast.AST, Scope] = {self.tree: self.scope}
         self.names: dict[str, list[ast.AST]] = defaultdict(list)

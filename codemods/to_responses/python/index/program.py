@@ -1,5 +1,6 @@
 """A set of files that can run together. They are searched by their facts, and parsed only when a question needs it."""
 
+import gc
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -72,6 +73,13 @@ class Program:
                 self._modules[path] = None
                 self.report_fault(Position(path), error)
         return self._modules[path]
+
+    def forget_trees(self, beyond: int) -> None:
+        """Free the syntax trees, and all that was learnt from them, if there are more than so many."""
+        if len(self._modules) > beyond:
+            self._modules.clear()
+            self.memo.clear()
+            gc.collect()
 
     def modules(self, paths: Iterable[str]) -> Iterator[Module]:
         return filter(None, map(self.module, paths))

@@ -41,14 +41,13 @@ def parse(code: str) -> ast.Module:
             raise Unparsable(TOO_DEEP) from None
 
 
-def parses_natively(code: str) -> bool:
-    """Whether the running Python takes the code as it is."""
+def parse_natively(code: str) -> ast.Module | None:
+    """The tree that `parse` gives, if the running Python takes the code as it is."""
     with warnings.catch_warnings(action="ignore"):
         try:
-            ast.parse(code)
+            return _mended(code, ast.parse(code))
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return False
-    return True
+            return None
 
 
 def compile_errors(code: str) -> Counter[str]:
@@ -80,9 +79,11 @@ def _parse(code: str) -> ast.Module:
         raise Unparsable(f"not valid source text: {error}") from None
     except SyntaxError as error:
         return _parse_refused(code, error)
-    if _misplaces_fields(code, tree) or _has_templates(code, tree):
-        return _parse_newer(code)
-    return tree
+    return _mended(code, tree)
+
+
+def _mended(code: str, tree: ast.Module) -> ast.Module:
+    return _parse_newer(code) if _misplaces_fields(code, tree) or _has_templates(code, tree) else tree
 
 
 def _parse_refused(code: str, refusal: SyntaxError) -> ast.Module:

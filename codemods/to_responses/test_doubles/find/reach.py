@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from to_responses.chat.sites import METHODS, Site, candidate_files, resources
-from to_responses.python.index.files import folders_above, is_under
+from to_responses.chat.sites import METHODS, Site, may_have_call, resources
+from to_responses.python.index.files import folders_above
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import in_test, module_of
 from to_responses.python.index.program import Program
@@ -40,7 +40,7 @@ def _is_stray(whole: Program, path: str) -> bool:
     """A double was written for some call. If its imports lead to none, the code is loaded in a way not seen here."""
     found = files_run_with(whole, path)
     return (
-        found.isdisjoint(_with_calls(whole))
+        not any(_has_call(whole, each) for each in found)
         and not suspects.calls_chat(whole, path)
         and not has_framework(whole, found)
         and not any(responses_calls(whole, each) for each in found)
@@ -48,8 +48,8 @@ def _is_stray(whole: Program, path: str) -> bool:
 
 
 @remembered
-def _with_calls(whole: Program) -> frozenset[str]:
-    return frozenset(path for path in candidate_files(whole) if not whole.is_test(path))
+def _has_call(whole: Program, path: str) -> bool:
+    return may_have_call(whole, path) and not whole.is_test(path)
 
 
 def _home(whole: Program, path: str) -> str:
@@ -60,10 +60,10 @@ def _home(whole: Program, path: str) -> str:
 
 def ties(whole: Program, path: str) -> list[str]:
     """The files that must be analysed with one although no import connects them: stray doubles, and their calls."""
-    if path in _with_calls(whole):
+    if _has_call(whole, path):
         return [each for folder in folders_above(path) for each in _strays(whole, folder)]
     if path in _by_home(whole).get(_home(whole, path), ()) and path in _strays(whole, home := _home(whole, path)):
-        return [each for each in _with_calls(whole) if is_under(each, home)]
+        return [each for each in whole.files.under(home) if _has_call(whole, each)]
     return []
 
 
@@ -106,7 +106,8 @@ def responses_calls(whole: Program, path: str) -> list[ast.Attribute]:
 def foreign_calls(run: Run, reached: frozenset[str]) -> list[ast.AST]:
     """The calls in some files that go through a look-alike SDK."""
     whole, own = run.program.whole, {site.resource for site in run.sites}
-    found = (each for module in whole.modules(sorted(reached & _with_calls(whole))) for each in resources(module))
+    paths = sorted(path for path in reached if _has_call(whole, path))
+    found = (each for module in whole.modules(paths) for each in resources(module))
     return [each for each in found if each not in own and doubles.is_call(each)]
 
 
