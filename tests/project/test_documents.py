@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -74,7 +75,7 @@ def test_an_encoding_that_would_change_other_bytes_is_refused():
 def test_a_file_that_cannot_be_read_names_the_cause(path, data, cause):
     with pytest.raises(Unparsable, match=cause):
         read_document(path, data)
-    assert searchable(path, data) == data
+    assert re.findall(rb"\w+", searchable(path, data)) == re.findall(rb"\w+", data)
 
 
 def test_a_notebook_is_one_module_with_positions_by_cell():

@@ -5,9 +5,14 @@ import inspect
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.analysis import PACKAGE, program_of
 
+from to_responses.python.index.closures import Closures, closure
 from to_responses.python.index.facts import Facts
+
+NODES = st.sampled_from("abcdefg")
 
 AWKWARD = """
 from . import (a,  # b
@@ -82,3 +87,12 @@ def test_a_name_alone_makes_no_test(tmp_path):
     files = {"load_test.py": "print(1)", "ab_test.py": "def test_b(): ...", "app.py": "import ab_test"}
     program = program_of(tmp_path, {**files, "test_app.py": "def test_it(): ..."})
     assert list(filter(program.is_test, program.contents)) == ["test_app.py"]
+
+
+@given(st.dictionaries(NODES, st.lists(NODES, max_size=3)), st.lists(st.sets(NODES), max_size=4))
+def test_kept_closures_are_those_of_a_plain_walk(edges, questions):
+    def neighbours(node):
+        return edges.get(node, ())
+
+    kept = Closures(neighbours, shown="abcdef")
+    assert [kept.of(each) for each in questions] == [closure(each, neighbours) - {"g"} for each in questions]

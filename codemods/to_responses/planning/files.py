@@ -26,7 +26,6 @@ from to_responses.rewrite.helping.styling import Style
 from to_responses.rewrite.imports import Imports
 from to_responses.rewrite.layout import laid_out
 from to_responses.rewrite.operations import Comment, Insert, Operation, Retire, Symbol, Uncomment
-from to_responses.rewrite.transform.editor import Editor
 
 HEADER = '"""Helpers for the OpenAI Responses API. Written by to-responses; yours to change."""'
 _EITHER_WAY = "if __package__:\n    {}\nelse:\n    {}  # type: ignore"
@@ -128,6 +127,8 @@ def _new_module(definitions: Definitions) -> bytes:
 
 class FileRewrite:
     def __init__(self, module: Module, changes: Iterable[Operation]) -> None:
+        from to_responses.rewrite.transform.editor import Editor  # It loads LibCST.
+
         self.module = module
         self._editor = Editor(module)
         changes = list(changes)

@@ -6,10 +6,11 @@ A node is a file, or a folder (with a final `/`) for all the modules under it, w
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 
 from to_responses.project.walking import MODULE_SUFFIXES, SOURCE_SUFFIXES
+from to_responses.python.index.closures import Closures, closure
 from to_responses.python.index.files import Files, folders_above, is_under
 from to_responses.python.index.imports import Imports, module_key
 from to_responses.python.index.test_code import is_plugin, is_surely_test, looks_like_test
@@ -28,26 +29,11 @@ _MODULE_IN_STRING = re.compile(rb"""["']([\w/-]*+(?:[.:]\w[\w/-]*+)++)["']""")
 _RUN_MAGIC = re.compile(rb"(?m)^[ \t]*(?:%run|%load|!python3?) +(?:-\S+ +)*([\w./-]+)")
 
 
-def closure(
-    starts: Iterable[str], neighbours: Callable[[str], Iterable[str]], known: Mapping[str, frozenset[str]] | None = None
-) -> frozenset[str]:
-    """All that `starts` lead to. `known` has the closures of some nodes, which are then not walked again."""
-    found = set(starts)
-    fresh, covered = set(found), set[str]()
-    while fresh:
-        for node in fresh.intersection(known or ()):
-            covered |= known[node] if known and node not in covered else set()
-        fresh = set[str]().union(*map(neighbours, fresh - covered)) - found - covered
-        found |= fresh
-    return frozenset(found | covered)
-
-
 class Graph:
     def __init__(self, files: Files, imports: Imports) -> None:
         self._files = files
         self._imports = imports
         self._paths = frozenset(files.contents)
-        self._above: dict[str, frozenset[str]] = {}
         self._loaders_in = cache(self._find_loaders_in)
         self.imported = cache(self._imported)
         self.named = cache(self._named)
@@ -58,7 +44,9 @@ class Graph:
         self.together = cache(self._together)
         self._loads = cache(self._find_loads)
         self._loaded_by = cache(self._find_loaded_by)
-        self._loaded_from = cache(self._find_loaded_from)
+        self._above = Closures(self._loaded_by, self._paths)
+        self._below = Closures(self._loads, self._paths)
+        self._below_tests = Closures(self._loads_for_tests, self._paths)
 
     def _imported(self, path: str) -> frozenset[str]:
         """The files that a file's import statements run, and the `__init__.py` of each package around it."""
@@ -237,24 +225,22 @@ class Graph:
 
     def _users(self, path: str) -> frozenset[str]:
         """A file, and those that load it, directly or not."""
-        self._above[path] = closure([path], self._loaded_by, self._above)
-        return self._paths & self._above[path]
+        return self._above.of([path])
 
     def loaded(self, paths: Iterable[str]) -> frozenset[str]:
         """Some files, and those that running them may load."""
-        return self._loaded_from(frozenset(paths))
+        return self._below.of(paths)
 
     def run_by_tests(self, paths: Iterable[str], unused: frozenset[str] = frozenset()) -> frozenset[str]:
-        """Like `loaded`, without the `unused` files. Streamlit runs a page for a test only if the test names it."""
+        """Like `loaded`, without the `unused` files."""
+        if unused:
+            return self._paths.intersection(closure(paths, lambda node: self._loads_for_tests(node) - unused))
+        return self._below_tests.of(paths)
 
-        def loads(node: str) -> frozenset[str]:
-            pages = [f"{folder}/"] if not node.endswith("/") and (folder := self._pages(node)) else []
-            return self._loads(node).difference(unused, pages)
-
-        return self._paths.intersection(closure(paths, loads))
-
-    def _find_loaded_from(self, starts: frozenset[str]) -> frozenset[str]:
-        return self._paths.intersection(closure(starts, self._loads))
+    def _loads_for_tests(self, node: str) -> frozenset[str]:
+        """Streamlit runs a page for a test only if the test names it."""
+        pages = None if node.endswith("/") else self._pages(node)
+        return self._loads(node) - {f"{pages}/"} if pages else self._loads(node)
 
     def _library(self, path: str) -> list[str]:
         """Whoever installs a package may import any of its modules."""

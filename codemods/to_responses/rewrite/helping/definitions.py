@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from to_responses.chat.own_helpers import helpers, released, spellings
-from to_responses.python.index.graph import closure
+from to_responses.python.index.closures import closure
 from to_responses.python.index.module import module_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import inside, parent

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from to_responses.chat.own_helpers import helpers
-from to_responses.python.index.graph import closure
+from to_responses.python.index.closures import closure
 
 Parts = frozenset[str]
 _TAG = re.compile(r" *# (part|unless): ([\w, ]+)$")

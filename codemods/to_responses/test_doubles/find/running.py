@@ -2,11 +2,13 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from to_responses.python.flow import ask, classes, fixtures
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
+from to_responses.python.index.program import Program
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, ancestors, parent
 from to_responses.python.source.shapes import keyword, string
@@ -41,12 +43,13 @@ def meeting(double: ast.AST, nodes: Sequence[ast.AST]) -> list[ast.AST]:
 
 def may_run(test: ast.AST, node: ast.AST) -> bool:
     """Like `runs`, with no guess at which routes a test requests."""
-    return runs(test, node) or any(_loads(module_of(test), module_of(each).tree) for each in _routes_to(node))
+    return runs(test, node) or _loads(module_of(test), _files_with_routes_to(node))
 
 
 @remembered
-def _routes_to(node: ast.AST) -> list[Def]:
-    return [each for each in leading_to(node) if isinstance(each, Def) and not in_tests(each) and _route(each)]
+def _files_with_routes_to(node: ast.AST) -> frozenset[str]:
+    handlers = (each for each in leading_to(node) if isinstance(each, Def) and not in_tests(each) and _route(each))
+    return frozenset(module_of(each).path for each in handlers)
 
 
 def extent(mock: ast.AST) -> ast.AST:
@@ -76,27 +79,46 @@ def sharing_a_test(fake: ast.AST, drafts: list[Draft]) -> list[Draft]:
 
 def runs(test: ast.AST, node: ast.AST, replaced: frozenset[str] = frozenset()) -> bool:
     """Whether `node` may be evaluated by a test, or on the way to it, without the functions named in `replaced`."""
-    found, home = leading_to(node), module_of(test)
-    if replaced := replaced & {each.name for each in found if isinstance(each, Def)}:
-        found = leading_to(node, replaced)
-    if not found.isdisjoint((test, *ancestors(test))):
+    causes = _causes_of(node, frozenset())
+    if replaced := replaced & causes.functions:
+        causes = _causes_of(node, replaced)
+    if not causes.nodes.isdisjoint(_with_ancestors(test)):
         return True
-    return test is not home.tree and any(_loads(home, each) for each in found if isinstance(each, ast.Module))
+    return not isinstance(test, ast.Module) and _loads(module_of(test), causes.files)
 
 
-def _loads(tests: Module, file: ast.Module) -> bool:
-    return module_of(file).path in tests.whole.graph.loaded([tests.path])
+class _Causes(NamedTuple):
+    """What leads to a node, with the names of the functions and the paths of the files among it."""
+
+    nodes: set[ast.AST]
+    functions: frozenset[str]
+    files: frozenset[str]
 
 
 @remembered
-def leading_to(node: ast.AST, replaced: frozenset[str] = frozenset()) -> set[ast.AST]:
-    """The expressions and definitions that may set off `node`. A file stands for all the code that loads it."""
+def _causes_of(node: ast.AST, replaced: frozenset[str]) -> _Causes:
     found, work = {node}, [node]
     for each in work:
-        new = [step for step in _causes(each) if step not in found and getattr(step, "name", None) not in replaced]
+        new = [step for step in _steps(each) if step not in found and getattr(step, "name", None) not in replaced]
         found.update(new)
         work += new
-    return found
+    functions = frozenset(each.name for each in found if isinstance(each, Def))
+    return _Causes(found, functions, frozenset(module_of(each).path for each in found if isinstance(each, ast.Module)))
+
+
+@remembered
+def _with_ancestors(test: ast.AST) -> tuple[ast.AST, ...]:
+    return (test, *ancestors(test))
+
+
+@remembered
+def _loads(tests: Module, paths: frozenset[str]) -> bool:
+    return not paths.isdisjoint(tests.whole.graph.loaded([tests.path]))
+
+
+def leading_to(node: ast.AST) -> set[ast.AST]:
+    """The expressions and definitions that may set off `node`. A file stands for all the code that loads it."""
+    return _causes_of(node, frozenset()).nodes
 
 
 def _is_test(node: ast.AST) -> bool:
@@ -109,11 +131,12 @@ def in_tests(node: ast.AST) -> bool:
     return suspects.is_test_code(module.program, module.path)
 
 
-def _causes(node: ast.AST) -> Iterable[ast.AST]:
+@remembered
+def _steps(node: ast.AST) -> Sequence[ast.AST]:
     if isinstance(node, ast.Module) or _is_test(node):
         return []
     if isinstance(node, Def):
-        return _of_test_support(node) if in_tests(node) else _of_function(node)
+        return _of_test_support(node) if in_tests(node) else list(dict.fromkeys(_of_function(node)))
     if isinstance(node, ast.ClassDef):
         return [*classes.descendants(node), *_mentions(node)]
     for above in ancestors(node):
@@ -130,7 +153,7 @@ def _runs_scripts(module: Module) -> bool:
     return named or any(each.endswith(_SCRIPT_RUNNERS) for each in module.whole.facts(module.path).names)
 
 
-def _of_test_support(function: Def) -> Iterable[ast.AST]:
+def _of_test_support(function: Def) -> Sequence[ast.AST]:
     owner = parent(function)
     if fixtures.is_fixture(function):
         options = [each for each in function.decorator_list if isinstance(each, ast.Call)]
@@ -169,6 +192,10 @@ def _route(function: Def) -> str:
 
 def _strings(near: ast.AST, part: str) -> list[ast.Constant]:
     """The strings in tests that have `part`."""
-    tests = suspects.test_code(module_of(near).program)
+    return _strings_in(suspects.test_code(module_of(near).program), part)
+
+
+@remembered
+def _strings_in(tests: Program, part: str) -> list[ast.Constant]:
     modules = tests.modules(tests.mentioning(part))
     return [each for module in modules for each in module.strings if part in str(each.value)]

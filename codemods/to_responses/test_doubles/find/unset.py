@@ -7,12 +7,14 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from to_responses.chat.results import access
 from to_responses.chat.sites import Site
 from to_responses.python.flow import ask, classes
 from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.values import Origin
+from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.source.nodes import Def, ancestors, inside, parent, statement_of
 from to_responses.python.source.shapes import keyword, last_name, passed_to, string
@@ -39,11 +41,15 @@ def bare_mocks(site: Site, doubles: list[ast.AST], outcomes: list[ast.AST], blan
     """
     given = [each for each in outcomes if site.name != "stream" and not _is_optional(each)]
 
+    @cache
+    def served_to(test: ast.AST) -> list[ast.AST] | None:
+        """None if the test does not run the call."""
+        makes_the_call = running.runs(test, site.node, _replaced(test))
+        return [each for each in given if running.runs(test, each)] if makes_the_call else None
+
     def gets_nothing(test: ast.AST, mock: ast.AST) -> bool:
-        if not running.runs(test, site.node, _replaced(test)):
-            return False
-        served = [each for each in given if running.runs(test, each)]
-        return not served or mock in blanks or _is_left_alone(mock, test, served)
+        served = served_to(test)
+        return served is not None and (not served or mock in blanks or _is_left_alone(mock, test, served))
 
     found = dict.fromkeys([*doubles, *_whole_clients(site), *blanks])
     return [
@@ -61,10 +67,15 @@ def _is_left_alone(mock: ast.AST, test: ast.AST, served: list[ast.AST]) -> bool:
     patch = mocks.patch_of(mock)
     if not patch or mocks.replacement(patch) or not isinstance(test, Def) or not inside(mock, test):
         return False
-    if any(_SETS_RESULT.search(_word(each)) for each in ast.walk(test)):
+    if _sets_a_result(test):
         return False
     steps = (step for each in served for step in running.leading_to(each))
     return not any(isinstance(each, ast.expr) and inside(each, test) for each in steps)
+
+
+@remembered
+def _sets_a_result(test: ast.AST) -> bool:
+    return any(_SETS_RESULT.search(_word(each)) for each in ast.walk(test))
 
 
 def _may_set_up(use: ast.AST) -> bool:
@@ -77,6 +88,7 @@ def _word(node: ast.AST) -> str:
     return string(node) or getattr(node, "arg", None) or last_name(node)
 
 
+@remembered
 def _replaced(test: ast.AST) -> frozenset[str]:
     """The names of the functions that a test patches out."""
     calls = [each for each in ast.walk(test) if isinstance(each, ast.Call)] if isinstance(test, Def) else []
