@@ -7,16 +7,16 @@ demo: .venv/.installed
 	.venv/bin/to-responses migrate examples/helpdesk
 
 test: .venv/.installed-dev .venv-floor/.installed
-	TO_RESPONSES_FLOOR_PYTHON="$(CURDIR)/.venv-floor/bin/python" .venv/bin/python -m pytest -n auto $(ARGS)
+	TO_RESPONSES_FLOOR_PYTHON="$(CURDIR)/.venv-floor/bin/python" .venv/bin/python -m pytest -n auto --dist loadgroup $(ARGS)
 
 # The analysis, and each fixture's verdict and output. No fixture is run.
 quick: .venv/.installed-dev
-	.venv/bin/python -m pytest -n auto tests/python tests/test_fixtures.py \
+	.venv/bin/python -m pytest -n auto --dist loadgroup tests/python tests/test_fixtures.py \
 		-k 'not (original_works or behaviour_is_kept or the_switch)' $(ARGS)
 
 # Each fixture in every scenario that applies to it, which `make test` leaves out.
 checklist: .venv/.installed-dev
-	.venv/bin/python -m pytest -n auto -m checklist tests/test_every_scenario.py $(ARGS)
+	.venv/bin/python -m pytest -n auto --dist loadgroup -m checklist tests/test_every_scenario.py $(ARGS)
 
 lint: .venv/.installed-dev
 	.venv/bin/ruff check .

@@ -10,8 +10,15 @@ from support.cases import CASES, FIXTURES
 from support.projects import assert_sound, migrate, read_project, switch, write_project
 from support.runner import assert_same_behaviour
 
-each_case = pytest.mark.parametrize("case", CASES, ids=str)
-each_runnable_case = pytest.mark.parametrize("case", [case for case in CASES if case.scenarios], ids=str)
+
+def over(cases):
+    """A case's tests go to one worker, which migrates it once."""
+    grouped = [pytest.param(case, id=str(case), marks=pytest.mark.xdist_group(str(case))) for case in cases]
+    return pytest.mark.parametrize("case", grouped)
+
+
+each_case = over(CASES)
+each_runnable_case = over(case for case in CASES if case.scenarios)
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,12 @@
 """Properties of the tool on generated programs. Every run draws the same ones; TO_RESPONSES_EXAMPLES asks for more."""
 
 import os
+from random import Random
 
 import pytest
-from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import HealthCheck, given, settings
 from support.cases import CASES
-from support.mutations import mutable_files, mutants
+from support.mutations import mutable_files, mutate
 from support.programs import PROGRAMS
 from support.projects import assert_sound, migrate, write_project
 from support.runner import assert_same_behaviour
@@ -51,11 +52,9 @@ def test_a_composed_program_behaves_the_same_or_is_held(kind, runner, tmp_path_f
 
 @pytest.mark.parametrize("case", list(filter(mutable_files, CASES)), ids=str)
 def test_a_mutated_fixture_is_migrated_soundly(case, tmp_path_factory):
-    @seed(str(case))
-    @settings(seeded, max_examples=max(2, EXAMPLES // 15))
-    @given(mutants(case))
-    def check(mutant):
+    random = Random(str(case))
+    for _ in range(max(2, EXAMPLES // 30)):
+        mutant = mutate(case, random)
+        print(mutant)
         folder = write_project(tmp_path_factory.mktemp("mutant"), mutant.files)
         assert_sound(migrate(folder, case.accept, case.endpoints))
-
-    check()

@@ -1,9 +1,7 @@
-"""A Hypothesis strategy that damages the Python files of a fixture. What it makes is analysed, never run."""
+"""Damages the Python files of a fixture at random. The result is analysed, never run."""
 
 import ast
 from dataclasses import dataclass
-
-from hypothesis import strategies as st
 
 from .cases import Case
 from .projects import parses, read_project
@@ -101,13 +99,10 @@ def mutable_files(case):
     return [(name, source) for name, source in read_project(case.before).items() if can_mutate(name, source)]
 
 
-@st.composite
-def mutants(draw, case):
-    def pick(table):
-        return draw(st.sampled_from(table))
-
+def mutate(case, random):
+    pick = random.choice
     name, source = pick(mutable_files(case))
-    for _ in range(draw(st.integers(1, 3))):
+    for _ in range(random.randint(1, 3)):
         if can_mutate(name, source):
             source = pick([change_expression, add_argument, change_statement, confuse_names, change_layout])(
                 pick, source

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from to_responses.chat.clients import CONSTRUCTORS, LOOK_ALIKES, NO_CHAT_RESOURCE, Client, client_from
+from to_responses.chat.clients import CONSTRUCTORS, LOOK_ALIKES, NO_CHAT_RESOURCE, Client, sdk_client_from
 from to_responses.python.flow import ask, classes, members
 from to_responses.python.index.facts import Facts
 from to_responses.python.index.memo import remembered
@@ -44,7 +44,7 @@ def _sdk_clients_in(module: Module) -> list[Client]:
     found: list[Client] = []
     for name in dict.fromkeys(each for own in CONSTRUCTORS for each in (own, *renames.get(own, ()))):
         for call in filter(None, map(called, (*module.names.get(name, ()), *module.attributes.get(name, ())))):
-            found += [client for each in ask.near(call).in_view if (client := client_from(each)) and client.is_sdk]
+            found += filter(None, map(sdk_client_from, ask.near(call).in_view))
     chats = module.attributes.get("chat", ())
     return found + [Client("openai", each.value) for each in chats if ask.external_name(each.value) == "openai"][:1]
 
@@ -68,7 +68,7 @@ def _other_sdks(facts: Facts) -> frozenset[str]:
 
 
 def _imitates(facts: Facts) -> bool:
-    return "class" in facts.names and {"chat", "completions"} <= facts.defined | facts.written
+    return {"class", "chat", "completions"} <= facts.names and {"chat", "completions"} <= facts.defined | facts.written
 
 
 @remembered

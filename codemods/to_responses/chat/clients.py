@@ -79,6 +79,14 @@ def lacks_the_method(origin: Origin) -> bool:
     )
 
 
+def sdk_client_from(origin: Origin) -> Client | None:
+    """Like `client_from`, without the work of finding out what any other value is."""
+    if origin.kind == "external" and not (_SDK.fullmatch(origin.name) or _FACTORIES.fullmatch(origin.name)):
+        return None
+    client = client_from(origin)
+    return client if client and client.is_sdk else None
+
+
 def client_from(origin: Origin) -> Client | None:
     """The client that a value is; None for a test double."""
     if origin.is_mock or origin.is_none:

@@ -186,7 +186,7 @@ def readers(module: Module, name: str) -> Answer[ast.AST]:
     importers = program.graph.importers(module.path)
     if not importers:
         return split(found)
-    taking = [path for path in importers if any(each.takes(name) for each in program.facts(path).imports)]
+    taking = [path for path in importers if name in (words := program.facts(path).taken_names) or "*" in words]
     if (naming := _naming(module, name)) is None:
         return split([*found, Gap("limit", module.tree, name)])
     dotted = [path for path in naming if name in program.facts(path).outside_attributes]

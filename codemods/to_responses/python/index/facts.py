@@ -35,6 +35,7 @@ _TARGETS = (
     r"del (?<!\wdel )[^\n]*",
 )
 """Each starts with a literal, which `re` finds many times faster than one of several alternatives."""
+_DEFINITIONS = (r"def (?<!\wdef ) *(\w+)", r"class (?<!\wclass ) *(\w+)", r"\n ++(\w++) *+[:=]")
 _NOT_THE_TARGET = r"\b(?! *[.(\[])"
 _WRITTEN = re.compile(_ATTRIBUTE.pattern + _NOT_THE_TARGET)
 _OUTSIDE_WRITTEN = re.compile(_OUTSIDE_ATTRIBUTE.pattern + _NOT_THE_TARGET)
@@ -46,6 +47,7 @@ _RENAME = re.compile(r"\n[ \t]*+(\w++) *+(?::[^=\n]*+)?= *+\(? *+(?:\w++ *+\. *+
 class Facts:
     def __init__(self, data: bytes) -> None:
         self._data = data
+        self._calls: dict[str, list[str]] = {}
         self._stands: dict[tuple[str, str], bool] = {}
 
     @property
@@ -73,6 +75,11 @@ class Facts:
     def taken_words(self) -> frozenset[str]:
         """Like `imported_words`, without the modules after `from`."""
         return frozenset(".".join(name for each in self.imports for name, _ in each.names).split("."))
+
+    @cached_property
+    def taken_names(self) -> frozenset[str]:
+        """What follows `from ... import`, and `*`."""
+        return frozenset(name for each in self.imports if each.source is not None for name, _ in each.names)
 
     @cached_property
     def bound_by_import(self) -> frozenset[str]:
@@ -120,9 +127,7 @@ class Facts:
     @cached_property
     def defined(self) -> frozenset[str]:
         """Functions and classes, and the indented names that are assigned or annotated, as a class's fields are."""
-        return self._find(r"(?:\bdef|\bclass) +(\w+)", self._statements) | self._find(
-            r"\n +(\w+) *[:=]", self._statements
-        )
+        return frozenset[str]().union(*(self._find(pattern, self._statements) for pattern in _DEFINITIONS))
 
     @cached_property
     def bases(self) -> frozenset[str]:
@@ -222,8 +227,11 @@ class Facts:
 
     def first_arguments(self, function: str) -> list[str]:
         """The start of each call of a function, to its second comma. Any string shows as `""`."""
-        if function.encode() not in self._data:
-            return []
+        if function not in self._calls:
+            self._calls[function] = self._first_arguments(function) if function.encode() in self._data else []
+        return self._calls[function]
+
+    def _first_arguments(self, function: str) -> list[str]:
         calls = re.findall(
             rf"{function}(?<!\w{function}) *\(((?:[^(),]|\([^()]*\))*(?:,[^,)]*)?)", self._statements or self._lexed[0]
         )

@@ -42,6 +42,7 @@ class Graph:
         self.is_test = cache(self._is_test)
         self.users = cache(self._users)
         self.together = cache(self._together)
+        self._run_by = cache(lambda users, *more: self.loaded([*users, *more]))
         self._loads = cache(self._find_loads)
         self._loaded_by = cache(self._find_loaded_by)
         self._above = Closures(self._loaded_by, self._paths)
@@ -249,7 +250,7 @@ class Graph:
 
     def _together(self, path: str) -> frozenset[str]:
         """The files that can run in one process with a file."""
-        return self.loaded([*self.users(path), *self._library(path)])
+        return self._run_by(self.users(path), *self._library(path))
 
     def connected(self, paths: Iterable[str], ties: Callable[[str], Iterable[str]]) -> frozenset[str]:
         """The files that any chain of imports, in either direction, or of further `ties`, leads to from some files."""

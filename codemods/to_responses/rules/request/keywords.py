@@ -58,6 +58,7 @@ SAME = {
 LANGFUSE = {"name", "trace_id", "session_id", "user_id", "tags", "langfuse_prompt", "parent_observation_id"}
 _PATCHED_IN = {"response_model", "max_retries", "validation_context"}
 _NOT_IN_BODY = {*RENAMED_OPTIONS, *NESTED_OPTIONS, "n", "logprobs", "stream", "stream_options", "tool_choice", "tools"}
+_TWINS = {"tools": "functions", "functions": "tools", "tool_choice": "function_call", "function_call": "tool_choice"}
 FIRST_SDK_WITH = {"prompt_cache_retention": (2, 8, 0), "moderation": (2, 41, 0), "prompt_cache_options": (2, 45, 0)}
 
 
@@ -107,6 +108,9 @@ CONVERSIONS: dict[str, Callable[[Slot], None]] = {
 
 
 def convert(slot: Slot) -> None:
+    if slot.name in _TWINS and slot.beside(_TWINS[slot.name]) and not given(slot.value).may():
+        slot.discard()
+        return
     if slot.name in RENAMED_OPTIONS and slot.name not in limits.NAMES:
         slot.rename(RENAMED_OPTIONS[slot.name])
     if slot.name in CONVERSIONS:

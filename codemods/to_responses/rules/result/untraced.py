@@ -53,6 +53,9 @@ def check(draft: Draft) -> None:
         if Use(read.receiver) not in run.results.reads and (reason := _reason_to_hold(draft, read)):
             reason = UNTRACED_IN_TEST if in_test(read.node) and not site.module.is_test else reason
             draft.hold(reason, read.node, read=f"{spelling(read.receiver)}.{read.name}")
+            # One is enough to hold the call for good, and a large program has very many.
+            if reason is UNTRACED and site not in run.forced:
+                return
 
 
 def _reason_to_hold(draft: Draft, read: Access) -> Reason | None:
@@ -104,10 +107,13 @@ def _is_a_source(origin: Origin) -> bool:
     return not origin.is_none and not _is_a_conduit(origin)
 
 
+def _chat_reads(program: Program) -> Iterator[Access]:
+    return (read for module in program.modules(_files_with_reads(program)) for read in _chat_reads_in(module))
+
+
 @remembered
-def _chat_reads(program: Program) -> list[Access]:
-    paths = {path for name in _SHAPES for path in _files_reading(program, name)}
-    return [read for module in program.modules(sorted(paths)) for read in _chat_reads_in(module)]
+def _files_with_reads(program: Program) -> list[str]:
+    return sorted({path for name in _SHAPES for path in _files_reading(program, name)})
 
 
 def _files_reading(program: Program, name: str) -> set[str]:
