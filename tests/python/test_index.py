@@ -27,6 +27,11 @@ with m as six.sixth: seven.seventh \\
 class K(  # note
     Base,
 ): field: int
+match x:
+    case [
+        K(field=1)
+    ]: getattr(x, 'eighth'  # why
+    )
 """
 SOURCES = [AWKWARD, *(Path(inspect.getfile(each)).read_text("utf-8") for each in (ast, inspect, pytest.Config))]
 
@@ -47,6 +52,12 @@ def test_no_column_lacks_what_the_tree_has(source):
     assert {base.id for each in of(ast.ClassDef) for base in each.bases if isinstance(base, ast.Name)} <= facts.bases
     assert {each.arg for each in of(ast.keyword) if each.arg} <= facts.keywords
     assert {each.name for each in of(ast.alias)} <= {name for each in facts.imports for name, _ in each.names}
+
+
+def test_patterns_and_passed_names_are_facts():
+    facts = Facts(AWKWARD.encode() + b"table['ninth'] = {'tenth': 'x/eleventh'}")
+    assert "K" in facts.patterns
+    assert [facts.passes(each) for each in ("eighth", "ninth", "tenth", "eleventh")] == [True, False, False, False]
 
 
 def test_comments_and_prose_are_no_facts():

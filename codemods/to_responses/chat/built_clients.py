@@ -34,8 +34,11 @@ def sdk_clients(program: Program) -> list[Client]:
 def _may_build(facts: Facts) -> bool:
     if facts.imported_words.isdisjoint(("openai", "*", *_CLASSES)):
         return False
-    builds = any(facts.first_arguments(each) or facts.renames.get(each) for each in CONSTRUCTORS)
-    return builds or "chat" in facts.attributes
+    # The module may also come through one of the project's own.
+    has_the_module = "openai" in facts.packages or not facts.taken_words.isdisjoint(("openai", "*"))
+    names = [each for each in CONSTRUCTORS if each in _CLASSES or each in facts.taken_names or has_the_module]
+    builds = any(facts.first_arguments(each) or facts.renames.get(each) for each in names)
+    return builds or (has_the_module and "chat" in facts.attributes)
 
 
 @remembered

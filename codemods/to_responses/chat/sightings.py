@@ -70,6 +70,7 @@ def _in_file(program: Program, path: str, kind: str, pattern: re.Pattern[str]) -
     code = document.code
     if kind != "http":
         code = STRING_OR_COMMENT.sub(lambda token: "\n" * token[0].count("\n"), code)
-    for match in pattern.finditer(code):
-        if not _NOT_A_REQUEST.match(code, code.rfind("\n", 0, match.start()) + 1):
-            yield Sighting(document.position(code.count("\n", 0, match.start()) + 1), kind)
+    clue = "/chat/completions" if kind == "http" else "("
+    for number, line in enumerate(code.split("\n"), 1):
+        if clue in line and not _NOT_A_REQUEST.match(line):
+            yield from (Sighting(document.position(number), kind) for _ in pattern.finditer(line))

@@ -122,8 +122,7 @@ def _class_patterns(binding: ast.AST, owners: list[ast.ClassDef], name: str) -> 
     """`case Owner(name=...)` and `case Owner(first)` read attributes too."""
     program = module_of(binding).program
     for owner in () if isinstance(binding, Def) else owners:
-        paths = [path for path in program.having("names", owner.name) if "case" in program.facts(path).names]
-        for module in program.modules(paths):
+        for module in program.modules(program.having("patterns", owner.name)):
             for mention in (*module.names.get(owner.name, ()), *module.attributes.get(owner.name, ())):
                 pattern = parent(mention)
                 if isinstance(pattern, ast.MatchClass) and (pattern.patterns or name in pattern.kwd_attrs):

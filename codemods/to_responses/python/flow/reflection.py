@@ -42,7 +42,7 @@ def lookups(home: Module, owners: list[ast.ClassDef] | None, name: str) -> Itera
             return found.example(lambda each: each.kind == "module" and each.name == module_key(home.path)) is not None
         return not owners or any(receivers.may_be(found, each) for each in owners)
 
-    paths = [path for path in program.having("strings", name) if not _TAKE_NAMES.isdisjoint(program.facts(path).names)]
+    paths = [path for path in program.having("strings", name) if _may_look_up(program.facts(path), name)]
     for module in program.modules(paths):
         for text in (each for each in module.strings if name in str(each.value)):
             yield from _by_string(text, name, may_own)
@@ -50,6 +50,12 @@ def lookups(home: Module, owners: list[ast.ClassDef] | None, name: str) -> Itera
         yield from _computed_on_module(home, name)
     for owner in owners or ():
         yield from _aimed_at(owner, lambda each: _may_get(each, name), "referenced", name)
+
+
+def _may_look_up(facts: Facts, name: str) -> bool:
+    if _TAKE_NAMES.isdisjoint(facts.names):
+        return False
+    return not name.isascii() or "attrgetter" in facts.names or name in facts.template_fields or facts.passes(name)
 
 
 def _may_get(access: Access, name: str) -> bool:

@@ -13,8 +13,9 @@ from to_responses.python.index.import_statements import Import, imports_in
 from to_responses.python.source.text import STRING_OR_COMMENT
 
 Column = Literal[
-    "names", "defined", "bases", "attributes", "outside_attributes", "written", "outside_written", "keywords", "strings"
-]
+    "names", "defined", "bases", "patterns", "attributes", "outside_attributes", "written", "outside_written",
+    "keywords", "strings",
+]  # fmt: skip
 
 _TOKENS = re.compile(f"({STRING_OR_COMMENT.pattern})", re.DOTALL)
 _BRACKETS = re.compile(r"([(\[{)\]}])")
@@ -176,8 +177,22 @@ class Facts:
     @cached_property
     def strings(self) -> frozenset[str]:
         """The words of those strings, and of the fields in templates such as `"{reply.text}"`."""
+        return self.template_fields.union(_WORD.findall(" ".join(self.naming_strings)))
+
+    @cached_property
+    def template_fields(self) -> frozenset[str]:
         fields = (field for each in self._lexed[1] if "{" in each for field in _FIELD.findall(each))
-        return frozenset(_WORD.findall(" ".join([*self.naming_strings, *fields])))
+        return frozenset(_WORD.findall(" ".join(fields)))
+
+    def passes(self, name: str) -> bool:
+        """Whether a string that is a name, or ends in `.name`, may be an argument of a call."""
+        word = re.escape(name.encode(errors="replace"))
+        return re.search(rb"""%b(?<=["'.]%b)["']++\s*+[,)#\\]""" % (word, word), self._data) is not None
+
+    @cached_property
+    def patterns(self) -> frozenset[str]:
+        """The words after each `case`."""
+        return self._find(_WORD, self._statements and " ".join(re.findall(r"\n +case\b([^\n]*)", self._statements)))
 
     @cached_property
     def renames(self) -> dict[str, list[str]]:
