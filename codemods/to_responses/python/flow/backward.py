@@ -26,7 +26,7 @@ from to_responses.python.flow import (
 )
 from to_responses.python.flow.answers import Answer, Gap, split
 from to_responses.python.flow.values import At, Earlier, Origin, Path, Reach
-from to_responses.python.index.memo import Cut, query
+from to_responses.python.index.memo import Cut, query, remembered
 from to_responses.python.index.module import Module, module_of, scope_of
 from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.names.variables import variable
@@ -133,9 +133,16 @@ def _trace(
             if len(rest) > limits.PATH_LENGTH or paths[step.node] > limits.PATHS_PER_NODE:
                 found[Gap("limit", step.node)] = None
                 break
-            earlier = list(_up_to_a_limit(_earlier(state._replace(step=At(step.node), path=rest), reach)))
+            earlier = _states_before(step.node, rest, present, state.instance_of, reach)
             work += earlier if _is_limit(earlier[-1:]) else reversed(earlier)
     return split(found)
+
+
+@remembered
+def _states_before(
+    node: ast.AST, path: Path, present: bool, instance_of: ast.ClassDef | None, reach: Reach
+) -> list[_State]:
+    return list(_up_to_a_limit(_earlier(_State(At(node), path, present, instance_of), reach)))
 
 
 def _up_to_a_limit(states: Iterable[_State]) -> Iterator[_State]:

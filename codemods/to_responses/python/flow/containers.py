@@ -17,7 +17,7 @@ from to_responses.python.flow import (
 from to_responses.python.flow.answers import Answer, Gap, split, union
 from to_responses.python.flow.edges import Edge
 from to_responses.python.flow.values import EACH, SOME, At, Earlier, Entry, Onward, Origin, Path, Use
-from to_responses.python.index.memo import query
+from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import body_scope, module_of, scope_of
 from to_responses.python.libraries import containers, functions
 from to_responses.python.source.nodes import Def, Function, parent
@@ -87,6 +87,7 @@ def _may_change_unseen(method: ast.Attribute) -> bool:
     return (adds and not called(method)) or method.attr in ("__setitem__", "__iadd__", "__ior__")
 
 
+@remembered
 def _only_reads(call: ast.Call) -> bool:
     """Whether a call that is not followed leaves the containers among its arguments as they are."""
     subject = module_of(call).whole.subject

@@ -25,7 +25,7 @@ from to_responses.python.flow import (
 from to_responses.python.flow.answers import Answer, Gap
 from to_responses.python.flow.edges import Edge
 from to_responses.python.flow.values import EACH, At, Invocation, Onward, Path, Use
-from to_responses.python.index.memo import query
+from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, Function, bound_name, parent
@@ -73,12 +73,18 @@ def uses_until(node: ast.AST, stop: Callable[[At], bool], path: Path = (), max_f
                 work.append(Use(*step))
             else:
                 aliases.append(step.node)
-                work += next_steps(*step)
+                work += _steps_after(*step)
     return ask.Trail(found, gaps, aliases)
 
 
 def _at(found: Answer[ast.AST], path: Path) -> list[Onward]:
     return [*found.gaps, *(At(each, path) for each in found.in_view)]
+
+
+@remembered
+def _steps_after(node: ast.AST, path: Path) -> tuple[Onward, ...]:
+    """Many values take the same way, as the messages of one history do."""
+    return tuple(next_steps(node, path))
 
 
 def next_steps(node: ast.AST, path: Path) -> Iterable[Onward]:

@@ -14,6 +14,8 @@ class Wild(Enum):
     KEY = "a dict's key, such as a future"
     SOME = "the item under a key that is not known"
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and paths are hashed at every step.
+
 
 EACH, KEY, SOME = Wild.EACH, Wild.KEY, Wild.SOME
 Selector = Wild | int | str
@@ -87,6 +89,8 @@ class Reach(Enum):
     NEAR = "through names, imports, annotations, returns and a class's own attributes"
     OBJECTS = "also through callers and containers, for a bounded number of steps"
     ALL = "also what outsiders may set, and guessing by name what an attribute of an unknown object may be"
+
+    __hash__ = object.__hash__
 
 
 class Entry(NamedTuple):
