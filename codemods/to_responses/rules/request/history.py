@@ -191,7 +191,8 @@ def _may_be_edited(turn: Turn) -> bool:
 
 
 def _reply_entries(talk: Conversation, run: Run) -> list[ast.expr]:
-    values = dict.fromkeys(entry.value for each in talk.lists for entry in ask.contents(each).in_view)
+    """Empty if the lists have gaps, so that a history with replies is then not native."""
+    values = dict.fromkeys(entry.value for entry in union(map(ask.contents, talk.lists)).complete() or ())
     return [each for each in values if run.results.origins(each).sites]
 
 
