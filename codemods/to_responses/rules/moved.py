@@ -13,7 +13,7 @@ Part = Literal["output", "content", "message", "call", "text", "status", "detail
 | content | the `content` of a message in `output` |
 | message | all that makes a Chat message: `output_text`, and each of the above and `call` |
 | call | the `call_id`, `name` and `arguments` of every tool call |
-| text | `incomplete_details` and the `content` of a message, if `output_text` is empty |
+| text | `output`, `incomplete_details` and the `content` of a message, if `output_text` is empty |
 | status | `status` if it is there, to raise on "failed" |
 | whole | every field of `usage`, of the tool calls or of the Response, to give them Chat's classes |
 | details | the details of `usage` |

@@ -33,14 +33,14 @@ def rewrite(draft: Draft, read: Read, found: Access) -> None:
     response = "$raise_if_failed(@)" if failures.is_checked_at_the_read(draft, read) else "@"
     if found.is_probe:
         rewrite_access(draft, found, "@.output_text")
-    elif _must_give_none(draft, read, found):
-        draft.moved.reads.update(("output", "text"))
+        return
+    if has_commentary := any(map(may_write_commentary, read.sites)):
+        draft.moved.reads.add("output")
+    if _must_give_none(draft, read, found):
+        draft.moved.reads.add("text")
         rewrite_access(draft, found, f"{helper('answer_text', reply_parts(draft, read.sites))}({response})")
         draft.run.results.optional_texts.update(reached_by_none(found.node))
     else:
-        has_commentary = any(map(may_write_commentary, read.sites))
-        if has_commentary:
-            draft.moved.reads.add("output")
         rewrite_access(draft, found, f"$final_text({response})" if has_commentary else f"{response}.output_text")
         if (fallback := or_empty_text(found.node)) and found.style == "attribute":
             draft.replace(fallback, code("@", found.node))

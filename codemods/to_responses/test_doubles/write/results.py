@@ -207,7 +207,7 @@ class _Reply:
         parts = ", content=[]" if needed & {"content", "message"} else ""
         message = code("[]") if is_blank else code(f'[@(type="message"{parts})]', NAMESPACE)
         if "tool_calls" not in self.reads or "tool_calls" not in self.given:
-            is_read = needed & {"output", "message"}
+            is_read = is_blank or needed & {"output", "message"}
             return {"output": message} if is_read and has_text else {}
         if _CALLS not in answer.fields:
             return {}
