@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.analysis import PACKAGE, program_of
 
+from to_responses.python.index import clues
 from to_responses.python.index.closures import Closures, closure
 from to_responses.python.index.facts import Facts
 
@@ -19,7 +20,8 @@ from . import (a,  # b
     c as d)
 if x: import e.f; import g
 (one
-    .first,
+    .  # why
+    first,
   two.second) = pair = f"{three.third!r:>{four.fourth}}"
 for five.fifth in y: self.own = z.read(key=1) == 2
 with m as six.sixth: seven.seventh \\
@@ -51,6 +53,11 @@ def test_no_column_lacks_what_the_tree_has(source):
     assert {each.name for each in of(ast.FunctionDef, ast.ClassDef)} <= facts.defined
     assert {base.id for each in of(ast.ClassDef) for base in each.bases if isinstance(base, ast.Name)} <= facts.bases
     assert {each.arg for each in of(ast.keyword) if each.arg} <= facts.keywords
+    for column, clue in clues.FOR_COLUMN.items():
+        in_tree = {each.attr for each in of(ast.Attribute)} | {each.id for each in of(ast.Name)}
+        words = facts.bases if column == "bases" else {each.attr for each in written}
+        words = {each.attr for each in of(ast.Attribute)} if "attributes" in column else words & in_tree
+        assert [word for word in words if not clue(source.encode(), word.encode())] == []
     assert {each.name for each in of(ast.alias)} <= {name for each in facts.imports for name, _ in each.names}
 
 

@@ -40,6 +40,7 @@ def forward(program):
 METHOD = "class A:\n    def f(self):\n        return made()\nA().f()"
 FIELD = "class A:\n    def __init__(self):\n        self.r = made()\n"
 SETTING = "class A:\n    x = 1\nseen(A().x)"
+COPIES = "import dataclasses as d\n@d.dataclass\nclass A:\n    x: object\nseen(d.replace(A(1), x=2) and A(1).x)"
 TAKES = "class A:\n    def __init__(self, x):\n        seen(x)\n"
 
 CASES = {
@@ -59,6 +60,7 @@ CASES = {
             "last.py": "from main import x".ljust(n - 200),
         },
     ),
+    "SWEEP_BYTES": (200, backward, lambda n: COPIES.ljust(n)),
     "CALLER_FILES": (3, forward, lambda n: {"main.py": METHOD, **many(n - 1, "import main\nmain.A().f()")}),
     "READER_FILES": (3, forward, lambda n: {"main.py": FIELD, **many(n, "import main\nmain.A().r")}),
     "WRITER_FILES": (3, backward, lambda n: {"main.py": SETTING, **many(n, "import main\nmain.A().x = #")}),
@@ -115,6 +117,14 @@ def test_text_in_too_many_files_keeps_its_none(tmp_path, monkeypatch):
     for count, needs_helper in ((3, False), (4, True)):
         program_of(tmp_path / str(count), relay(count, f"{CALL}x = r.choices[0].message.content", "print(x or '')"))
         assert bool(make_plan([tmp_path / str(count)]).patch().helpers) == needs_helper
+
+
+def test_a_client_is_not_assumed_among_too_many_that_are_built(tmp_path, monkeypatch):
+    source = "from openai import OpenAI\nOpenAI()\ndef ask(c: OpenAI):\n    c.chat.completions.create(messages=[])"
+    program_of(tmp_path, source)
+    for limit, reasons in ((len(source), []), (len(source) - 1, ["unknown-client"])):
+        monkeypatch.setattr(limits, "SWEEP_BYTES", limit)
+        assert [hold.reason for hold in make_plan([tmp_path]).calls[0].holds] == reasons
 
 
 def test_every_limit_is_tested():

@@ -23,12 +23,12 @@ _MAKES_A_CLIENT = re.compile(
 
 
 @remembered
-def sdk_clients(program: Program) -> list[Client]:
-    """The SDK clients that the code builds outside its tests."""
+def sdk_clients(program: Program) -> list[Client] | None:
+    """The SDK clients that the code builds outside its tests; None if the files that may build one are too much."""
     paths = {path for word in ("openai", *_CLASSES) for path in program.with_word(word)}
     building = (path for path in sorted(paths) if _may_build(program.facts(path)))
-    modules = program.modules(path for path in building if not program.is_test(path))
-    return [each for module in modules for each in _sdk_clients_in(module)]
+    own = program.sweep(path for path in building if not program.is_test(path))
+    return None if own is None else [each for module in program.modules(own) for each in _sdk_clients_in(module)]
 
 
 def _may_build(facts: Facts) -> bool:
@@ -38,7 +38,7 @@ def _may_build(facts: Facts) -> bool:
     has_the_module = "openai" in facts.packages or not facts.taken_words.isdisjoint(("openai", "*"))
     names = [each for each in CONSTRUCTORS if each in _CLASSES or each in facts.taken_names or has_the_module]
     builds = any(facts.first_arguments(each) or facts.renames.get(each) for each in names)
-    return builds or (has_the_module and "chat" in facts.attributes)
+    return builds or (has_the_module and facts.has("attributes", "chat"))
 
 
 @remembered

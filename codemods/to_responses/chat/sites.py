@@ -11,7 +11,6 @@ from to_responses.chat.switched import switched_value
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.values import Invocation
-from to_responses.python.index.facts import Facts
 from to_responses.python.index.module import Module, in_test, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
@@ -104,18 +103,20 @@ def candidate_files(program: Program) -> list[str]:
 def may_have_call(program: Program, path: str) -> bool:
     """Most files have no word of a call, and are not even split into tokens."""
     data, facts = program.files.contents[path], program.facts(path)
-    if b"ompletion" not in data or not _NAMES_A_RESOURCE.search(data):
+    if not _NAMES_A_RESOURCE.search(data):
         return False
-    return "completions" in facts.attributes or has_old_call(facts)
+    return facts.has("attributes", "completions") or has_old_call(program, path)
 
 
-def has_old_call(facts: Facts) -> bool:
+def has_old_call(program: Program, path: str) -> bool:
     """Whether a file may have a call from before SDK 1.0."""
-    return "ChatCompletion" in facts.names and (
-        "ChatCompletion" in facts.attributes
-        or bool(facts.renames.get("ChatCompletion"))
-        or not facts.attributes.isdisjoint(("create", "acreate"))
-    )
+    if not re.search(rb"ChatCompletion\b(?<!\wChatCompletion)", program.files.contents[path]):
+        return False
+    facts = program.facts(path)
+    return (
+        any(facts.has("attributes", each) for each in ("ChatCompletion", "create", "acreate"))
+        or (facts.may_rename("ChatCompletion") and bool(facts.renames.get("ChatCompletion")))
+    ) and "ChatCompletion" in facts.names
 
 
 def reads_stored_completions(program: Program) -> bool:

@@ -20,12 +20,12 @@ def assumed_clients(receiver: ast.expr, traced: list[Client], gaps: list[Gap]) -
     """The clients that a receiver may be beside those that are traced; None if it may be anything."""
     module = module_of(receiver)
     untyped = [gap for gap in gaps if not _annotated(gap)]
-    if not gaps or any(map(is_cut, untyped)):
+    if not gaps or any(map(is_cut, untyped)) or (built := built_clients.sdk_clients(module.program)) is None:
         return None
-    built, look_alikes = built_clients.sdk_clients(module.program), built_clients.look_alike_files(module.program)
+    look_alikes = built_clients.look_alike_files(module.program)
     has_other_hosts = any(each not in traced and each.is_given("base_url") for each in built)
     if (traced and look_alikes) or ((traced or not untyped) and has_other_hosts):
-        return _among_vendors(receiver, traced, gaps)
+        return _among_vendors(receiver, traced, gaps, built)
     if untyped and look_alikes:
         return None
     built_kinds = {each.kind for each in built}
@@ -41,7 +41,9 @@ def assumed_clients(receiver: ast.expr, traced: list[Client], gaps: list[Gap]) -
     return [Client("openai", gaps[0].node, built_elsewhere=True)] if is_for_openai else None
 
 
-def _among_vendors(receiver: ast.expr, traced: list[Client], gaps: list[Gap]) -> list[Client] | None:
+def _among_vendors(
+    receiver: ast.expr, traced: list[Client], gaps: list[Gap], built: list[Client]
+) -> list[Client] | None:
     """In code for several vendors, a client is of the kind that it replaces or is annotated as, at an unknown host.
 
     That is only taken on trust while no other SDK's client is loose in the project.
@@ -56,7 +58,6 @@ def _among_vendors(receiver: ast.expr, traced: list[Client], gaps: list[Gap]) ->
         aliases = None if isinstance(value, ast.ClassDef) else built_clients.aliases(value)
         return aliases is None or receiver in aliases
 
-    built = built_clients.sdk_clients(program)
     loose = [each for each in built if each.calls and is_loose(each.built_at)]
     kinds: set[Kind] = {each.kind for each in traced if each.is_sdk}.union(*map(_annotated, gaps))
     if not kinds:

@@ -19,13 +19,11 @@ def programs_with_calls(whole: Program) -> list[Program]:
 
 def _installed_with(whole: Program, path: str) -> list[str]:
     """Code from before SDK 1.0 is also tied to all such code that is installed with it, since all has one SDK."""
-    return _old_files_around(whole, whole.files.subproject(path)) if _is_old(whole, path) else []
+    return _old_files_around(whole, whole.files.subproject(path)) if has_old_call(whole, path) else []
 
 
 @remembered
 def _old_files_around(whole: Program, folder: str) -> list[str]:
-    return [path for path in whole.graph.connected(whole.files.under(folder), lambda _: ()) if _is_old(whole, path)]
-
-
-def _is_old(whole: Program, path: str) -> bool:
-    return b"ChatCompletion" in whole.files.contents[path] and has_old_call(whole.facts(path))
+    return [
+        path for path in whole.graph.connected(whole.files.under(folder), lambda _: ()) if has_old_call(whole, path)
+    ]

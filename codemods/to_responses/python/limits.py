@@ -24,6 +24,8 @@ TEXT_FILES = 25
 
 SEARCH_BYTES = 1_000_000
 """Bytes in the files that one search for a name leads to."""
+SWEEP_BYTES = 3_000_000
+"""Bytes in all the files of a program that copy records, or that build clients where a call's own is not traced."""
 CALLER_FILES = 40
 """Files that use a method's name."""
 READER_FILES = 16

@@ -134,7 +134,7 @@ def _set_from_outside(module: Module, name: str) -> list[Earlier]:
         return []
     if (naming := _naming(module, name)) is None:
         return [Gap("limit", module.tree, name)]
-    paths = [path for path in naming if name in program.facts(path).outside_written]
+    paths = [path for path in naming if program.facts(path).has("outside_written", name)]
     writes = (each for other in program.modules(paths) for each in members.writes_in(other, name))
     found = [each for each in writes if _is_on(each, module)]
     untraced = [each for each in members.outside_writes(module, name).in_view if ask.near(each.value).gaps]
@@ -189,7 +189,7 @@ def readers(module: Module, name: str) -> Answer[ast.AST]:
     taking = [path for path in importers if name in (words := program.facts(path).taken_names) or "*" in words]
     if (naming := _naming(module, name)) is None:
         return split([*found, Gap("limit", module.tree, name)])
-    dotted = [path for path in naming if name in program.facts(path).outside_attributes]
+    dotted = [path for path in naming if program.facts(path).has("outside_attributes", name)]
     is_class = any(isinstance(each, ast.ClassDef) for each in bindings_in(module.scope, name))
     if program.is_too_much({*taking, *dotted}, limits.CLASS_IMPORTER_FILES if is_class else limits.IMPORTER_FILES):
         return split([*found, Gap("limit", module.tree, name)])

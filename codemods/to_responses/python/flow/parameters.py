@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from to_responses.python.flow import ask, calls, classes, constructs, fixtures, members, records, signatures
-from to_responses.python.flow.answers import Gap
+from to_responses.python.flow.answers import Gap, split
 from to_responses.python.flow.edges import Edge
 from to_responses.python.flow.values import At, Earlier, Invocation, Origin, Reach
 from to_responses.python.index.module import scope_of
@@ -141,6 +141,6 @@ def field_values(field: ast.AnnAssign, reach: Reach) -> Iterator[Earlier]:
         for made in ask.objects(call.callee).in_view or [Origin("class", cls)]
         for edge in records.constructed(made.node if isinstance(made.node, ast.ClassDef) else cls, call)
     ]
-    yield from (
-        At(each.source, each.take) for each in (*edges, *records.copied(cls, name)) if each.target is field.target
-    )
+    copies = split(records.copied(cls, name))
+    yield from (At(each.source, each.take) for each in (*edges, *copies.in_view) if each.target is field.target)
+    yield from copies.gaps

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from to_responses.python.flow import ask, classes, receivers, signatures
+from to_responses.python.flow.answers import Answer, Gap
 from to_responses.python.flow.edges import Edge
 from to_responses.python.flow.signatures import Signature
 from to_responses.python.flow.values import Invocation
@@ -64,10 +65,12 @@ def constructed(cls: ast.ClassDef, call: Invocation) -> list[Edge]:
     return list(signatures.edges(signature(cls), call)) if is_record(cls) else []
 
 
-def copied(cls: ast.ClassDef, name: str) -> Iterator[Edge]:
+def copied(cls: ast.ClassDef, name: str) -> Iterator[Edge | Gap]:
     """The edges to a field from the calls that copy a record with another value, as `dataclasses.replace` does."""
     only = Signature([], {name: fields(cls)[name]})
-    for subject, call in _copies(module_of(cls), name):
+    copies = _copies(module_of(cls), name)
+    yield from copies.gaps
+    for subject, call in copies.in_view:
         if receivers.may_be(ask.near(subject), cls):
             yield from signatures.edges(only, Invocation(call, call.func, (), tuple(call.keywords)))
             if update := keyword(call, "update"):
@@ -75,22 +78,24 @@ def copied(cls: ast.ClassDef, name: str) -> Iterator[Edge]:
 
 
 @remembered
-def _copies(home: Module, field: str) -> list[tuple[ast.expr, ast.Call]]:
+def _copies(home: Module, field: str) -> Answer[tuple[ast.expr, ast.Call]]:
     program, found = home.program, []
     for name in ("replace", "evolve", "_replace", "model_copy"):
         is_method = name in ("_replace", "model_copy")
-        paths = [
+        paths = program.sweep(
             path
             for path in program.with_word(name)
             if is_method or not program.facts(path).packages.isdisjoint(each.partition(".")[0] for each in _COPIERS)
             if _may_copy_with(program.facts(path), name, field)
-        ]
+        )
+        if paths is None:
+            return Answer(gaps=[Gap("limit", home.tree, name)])
         for module in program.modules(paths):
             for call in filter(None, map(called, (*module.names.get(name, ()), *module.attributes.get(name, ())))):
                 subject = getattr(call.func, "value", None) if is_method else next(iter(call.args), None)
                 if subject and call.keywords and (is_method or ask.external_name(call.func) in _COPIERS):
                     found.append((subject, call))
-    return found
+    return Answer(found)
 
 
 def _may_copy_with(facts: Facts, copier: str, field: str) -> bool:

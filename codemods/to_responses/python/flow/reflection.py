@@ -81,10 +81,11 @@ def _by_string(text: ast.Constant, name: str, may_own: Callable[[ast.expr], bool
 def _accesses_of_module(home: Module) -> list[Access]:
     program, key = home.program, module_key(home.path)
     spellings = {*importing.spellings(home, posixpath.basename(key))}
+    as_an_argument = re.compile(rb"(?:%b)\s*+[,)#\\]" % b"|".join(re.escape(each.encode()) for each in spellings))
 
     def may_be_aimed(path: str) -> bool:
         facts = program.facts(path)
-        if facts.bound_by_import.isdisjoint(spellings):
+        if facts.bound_by_import.isdisjoint(spellings) or not as_an_argument.search(program.files.contents[path]):
             return False
         calls = [*_computed(facts, "getattr"), *facts.first_arguments("setattr"), *facts.first_arguments("vars")]
         calls += facts.first_arguments("getmembers")

@@ -9,6 +9,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Literal
 
+from to_responses.python.index import clues
 from to_responses.python.index.import_statements import Import, imports_in
 from to_responses.python.source.text import STRING_OR_COMMENT
 
@@ -55,6 +56,13 @@ class Facts:
     def _source(self) -> str:
         source = self._data.decode("utf-8-sig", "replace")
         return source.replace("\r\n", "\n").replace("\r", "\n") if "\r" in source else source
+
+    def has(self, column: Column, word: str) -> bool:
+        """Whether a column may have a word. The file is not split into tokens if its bytes rule that out."""
+        if not word.isascii():
+            return True
+        clue = None if column in vars(self) else clues.FOR_COLUMN.get(column)
+        return (not clue or clue(self._data, word.encode())) and word in getattr(self, column)
 
     @cached_property
     def imports(self) -> list[Import]:

@@ -35,6 +35,7 @@ class Graph:
         self._imports = imports
         self._paths = frozenset(files.contents)
         self._loaders_in = cache(self._find_loaders_in)
+        self._quoted = cache(self._find_quoted)
         self.imported = cache(self._imported)
         self.named = cache(self._named)
         self.importers = cache(self._importers)
@@ -109,7 +110,7 @@ class Graph:
         texts += facts.naming_strings if self._loaders_in(path) else ()
         return frozenset(file for text in texts for file in self.named_by(path, text)) - {path}
 
-    def _quoted(self, path: str) -> set[str]:
+    def _find_quoted(self, path: str) -> set[str]:
         return {each.decode() for each in set(_MODULE_IN_STRING.findall(self._files.contents[path]))}
 
     def _run_by_magic(self, path: str) -> list[str]:

@@ -110,11 +110,7 @@ class Program:
     @remembered
     def having(self, column: Column, word: str, enough: int | None = None) -> list[str]:
         """The files with a word in one column of their facts. The search stops once they are too much for `enough`."""
-        found = (
-            path
-            for path in self.with_word(word)
-            if not word.isascii() or word in getattr(self.files.facts[path], column)
-        )
+        found = (path for path in self.with_word(word) if self.files.facts[path].has(column, word))
         paths: list[str] = []
         for path in found:
             paths.append(path)
@@ -126,6 +122,15 @@ class Program:
         """Whether one search would have to parse more files than `most`, or several that are very large."""
         size = sum(len(self.files.contents[path]) for path in paths)
         return len(paths) > most or (len(paths) > 2 and size > limits.SEARCH_BYTES)
+
+    def sweep(self, paths: Iterable[str]) -> list[str] | None:
+        """All of `paths`; or None, without drawing the rest, once they are too much to parse."""
+        found, size = [], 0
+        for path in paths:
+            found.append(path)
+            if (size := size + len(self.files.contents[path])) > limits.SWEEP_BYTES:
+                return None
+        return found
 
     @remembered
     def with_word(self, word: str) -> list[str]:

@@ -155,10 +155,11 @@ def check_model(draft: Draft) -> None:
 def _another_vendors_model(draft: Draft) -> Value | None:
     """A model that implies another host, where no client of the call names one."""
     module = draft.site.module
-    for client in draft.run.clients[draft.site]:
+    model = next((each for each in models(draft.site) if is_another_vendors(each.text)), None)
+    for client in draft.run.clients[draft.site] if model else ():
         if azure.is_azure(module, client) or not all(each.is_openai for each in hosts(module, client)):
             return None
-    return next((each for each in models(draft.site) if is_another_vendors(each.text)), None)
+    return model
 
 
 def _shown(model: Value) -> str:
