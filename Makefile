@@ -6,7 +6,9 @@ FLOOR_OPENAI = 1.109.1
 demo: .venv/.installed
 	.venv/bin/to-responses migrate examples/helpdesk
 
+# Tests start the command often, so it gets its bytecode even where PYTHONDONTWRITEBYTECODE is set.
 test: .venv/.installed-dev .venv-floor/.installed
+	.venv/bin/python -m compileall -q codemods cli
 	TO_RESPONSES_FLOOR_PYTHON="$(CURDIR)/.venv-floor/bin/python" .venv/bin/python -m pytest -n auto --dist loadgroup $(ARGS)
 
 # The analysis, and each fixture's verdict and output. No fixture is run.

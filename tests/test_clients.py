@@ -400,4 +400,4 @@ def test_the_marker_names_the_host_that_is_set_nearest_to_the_client(tmp_path):
     """
     other = "import sys\nfrom main import connect\n\nconnect(sys.argv[1])\n"
     plan = plan_for(tmp_path, app(setup), {"demo.py": other})
-    assert "The host is set in main.py" in marked(plan)
+    assert "The host is set in connect." in marked(plan)
