@@ -4,6 +4,7 @@
 shown, and an empty text or list of calls in a project for which the plan lists it.
 """
 
+import json
 import re
 from dataclasses import replace
 
@@ -37,6 +38,11 @@ def unlisted_scenarios(case, runner):
     return [name for name, scenario in SCENARIOS.items() if name not in skipped and scenario.applies_to(requests)]
 
 
+def or_empty(text):
+    """A pattern for a text in which each None may be empty."""
+    return re.compile(re.sub("None|null", lambda word: NONE_OR_EMPTY[word[0]], re.escape(text)))
+
+
 def went_on_past_none(before, after, output, differs):
     """Whether `before` ended in a traceback on None, and `after` did the same up to there."""
     crashed = before.ending == "raised" and CRASH_ON_NONE.search(before.stderr)
@@ -49,8 +55,9 @@ def without_documented_differences(before, after, scenario, differences, differs
         after = replace(after, stdout=after.stdout.replace(words, chat_words))
     has_empty_text = SCENARIOS[scenario].refuses and "empty-text" in differences
     has_empty_calls = "empty-calls" in differences and before.stderr.endswith("'NoneType' object is not iterable\n")
-    output = re.escape(before.stdout)
-    output = re.compile(re.sub("None|null", lambda word: NONE_OR_EMPTY[word[0]], output) if has_empty_text else output)
+    output = or_empty(before.stdout) if has_empty_text else re.compile(re.escape(before.stdout))
+    if has_empty_text and or_empty(json.dumps(before.requests)).fullmatch(json.dumps(after.requests)):
+        after = replace(after, requests=before.requests)
     if (has_empty_text or has_empty_calls) and went_on_past_none(before, after, output, differs):
         is_cut_history = "native-history" in differences and "reasoning_without_item" in "".join(after.refused)
         return before if is_cut_history else replace(before, refused=after.refused)

@@ -19,11 +19,6 @@ PROGRAMS = {
     "spelled out and tested": 'print("yes" if str(ask()) else "no")',
     "key of a table": 'KINDS = {None: "refused", "": "empty"}\nprint(KINDS.get(ask(), "fine"))',
     "sought in a constant": 'BLANK = ("", "n/a")\nprint(ask() in BLANK)',
-    "formatted into a prompt": 'ask(f"Check this: {ask()}")',
-    "formatted into a template": 'CHECK = "Check this: {draft}"\nask(CHECK.format(draft=ask()).strip())',
-    "formatted with percent": 'ask("Check %s and %s" % ("this", ask()))',
-    "joined into a prompt": 'notes = [f"- {ask()}"]\nask("Sum up: " + " ".join(notes))',
-    "dumped into a prompt": 'import json\nask(json.dumps({"draft": ask()}))',
     "future": """\
 def shout():
     return ask().upper()
@@ -42,7 +37,7 @@ asyncio.run(main())""",
 def test_a_refusal_takes_the_same_branch(name, runner, tmp_path):
     before = runner.run(write_project(tmp_path, {"main.py": f"{HEAD}{PROGRAMS[name]}\n"}), "refusal")
     after = runner.run(migrate(tmp_path).folder, "refusal")
-    assert (before.ending, set(after.apis)) == ("finished", {"responses"})
+    assert (before.ending, after.apis) == ("finished", ["responses"])
     assert_same_behaviour(before, after)
 
 

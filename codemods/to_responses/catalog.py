@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 from to_responses.model import DECISIONS
 
 DIFFERENCES = {
-    "empty-text": 'After a refusal the text is "" instead of None. No test, handler or prompt in view notices.',
+    "empty-text": 'After a refusal the text is "" instead of None. No test or handler in view notices.',
     "empty-calls": "With no tool calls, the list is empty instead of None. No test or handler in view notices.",
     "chat-shape": "What is given Chat's shape back has None for its counts of audio and predicted tokens.",
     "ids": "A response's id starts with resp_ instead of chatcmpl-.",

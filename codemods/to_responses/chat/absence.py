@@ -43,7 +43,7 @@ _QUEUES = ("put", "put_nowait")
 
 @query(lambda value, cut: True)
 def none_matters(value: ast.expr) -> bool:
-    """Whether a test, a handler or a later prompt would notice None."""
+    """Whether a test or a handler would notice None."""
     trail = ask.uses_until(value, _cannot_be_none, max_files=limits.TEXT_FILES)
     uses = trail.assuming(Assumption.BLANK_TEXT, lambda gap: not _may_look_at_it(gap))
     return uses.may(_notices_none) or any(
@@ -92,7 +92,7 @@ def _passes_none_on(use: Use) -> bool:
 def _notices_none(use: Use) -> bool:
     node, above = use.node, parent(use.node)
     if use.path:
-        return _looks_for_none_within(node) or _is_spelled_out_and_sent(node)
+        return _looks_for_none_within(node)
     if _cannot_be_none(use) or is_tested(node):
         return False
     if is_argument_of(node, "type"):
@@ -103,7 +103,7 @@ def _notices_none(use: Use) -> bool:
         return none_matters(above)
     if isinstance(above, ast.Compare) and any(map(_is_none_or_empty, ast.walk(above))):
         return True
-    if _is_spelled_out_and_tested(node) or _is_spelled_out_and_sent(node) or _is_looked_up_beside_none(node):
+    if _is_spelled_out_and_tested(node) or _is_looked_up_beside_none(node):
         return True
     errors = _errors_at(node)
     return errors is not None and is_caught(node, *errors)
@@ -128,47 +128,18 @@ def _is_spelled_out_and_tested(node: ast.AST) -> bool:
     return False
 
 
-def _is_spelled_out_and_sent(node: ast.AST) -> bool:
-    """Whether a value is formatted into a later prompt, where None became a word."""
-    texts = [text] if (text := _formatted_into(node)) else []
-    for text in texts:
-        for use in ask.uses(text).in_view:
-            if _is_sent(use):
-                return True
-            if (longer := _formatted_into(use.node) or _built_from(use.node)) and longer not in texts:
-                texts.append(longer)
-    return False
-
-
-def _is_sent(use: Use) -> bool:
-    above = parent(use.node)
-    return bool(use.path) and isinstance(above, ast.keyword) and above.arg in ("messages", "input", None)
-
-
-def _formatted_into(node: ast.AST) -> ast.AST | None:
-    above, call = parent(node), passed_to(node)
-    if isinstance(above, ast.FormattedValue):
-        return parent(above)
-    if isinstance(above, ast.BinOp) and isinstance(above.op, ast.Mod):
-        return above
-    formats = is_argument_of(node, "format") or _callee(node) in (*output.FORMATTERS, *output.TO_JSON)
-    return call if formats else None
-
-
-def _built_from(text: ast.AST) -> ast.AST | None:
-    if (method := method_call(text)) and method[0] in _TRIMS:
-        return method[1]
-    if isinstance(above := parent(text), ast.BinOp):
-        return above
-    return passed_to(text) if is_argument_of(text, "join", "dedent") else None
-
-
 def _is_refused_under_a_handler(alias: ast.AST) -> bool:
     """Both APIs refuse None as the content of any turn but the assistant's."""
     turn = dict_items(parent(alias)) or {}
     if turn.get("content") is not alias or string(turn.get("role")) in (None, "assistant"):
         return False
-    return any(_is_sent(use) and handlers_of(use.node, BAD_REQUEST)[0] for use in ask.uses(alias).in_view)
+    sent = (use.node for use in ask.uses(alias).in_view if use.path and _is_the_messages(use.node))
+    return any(handlers_of(each, BAD_REQUEST)[0] for each in sent)
+
+
+def _is_the_messages(node: ast.AST) -> bool:
+    above = parent(node)
+    return isinstance(above, ast.keyword) and above.arg in ("messages", None)
 
 
 def _spells_nothing(node: ast.AST) -> bool:
