@@ -10,12 +10,11 @@ from typing import Any, Protocol, TypeVar
 from openai import (
     APIError,
     APIStatusError,
-    BadRequestError,
     ContentFilterFinishReasonError,
     DefaultHttpxClient,
     InternalServerError,
     LengthFinishReasonError,
-    RateLimitError,
+    OpenAI,
 )
 from openai.types.responses import Response
 
@@ -26,15 +25,15 @@ _PARSED_co = TypeVar("_PARSED_co", covariant=True)
 def _status_error(body: Any, status: int = 500) -> APIStatusError:
     """The error that Chat Completions raised where Responses reports this one."""
     cause = f"{body.get('code')} {body.get('type')}" if isinstance(body, dict) else ""
-    kind: type[APIStatusError] = InternalServerError
     if any(word in cause for word in ("rate_limit", "too_many_requests", "quota")):
-        kind, status = RateLimitError, 429
+        status = 429
     elif any(word in cause for word in ("invalid", "context_length", "content_filter")):
-        kind, status = BadRequestError, 400
+        status = 400
     # The SDK is built on httpx, or on httpx2 from version 3 on.
     http = import_module(DefaultHttpxClient.__bases__[0].__module__)
     reply = http.Response(status, json={"error": body}, request=http.Request("POST", "/"))
-    return kind(f"Error code: {status} - {reply.json()}", response=reply, body=body)
+    with OpenAI(api_key="unused") as client:  # Each version words an error in its own way.
+        return client._make_status_error_from_response(reply)
 
 
 def raise_if_failed(response: _RESULT) -> _RESULT:
