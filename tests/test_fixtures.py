@@ -104,30 +104,8 @@ def test_behaviour_is_kept(case, migrated, each_runner, original_run):
         assert not (all_moved and "chat" in after.apis)
 
 
-def offers_chat_shape(case):
-    return any(b"chat-shape." in content for content in read_project(case.after).values())
-
-
-@pytest.mark.parametrize("case", list(filter(offers_chat_shape, CASES)), ids=str)
-def test_behaviour_is_kept_where_chat_shape_is_offered(case, migrated, runner, original_run, tmp_path):
-    def waiting(migration):
-        return [{hold.decision for hold in call.holds} for call in migration.plan.calls]
-
-    folder = write_project(tmp_path, read_project(case.before))
-    migration = migrate(folder, [*case.accept, "chat-shape"], case.endpoints)
-    assert waiting(migration) == [each - {"chat-shape"} for each in waiting(migrated(case))]
-    assert_sound(migration)
-    for scenario in () if str(case) in TELL_THE_APIS_APART else case.scenarios:
-        assert_same_behaviour(original_run(runner, case, scenario), runner.run(folder, scenario), case.differs)
-
-
 # These print what only Chat has: its ids, its system_fingerprint, or a zero that not every host's Chat reports.
-TELL_THE_APIS_APART = {
-    "results/fingerprint",
-    "results/not-rebuilt-for-a-lost-field",
-    "streams/fingerprint",
-    "streams/chunks-relayed",
-}
+TELL_THE_APIS_APART = {"results/fingerprint", "streams/fingerprint", "streams/chunks-relayed"}
 
 
 @each_case

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from to_responses.model import CHAT_SHAPE, DECISIONS, Explanation, Step
+from to_responses.model import DECISIONS, Explanation, Step
 from to_responses_cli.terminal import heading, printable, say
 from to_responses_cli.wording import place, verdicts
 
@@ -58,19 +58,14 @@ def _show_commands(console: Console, found: Explanation, path: str, where: str, 
         console.print(Text(printable(f"  to-responses {shlex.join(words)}"), "cyan"), soft_wrap=True)
         say(console, (meaning, "dim"), indent=6)
 
-    def migrate(decisions: Sequence[str]) -> list[str]:
-        return ["migrate", "--write", *options, *(["--accept", ",".join(decisions)] if decisions else [])]
-
     _section(console, "To move it")
+    migrate = ["migrate", "--write", *options, *(["--accept", ",".join(found.decisions)] if found.decisions else [])]
     accepted = "; ".join(DECISIONS[name] for name in found.decisions)
     meaning = f"You accept that {accepted}." if accepted else "Without --write, it prints the patch."
     if found.needs_work:
         meaning = f"First mend what no decision covers; `to-responses explain REASON` shows how. {meaning}"
-    offer([*migrate(found.decisions), path], meaning)
-    if (found.needs_work or CHAT_SHAPE in found.decisions) and found.can_force:
-        others = [each for each in found.decisions if each != CHAT_SHAPE]
-        offer(
-            [*migrate(others), "--force", where, path], "Moves it now, with a marker at each use that is left to you."
-        )
+    offer([*migrate, path], meaning)
+    if found.needs_work and found.can_force:
+        offer([*migrate, "--force", where, path], "Moves it now, with a marker at each use that is left to you.")
     if found.call.outcome == "manual" and not found.call.switched:
         offer(["switch", "--write", path], "Leaves the code as it is, and picks the API at run time.")

@@ -11,7 +11,6 @@ STAGES: tuple[Stage, ...] = ("text", "structured", "tools", "stream", "search")
 History = Literal["replay", "server"]
 ON_THE_SERVER = "server"
 
-CHAT_SHAPE = "chat-shape"
 DECISIONS = {
     "endpoint": "the host serves /responses",
     "azure": "the Azure deployment serves Responses; moved calls get a recent version, and the deployment as model",
@@ -24,7 +23,6 @@ DECISIONS = {
     "message-name": "a participant's name on a message is dropped",
     "token-limit": "a token limit under 16 becomes 16",
     "search-model": "a search model becomes an ordinary model with a required web_search tool",
-    CHAT_SHAPE: "code that needs a whole completion gets a rebuilt one, without fingerprint or a host's own fields",
     "error-text": "the program may pass on other words for a stream that stops before its end",
     "sdk-upgrade": "you will mend what the raised openai breaks: a pin that conflicts, or an SDK name that is gone",
     "mocked": "the code moves, and test doubles that cannot be rewritten get markers",

@@ -191,7 +191,7 @@ class Results:
         """Where an answer's text may still be None after the rewrite."""
         self.parts: dict[ast.AST, Part] = {}
         self.converted: set[ast.AST] = set()
-        """The parts and the calls whose values get Chat's shape back, and so are not followed."""
+        """The parts that get Chat's shape back, and so are not followed."""
         self._fields = fields
         self._ends = ends
 
@@ -203,8 +203,6 @@ class Results:
         if not site.invocation:
             return
         self.followed[site] = None
-        if site.node in self.converted:
-            return
         raw = (
             site.wrapper
             or ask.objects(site.client).example(lambda each: any(name in each.name for name in WRAPPERS))

@@ -9,7 +9,7 @@ from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.client import azure, hosts, http_client, method
 from to_responses.rules.errors import cut_answers, early_errors, wording
 from to_responses.rules.request import formats, keywords, message_limits, options, search, server_history, tools
-from to_responses.rules.result import escapes, failures, reads, rebuilding
+from to_responses.rules.result import escapes, failures, reads
 from to_responses.rules.sdk_0x import old_project, old_sdk
 from to_responses.test_doubles import settling
 
@@ -64,10 +64,14 @@ AFTER_RESULTS: tuple[Rule, ...] = (
 
 def draft_all(run: Run) -> None:
     """Fill `run.drafts`."""
-    _draft_results(run)
-    while calls := rebuilding.choose(run, guarded):
-        run.results = run.results.converting(calls, run.sites, run.faults)
-        _draft_results(run)
+    run.drafts = {site: Draft(run, site) for site in run.sites}
+    for site, error in run.faults.items():
+        fail(run.drafts[site], error)
+    reads.choose_conversions(run, guarded)
+    for draft in run.drafts.values():
+        for rule in EVERY_CALL:
+            guarded(draft, rule)
+    reads.rewrite_all(run, guarded)
     for draft in run.drafts.values():
         for rule in AFTER_RESULTS:
             if not draft.site.kept:
@@ -82,17 +86,6 @@ def draft_all(run: Run) -> None:
         for path in dict.fromkeys(module.path for module, _ in draft.changes):
             if not run.program.project.writable(path):
                 draft.hold(EXCLUDED, path=path)
-
-
-def _draft_results(run: Run) -> None:
-    run.drafts = {site: Draft(run, site) for site in run.sites}
-    for site, error in run.faults.items():
-        fail(run.drafts[site], error)
-    reads.choose_conversions(run, guarded)
-    for draft in run.drafts.values():
-        for rule in EVERY_CALL:
-            guarded(draft, rule)
-    reads.rewrite_all(run, guarded)
 
 
 def guarded(draft: Draft, rule: Rule, at: ast.AST | None = None) -> None:

@@ -89,4 +89,4 @@ def _answer_is_read(draft: Draft) -> bool:
         found = access(read.node)
         if not (found.name in _SAME_AT_ANY_LIMIT if found else presence_test(read.node)):
             return True
-    return draft.site.node in draft.run.results.converted
+    return False

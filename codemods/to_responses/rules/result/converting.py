@@ -86,15 +86,15 @@ def _can_convert(run: Run, part: Part) -> bool:
     if part.name != "usage" and any(each.site.name != "create" or tools.is_legacy(each) for each in drafts):
         return False
     from_openai = all(map(hosts.is_openai_itself, drafts))
-    if part.name == "message" and not (from_openai and all(map(has_plain_message, drafts))):
+    if part.name == "message" and not (from_openai and all(map(_has_plain_message, drafts))):
         return False
     fields = [(part.name, part.node), *((each.name, each.node) for read in part.reads if (each := access(read.node)))]
     if any(name == "tool_calls" and tool_calls.change_to(node) for name, node in fields):
         return False
-    return not any(_changes_it(read.node) or reads_what_is_lost(read, from_openai) for read in part.reads)
+    return not any(_changes_it(read.node) or _reads_what_is_lost(read, from_openai) for read in part.reads)
 
 
-def has_plain_message(draft: Draft) -> bool:
+def _has_plain_message(draft: Draft) -> bool:
     return not draft.site.request.may_be_true("web_search_options") and not hosts.models_if_mentioned(draft, "search")
 
 
@@ -105,7 +105,7 @@ def _changes_it(node: ast.AST) -> bool:
     return is_stored_to or is_argument_of(node, "setattr", "delattr")
 
 
-def reads_what_is_lost(read: Read, from_openai: bool) -> bool:
+def _reads_what_is_lost(read: Read, from_openai: bool) -> bool:
     """Whether a field may have had a value that Responses does not give. Other hosts add fields of their own."""
     found = access(read.node)
     if not found or read.use.path or found.name in FIELDS[read.kind] or called(found.node):
@@ -127,7 +127,7 @@ def convert_dump(draft: Draft, read: Read, dump: ast.Call) -> bool:
     """Give a result Chat's shape for a dump. Only a part of a chunk from OpenAI itself may be more than looked into."""
     program = draft.site.module.program
     drafts = [draft.run.drafts[site] for site in read.sites]
-    is_plain = all(has_plain_message(each) and has_plain_choice(each) for each in drafts)
+    is_plain = all(_has_plain_message(each) and _has_plain_choice(each) for each in drafts)
     if not is_plain and not (read.kind == "completion" and _skips_the_choices(dump, drafts)):
         return False
     if program.having("strings", "system_fingerprint", 0):
@@ -135,14 +135,10 @@ def convert_dump(draft: Draft, read: Read, dump: ast.Call) -> bool:
     may_be_kept = read.kind not in ("completion", "chunk") and all(map(hosts.is_openai_itself, drafts))
     if not may_be_kept and not _is_only_looked_up(dump, read.kind):
         return False
-    rebuild(draft, read.node, DUMPED[read.kind])
-    return True
-
-
-def rebuild(draft: Draft, node: ast.AST, template: str) -> None:
     _note(draft)
     draft.differences.add("ids")
-    draft.enclose(node, template)
+    draft.enclose(read.node, DUMPED[read.kind])
+    return True
 
 
 def _skips_the_choices(dump: ast.Call, drafts: list[Draft]) -> bool:
@@ -151,7 +147,7 @@ def _skips_the_choices(dump: ast.Call, drafts: list[Draft]) -> bool:
     return is_current and ask.uses(dump).must(lambda use: (found := access(use.node)) and found.name != "choices")
 
 
-def has_plain_choice(draft: Draft) -> bool:
+def _has_plain_choice(draft: Draft) -> bool:
     site = draft.site
     return site.name == "create" and not (site.old or tools.is_legacy(draft) or site.request.may_be_true("logprobs"))
 

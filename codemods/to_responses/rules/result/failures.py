@@ -20,7 +20,7 @@ from to_responses.rules.client import hosts
 
 def check(draft: Draft) -> None:
     """Raise next to the call, so that the error meets the same handlers."""
-    if not may_fail_quietly(draft) or draft.site.node in draft.run.results.converted:
+    if not _may_fail_quietly(draft):
         return
     draft.moved.reads.add("status")
     if answer := answer_at_the_call(draft.site):
@@ -41,10 +41,10 @@ def check_beside_the_call(draft: Draft, answer: ast.expr, template: str, alone: 
 
 def is_checked_at_the_read(draft: Draft, read: Read) -> bool:
     """Whether an answer arrives later than its call, as through a task, and may have failed."""
-    return any(may_fail_quietly(draft.run.drafts[site]) and not answer_at_the_call(site) for site in read.sites)
+    return any(_may_fail_quietly(draft.run.drafts[site]) and not answer_at_the_call(site) for site in read.sites)
 
 
-def may_fail_quietly(draft: Draft) -> bool:
+def _may_fail_quietly(draft: Draft) -> bool:
     site = draft.site
     flag = site.request.written.get("stream")
     surely_streams = site.name == "stream" or (flag is not None and getattr(flag.value, "value", None) is True)

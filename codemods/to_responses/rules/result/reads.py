@@ -24,7 +24,6 @@ from to_responses.rules.result import (
     choices,
     converting,
     escapes,
-    rebuilding,
     sources,
     text,
     tool_calls,
@@ -80,11 +79,9 @@ def rewrite_all(run: Run, guarded: Guarded) -> None:
     for alias, sites in run.results.aliases.items():
         guarded(run.drafts[next(iter(sites))], partial(_retype, alias=alias), alias)
     for draft in run.drafts.values():
-        is_rebuilt = draft.site.node in run.results.converted
-        guarded(draft, rebuilding.rewrite if is_rebuilt else untraced.check, draft.site.node)
+        guarded(draft, untraced.check, draft.site.node)
     for draft in run.drafts.values():
         _prefer_a_cause_to_a_limit(draft)
-        guarded(draft, rebuilding.offer, draft.site.node)
 
 
 def _retype(draft: Draft, alias: ast.AST) -> None:
@@ -216,9 +213,7 @@ def _rewrite_dump(draft: Draft, read: Read, found: Access) -> None:
     if call and read.kind in converting.DUMPED and converting.convert_dump(draft, read, call):
         return
     gives_a_dict = found.name in ("model_dump", "to_dict", "dict")
-    if call and gives_a_dict and (tool_calls.dump(draft, read, call) or history.dump(draft, read, call)):
-        return
-    if not (call and rebuilding.dump(draft, read)):
+    if not (call and gives_a_dict and (tool_calls.dump(draft, read, call) or history.dump(draft, read, call))):
         draft.hold(SERIALISED, read.node, value=escapes.spelling(read.node))
 
 

@@ -31,7 +31,7 @@ def reads_made_up_fields(draft: Draft) -> bool:
         tests_for_stop = found.name == "finish_reason" and "stop" in map(string, module_of(found.node).strings)
         if tests_for_stop or found.name in ("refusal", "tool_calls", "function_call"):
             return True
-    return draft.site.node in draft.run.results.converted
+    return False
 
 
 def bare_mocks(site: Site, doubles: list[ast.AST], outcomes: list[ast.AST], blanks: list[ast.AST]) -> list[ast.AST]:
