@@ -69,9 +69,6 @@ class Changes:
         else:
             self.change(op.Replace(node, _as_code(new)))
 
-    def overrule(self, node: ast.AST, new: Code | str) -> None:
-        self.change(op.Overrule(node, _as_code(new)))
-
     def wrap(self, node: ast.AST, template: str | Code, *more: ast.AST | Code) -> None:
         """A template's first `@` is the node; ready code quotes it anywhere."""
         self.change(op.Wrap(node, code(template, node, *more) if isinstance(template, str) else template))

@@ -7,13 +7,11 @@ import csv
 import tomllib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from email.parser import BytesHeaderParser
 from functools import cache
 from pathlib import Path
 from posixpath import dirname, join
 from typing import Any, NamedTuple
 
-from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
@@ -49,7 +47,9 @@ def caps_of_pins(project: Project, manifest: Manifest, needs: Mapping[str, str])
             continue
         asks = [("openai", _known_cap(name, pin, needs["openai"]))]
         if metadata := installed.get((name, pin.removeprefix("==").strip())):
-            asks += _ranges(BytesHeaderParser().parsebytes(metadata.read_bytes()).get_all("Requires-Dist", []), needs)
+            from importlib.metadata import PathDistribution  # It is slow to import, and seldom needed.
+
+            asks += _ranges(PathDistribution(metadata.parent).requires or (), needs)
         if name != "openai" and (clash := _clash(asks, needs)):
             yield f"{manifest.path} pins {name} {pin}, {clash}"
 
@@ -88,6 +88,8 @@ def _installed(folder: Path) -> dict[tuple[str, str], Path]:
 
 def _ranges(requirements: Iterable[str], names: Collection[str]) -> Iterator[tuple[str, str]]:
     """What a package asks of these others, whatever its extras and platform."""
+    from packaging.requirements import Requirement
+
     for requirement in (Requirement(each) for each in requirements if canonicalize_name(each).startswith(tuple(names))):
         if not requirement.marker:
             yield canonicalize_name(requirement.name), ",".join(sorted(map(str, requirement.specifier), reverse=True))

@@ -97,12 +97,6 @@ class Text:
         match = _TRIVIA.match(self.code, offset)
         return match.end() if match else offset
 
-    def past_parentheses(self, offset: int, limit: int) -> int:
-        """The offset after the closing parentheses that come next, before `limit`."""
-        while (ahead := self.skip(offset)) < limit and self.code[ahead] == ")":
-            offset = ahead + 1
-        return offset
-
     def comments(self, within: Span) -> list[Span]:
         if "#" not in self[within]:
             return []
