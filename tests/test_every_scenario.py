@@ -1,7 +1,7 @@
 """Every fixture whose calls move is run in each scenario that applies to it, beyond those that its case lists.
 
 `make checklist` runs this file. Only what `docs/differences.md` describes may differ: the words of an error that is
-shown, and an empty text or list of calls in a project for which the plan lists it.
+shown, and `empty-text`, `empty-calls` and `native-history` in a project for which the plan lists them.
 """
 
 import json
@@ -50,7 +50,15 @@ def went_on_past_none(before, after, output, differs):
     return crashed and sent and after.ending != "died" and output.match(after.stdout)
 
 
+def is_refused_for_cut_reasoning(run):
+    """Whether a history was refused, loudly, for a reply that no limit of the program's own had cut."""
+    is_refused = run.ending == "raised" and "reasoning_without_item" in "".join(run.refused)
+    return is_refused and not any("token_limit" in each for each in run.requests)
+
+
 def without_documented_differences(before, after, scenario, differences, differs):
+    if scenario == "length-no-text" and "native-history" in differences and is_refused_for_cut_reasoning(after):
+        return before
     for words, chat_words in CHAT_WORDING.items():
         after = replace(after, stdout=after.stdout.replace(words, chat_words))
     has_empty_text = SCENARIOS[scenario].refuses and "empty-text" in differences
@@ -59,8 +67,7 @@ def without_documented_differences(before, after, scenario, differences, differs
     if has_empty_text and or_empty(json.dumps(before.requests)).fullmatch(json.dumps(after.requests)):
         after = replace(after, requests=before.requests)
     if (has_empty_text or has_empty_calls) and went_on_past_none(before, after, output, differs):
-        is_cut_history = "native-history" in differences and "reasoning_without_item" in "".join(after.refused)
-        return before if is_cut_history else replace(before, refused=after.refused)
+        return replace(before, refused=after.refused)
     return replace(after, stdout=before.stdout) if output.fullmatch(after.stdout) else after
 
 

@@ -35,9 +35,9 @@ def convert(slot: Slot) -> None:
     is_ready = visible and _fill_missing_text(slot, turns) and parts.rewrite_all(slot, turns, talk.lists)
     if is_ready and native:
         history.rewrite_tool_results(draft, talk)
+        draft.differences.add("native-history")
     elif native:  # The converter takes no Responses items.
         draft.hold(history.SHARED_HISTORY, slot.value)
-        draft.differences.add("native-history")
 
     helpers = [] if is_ready else [helper("to_input", converter_parts(draft, talk))]
     if drops_names(draft, talk) and not (is_ready and _edit_turns(slot, filter(may_have_name, turns), _drop_name)):
