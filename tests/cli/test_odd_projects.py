@@ -306,6 +306,11 @@ def test_a_file_name_in_a_marker_stays_a_comment(name, tmp_path):
     assert_sound(migration)
 
 
+def test_a_function_moves_in_a_file_whose_name_is_not_utf_8(tmp_path):
+    migration = migrate(write_project(tmp_path, {"men\udcfa.py": f"{RETURNS_RESULT}\n\nresponse = ask()\n{READ}"}))
+    assert [call.outcome for call in migration.plan.calls] == ["auto"]
+
+
 SECRET = "hunter2"
 CLIENTS_WITH_SECRETS = [
     f'OpenAI(api_key="{SECRET}", base_url="https://llm.example/v1")',

@@ -81,7 +81,9 @@ def _by_string(text: ast.Constant, name: str, may_own: Callable[[ast.expr], bool
 def _accesses_of_module(home: Module) -> list[Access]:
     program, key = home.program, module_key(home.path)
     spellings = {*importing.spellings(home, posixpath.basename(key))}
-    as_an_argument = re.compile(rb"(?:%b)\s*+[,)#\\]" % b"|".join(re.escape(each.encode()) for each in spellings))
+    # Outside ASCII, encodings differ, so only the end of a name is looked for.
+    ends = (re.escape(re.split(r"[^\0-\x7f]", each)[-1]) for each in spellings)
+    as_an_argument = re.compile(rf"(?:{'|'.join(ends)})\s*+[,)#\\]".encode())
 
     def may_be_aimed(path: str) -> bool:
         facts = program.facts(path)
