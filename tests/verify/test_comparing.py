@@ -117,3 +117,25 @@ def test_the_words_of_an_error_that_ends_both_runs_are_not_compared():
 def test_a_run_that_hangs_only_after_the_migration_differs():
     assert differences(ran(status="looped", stdout="a"), ran(status="hung", stdout="b")) == []
     assert differences(ran(), ran(status="hung")) == [("", "exit 0", "hung", None)]
+
+
+def test_what_is_printed_after_an_object_is_compared():
+    before, after = "CompletionUsage(a=Details(b=')')) cost 7", "ResponseUsage(c=1) cost {}"
+    assert differences(ran(stdout=before), ran(stdout=after.format(7))) == []
+    assert differences(ran(stdout=before), ran(stdout=after.format(0)))
+
+
+def test_an_object_in_a_prompt_is_compared():
+    assert differences(ran(request(text="CompletionUsage(a=1)")), ran(request(text="ResponseUsage(b=1)")))
+
+
+def test_a_none_that_the_original_handled_is_behaviour():
+    handled = ran(status=3, stdout="failed: 'NoneType' object has no attribute 'strip'")
+    assert differences(handled, ran())
+    assert differences(replace(handled, raised="AttributeError"), ran()) == []
+
+
+def test_a_fault_in_place_of_the_sdks_error_is_a_difference():
+    before = ran(status=1, raised="RateLimitError")
+    assert differences(before, ran(status=1, raised="KeyError")) == [("", "RateLimitError", "KeyError", None)]
+    assert differences(before, ran(status=1, raised="APIError")) == []

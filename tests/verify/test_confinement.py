@@ -146,3 +146,8 @@ time.sleep(600)
     os.set_blocking(reader, True)
     with open(reader) as lines:
         assert lines.read() == "started\n"
+
+
+def test_the_rows_of_a_database_are_among_the_outputs(confined):
+    run = confined('import sqlite3\nsqlite3.connect("a.db").executescript("create table t as select 41")')
+    assert "VALUES(41)" in run.outputs["file a.db"]

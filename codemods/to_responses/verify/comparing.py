@@ -1,5 +1,6 @@
 """The differences between a run of the original and a run of the migrated program."""
 
+import builtins
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from to_responses.verify.running import Run
 
 MOST_FIELDS = 4
 MOST_LINES = 4
+_UNHANDLED = re.compile(r"(?m)Traceback |^(FAILED|ERROR) \S+::")
+"""What a test runner or a framework prints for an error that the program let through."""
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,19 @@ class Comparison:
         )
         return self.places.to_show(before, after)
 
+    @property
+    def _has_a_new_fault(self) -> bool:
+        """Whether an error of Python's own ends the program, where that of a library did."""
+        was, now = self.before.raised, self.after.raised
+        if not was or not now or now == self.again.raised or was.endswith("FinishReasonError"):
+            return False
+        return hasattr(builtins, now) and not hasattr(builtins, was)
+
     def _outcome(self) -> Iterator[Difference]:
         def ending(run: Run) -> object:
             return "ended" if isinstance(run.status, str) else run.status
 
-        if ending(self.after) not in (ending(self.before), ending(self.again)):
+        if ending(self.after) not in (ending(self.before), ending(self.again)) or self._has_a_new_fault:
             last = min(len(self._sent(self.before)), len(self._sent(self.after))) - 1
             yield Difference("outcome", "", _describe(self.before), _describe(self.after), self._position(last))
 
@@ -109,8 +120,9 @@ class Comparison:
 
 def dies_of_none(before: Run, after: Run) -> bool:
     """Whether the original failed by using None as text, where the migrated program has an empty string."""
-    was, now = ((run.outputs["stdout"] + run.outputs["stderr"]).count("NoneType") for run in (before, after))
-    return before.status != 0 and was > now
+    was, now = (run.outputs["stdout"] + run.outputs["stderr"] for run in (before, after))
+    is_unhandled = bool(before.raised or _UNHANDLED.search(was))
+    return before.status != 0 and is_unhandled and was.count("NoneType") > now.count("NoneType")
 
 
 def _describe(run: Run) -> str:
@@ -141,7 +153,8 @@ def _outputs(run: Run) -> dict[str, str]:
 
 def _lines(text: str) -> list[tuple[int, str]]:
     """The lines that count, with their indexes."""
-    lines = noise.without_none(noise.steady(noise.without_quoted_source(text))).split("\n")
+    text = noise.without_sdk_objects(noise.without_quoted_source(text))
+    lines = noise.without_none(noise.steady(text)).split("\n")
     return [(index, line) for index, line in enumerate(lines) if line.strip()]
 
 

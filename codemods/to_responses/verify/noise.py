@@ -13,14 +13,17 @@ _SDK_CLASSES = (
     r"ChatCompletion\w*|CompletionUsage|Choice(Delta\w*|Logprobs)|StreamStep"
     r"|Response(Usage|\w+Event|(Output|Function|Custom|Reasoning)[A-Z]\w+)"
 )
+# A program's own classes are often called Response or Choice, so the SDK's are known by their first field.
+_SDK_OBJECT = re.compile(
+    rf"\b(Parsed)?(({_SDK_CLASSES})(\[\S*?\])?\((?=\w+=)"
+    r"|Response(\[\S*?\])?\((?=id='resp_)|Choice(\[\S*?\])?\((?=(finish_reason|delta)=))"
+)
+_WITHIN_AN_OBJECT = re.compile(r"""'(\\.|[^'\\\n])*'|"(\\.|[^"\\\n])*"|[()]|$""", re.MULTILINE)
 _SAME = [
     (r"/to-responses-\w+/\d+/", "/<scratch>/"),
     (r"127\.0\.0\.1:\d+", "<loopback>"),
     (r"(/deployments/[^/\s]+)?/(chat/completions|responses)\b(\?api-version=[\w-]+)?", "/<api>"),
     (r'(?m)^.*HTTP Request: POST \S+/<api> "HTTP/.*$', ""),
-    (rf"\b(Parsed)?({_SDK_CLASSES})(\[\S*\])?\(\w+=.*", "<object>"),
-    # A program's own classes often have these two names, so the SDK's are known by their first field.
-    (r"\b(Parsed)?(Response(\[\S*\])?\(id='resp_|Choice(\[\S*\])?\((finish_reason|delta)=).*", "<object>"),
     (r"\b(chatcmpl-|resp_)[0-9a-f]+\b", "<id>"),
     (r"\b0x[0-9a-f]{6,}\b|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<id>"),
     (r"\b\d\d:\d\d:\d\d([.,]\d+)?|\b\d+(\.\d+)? ?(ms|s|secs?|seconds|it/s|s/it)\b", "<time>"),
@@ -42,7 +45,7 @@ _QUOTED_SOURCE = re.compile(
     r"|^╭─+ Traceback .*\n(│.*\n)*╰.*\n(\S.*\n)?"
     r"|^.*Using Chat Completions, not Responses: .*\n"
 )
-_NOTHING = re.compile(r"\b(None|null)\b|''|\"\"")
+_NOTHING = re.compile(r"\b(None|null|NULL)\b|''|\"\"")
 _TOKEN = re.compile(r"\w+|\W")
 
 
@@ -50,6 +53,19 @@ def steady(text: str) -> str:
     for pattern, replacement in _PATTERNS:
         text = pattern.sub(replacement, text)
     return text
+
+
+def without_sdk_objects(text: str) -> str:
+    """Each is left out up to its closing bracket, or to the end of the line if it is cut short."""
+    kept, position = [], 0
+    while start := _SDK_OBJECT.search(text, position):
+        kept += [text[position : start.start()], "<object>"]
+        depth = 1
+        for token in _WITHIN_AN_OBJECT.finditer(text, start.end()):
+            depth, position = depth + (token[0] == "(") - (token[0] == ")"), token.end()
+            if not depth or not token[0]:
+                break
+    return "".join(kept) + text[position:]
 
 
 def without_none(text: str) -> str:

@@ -5,6 +5,7 @@ import fcntl
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import threading
 import time
@@ -161,6 +162,14 @@ class Runner:
             file = self.copy.root / path
             hidden = any(part.startswith(".") for part in path.split("/"))
             if not (hidden or path.endswith(QUOTES_SOURCE) or file.stat().st_size > LARGEST_FILE):
-                with contextlib.suppress(UnicodeDecodeError):
-                    outputs[f"file {path}"] = file.read_bytes().decode()
+                with contextlib.suppress(UnicodeDecodeError, sqlite3.Error):
+                    outputs[f"file {path}"] = _as_text(file)
         return outputs
+
+
+def _as_text(file: Path) -> str:
+    data = file.read_bytes()
+    if not data.startswith(b"SQLite format 3\0"):
+        return data.decode()
+    with contextlib.closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as database:
+        return "\n".join(database.iterdump())
