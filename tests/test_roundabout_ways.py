@@ -24,7 +24,7 @@ def text(more="", content='"Hi"'):
 
 
 def reasons(folder, source, path="main.py", others=()):
-    (call,) = make_plan([write_project(folder, {path: f"{HEAD}{source}\n", **dict(others)})]).calls
+    *_, call = make_plan([write_project(folder, {path: f"{HEAD}{source}\n", **dict(others)})]).calls
     return {hold.reason for hold in call.holds}
 
 
@@ -89,6 +89,11 @@ HELD = {
         f'patch(client, "chat.completions.create")\nprint({text()})',
         "method-reference",
     ),
+    "a resource that reaches a setter": (
+        "def wrap(it):\n    for name in dir(it):\n        setattr(it, name, print)\n"
+        f"wrap(client.chat.completions)\nprint({text()})",
+        "method-reference",
+    ),
     "settings of any name": (
         f"for key, value in json.load(sys.stdin).items():\n    setattr(client, key, value)\nprint({text()})",
         "endpoint",
@@ -113,6 +118,12 @@ HELD = {
 def test_the_call_is_held(name, tmp_path):
     source, reason = HELD[name]
     assert reason in reasons(tmp_path, source)
+
+
+@pytest.mark.parametrize(("line", "held"), [("", {"endpoint"}), ("# ", set())])
+def test_a_host_in_a_platforms_settings(line, held, tmp_path):
+    settings = {"fly.toml": f'[env]\n{line}OPENAI_BASE_URL = "https://gate.example/v1"\n'}
+    assert reasons(tmp_path, f"print({text()})", others=settings) == held
 
 
 KEEPS = f"class Reply:\n    def __init__(self):\n        self.raw = {create()}\n        print(self.raw.choices[0].message.content)\n"  # noqa: E501

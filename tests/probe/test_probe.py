@@ -118,12 +118,17 @@ def test_trouble_on_both_apis_is_not_a_missing_feature(answering, reply, message
         ((200, {"status": "failed", "error": {"message": "No provider"}}), "lost by migrating"),
         ((200, {"status": "completed", "output": []}), "lost by migrating"),
         ((200, "Welcome"), "lost by migrating"),
-        (error(503, "Busy"), "unknown"),
     ],
 )
 def test_a_bad_answer_is_judged_against_chat(answering, reply, verdict):
     url = answering(reply, chat=(200, {"choices": [{"message": {"content": "Hello"}}]}))
     assert [each.verdict for each in probing(url).results()] == [verdict]
+
+
+def test_a_host_whose_responses_is_down_does_not_pass(answering):
+    url = answering(error(503, "Busy"), chat=(200, {"choices": [{"message": {"content": "Hello"}}]}))
+    with pytest.raises(ToResponsesError, match="its Responses is not working"):
+        list(probing(url).results())
 
 
 def test_a_dead_host_is_named():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from to_responses.chat.clients import Client, client_from
 from to_responses.chat.sites import Site
 from to_responses.python.flow import ask
-from to_responses.python.flow.values import Origin
+from to_responses.python.flow.values import Origin, Use
 from to_responses.python.index.facts import Facts
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
@@ -68,7 +68,30 @@ def sdk_patches(program: Program) -> list[SdkPatch]:
     paths.update(path for name in _BELOW for path in program.having("outside_written", name))
     own = (path for path in paths if not program.is_test(path) and not is_plugin(path, program.facts(path)))
     modules = program.modules(sorted(own))
-    return [each for module in modules for each in _patches_in(module)]
+    found = [each for module in modules for each in _patches_in(module)]
+    if _can_patch(program):
+        holding = {path for name in _OWNERS for path in program.having("attributes", name) if not program.is_test(path)}
+        holding = {path for path in holding if not is_plugin(path, program.facts(path))}
+        found += [each for module in program.modules(sorted(holding)) for each in _reaching_a_setter(module)]
+    return found
+
+
+@remembered
+def _reaching_a_setter(module: Module) -> list[SdkPatch]:
+    """A resource or its class that gets to `setattr` or wrapt, by any way and whatever name is set there."""
+    found: list[SdkPatch] = []
+    for owner in (each for name in _OWNERS for each in module.attributes.get(name, ())):
+        if isinstance(parent(owner), ast.Attribute) or called(owner) or not isinstance(owner.ctx, ast.Load):
+            continue
+        if (owner.attr != "completions" or last_name(owner.value) == "chat") and ask.uses(owner).example(_is_patched):
+            found += _patch_of(owner, owner, "create")
+    return found
+
+
+def _is_patched(use: Use) -> bool:
+    call = passed_to(use.node)
+    is_subject = call is not None and not use.path and call.args[:1] == [use.node]
+    return bool(call and is_subject and ask.external_name(call.func).startswith(("builtins.setattr", "wrapt.")))
 
 
 def _may_patch(facts: Facts) -> bool:
@@ -169,7 +192,9 @@ def _named(module: Module) -> Iterator[SdkPatch]:
 
 def _stands_by_the_package(text: ast.Constant) -> bool:
     """Whether a member's name goes with the SDK's, in a row of a table or in the arguments of a patch."""
-    call = passed_to(text)
+    call, facts = passed_to(text), module_of(text).whole.facts(module_of(text).path)
+    if text.value in _OWNERS[1:] and {"openai", "resources"} <= facts.imported_words and _patches_by_name(facts):
+        return True
     if call and ask.external_name(call.func).startswith(("wrapt.", "unittest.mock.patch", "mock.patch")):
         return True
     if call and any(ask.objects(each).example(_is_from_the_sdk) for each in call.args):

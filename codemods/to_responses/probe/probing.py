@@ -98,7 +98,9 @@ class Probe:
         return result("absent on both" if flaw.certain and chat_flaw.certain else "unknown", detail)
 
     def _require_service(self, reply: Reply, on_chat: Reply) -> None:
-        """When the simplest request fails on both APIs, the cause is not a missing feature."""
+        """When the simplest request fails on both APIs, or finds the host busy, the cause is not a missing feature."""
+        if reply.status in BUSY and not on_chat.error:
+            raise ToResponsesError(f"{self.host.name} answers Chat, but its Responses is not working ({reply.error}).")
         if not (reply.error and on_chat.error):
             return
         host, status = self.host, on_chat.status

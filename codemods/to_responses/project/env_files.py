@@ -16,6 +16,7 @@ _NOT_ENV = re.compile(r".*\.([cm]?[jt]sx?|json|md|rst|html|toml|ya?ml|png|jpe?g|
 _DOCKERFILE = re.compile(r"(?i)(.*\.)?(docker|container)file([._-].*)?")
 _COMPOSE = re.compile(r"(.*[._-])?compose([._-].*)?\.ya?ml")
 _SCRIPT = re.compile(r".*\.(sh|bash|zsh|bat|cmd|service|vars)|Procfile|Makefile|[Jj]ustfile")
+_SETTINGS = re.compile(r"(?!pyproject).*\.(toml|conf|properties)|(app|vercel|.*settings.*|devcontainer)\.json")
 _EXAMPLE = re.compile(r"example|sample|template|dist")
 
 
@@ -26,7 +27,7 @@ def sets_variables(path: str) -> bool:
 def is_private(project: Project, path: str) -> bool:
     """Whether the file may be one developer's own, so that nothing in it may be repeated."""
     is_example = _EXAMPLE.search(posixpath.basename(path))
-    return path in project.ignored or (_parser(path) is _in_env_file and not is_example)
+    return path in project.ignored or (_parser(path) in (_in_env_file, _in_settings) and not is_example)
 
 
 def values(project: Project, path: str, variable: str) -> list[str]:
@@ -52,6 +53,8 @@ def _parser(path: str) -> Callable[[str, str], Pairs] | None:
         return _in_compose_file
     if name.endswith((".yaml", ".yml")):
         return _in_manifest
+    if _SETTINGS.fullmatch(name):
+        return _in_settings
     if _SCRIPT.fullmatch(name):
         return _in_script
     if _NOT_ENV.fullmatch(name):
@@ -115,6 +118,12 @@ def _in_manifest(text: str, variable: str) -> Pairs:
         return iter(list(_in_compose_file(text, variable)))
     except ToResponsesError:
         return iter([(variable, "$template")] if re.search(rf"(?m)^[^#\n]*\b{variable}\b", text) else [])
+
+
+def _in_settings(text: str, variable: str) -> Pairs:
+    """A key of that name in any table. These files have many syntaxes, which agree on little more."""
+    pattern = rf"""(?m)^[^#\n]*?(?<![\w{{$]){re.escape(variable)}["']?[ \t]*[:=][ \t]*["']?([^\s"',]*)"""
+    return ((variable, each) for each in re.findall(pattern, text))
 
 
 def _in_script(text: str, variable: str) -> Pairs:

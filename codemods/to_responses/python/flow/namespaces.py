@@ -118,10 +118,12 @@ def _replacements(module: Module, name: str) -> list[Earlier]:
 
 @remembered
 def _wholesale_writes(module: Module) -> list[ast.AST]:
-    """`globals()[name] = ...`, `globals().update(...)`, and `exec` at the top of the file."""
+    """`globals()[name] = ...`, `globals().update(...)`, `setattr` on the module itself, and `exec` at its top."""
     uses = [parent(parent(each)) for each in module.names.get("globals", ())]
     writes = [each for each in uses if isinstance(getattr(each, "ctx", None), ast.Store)]
     writes += [each for each in uses if last_name(getattr(each, "func", each)) in ("update", "exec")]
+    itself = [each for each in module.names.get("__name__", ()) if reflection.picks_from_modules(each)]
+    writes += [parent(each) for each in itself if "setattr" in module.names]
     runs = [parent(each) for each in module.names.get("exec", ()) if module.scope is getattr(each, "scope")]  # noqa: B009
     return writes + [each for each in runs if isinstance(each, ast.Call) and len(each.args) == 1]
 
@@ -139,7 +141,7 @@ def _set_from_outside(module: Module, name: str) -> list[Earlier]:
     found = [each for each in writes if _is_on(each, module)]
     untraced = [each for each in members.outside_writes(module, name).in_view if ask.near(each.value).gaps]
     found += untraced if untraced and _is_passed_around(module) else []
-    return [*map(At, found), *reflection.writes_to_module(module, name)]
+    return [*map(At, found), *reflection.writes_to_module(module, name, lambda: _is_passed_around(module))]
 
 
 def unbound(read: ast.Name) -> list[Earlier]:

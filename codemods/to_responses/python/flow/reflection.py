@@ -13,6 +13,7 @@ from to_responses.python.index.facts import Facts
 from to_responses.python.index.imports import module_key
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
+from to_responses.python.index.program import Program
 from to_responses.python.libraries import functions
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, keyword, last_name, passed_to, string
@@ -103,8 +104,18 @@ def _accesses_of_module(home: Module) -> list[Access]:
     ]
 
 
-def writes_to_module(home: Module, name: str) -> list[Gap]:
-    return [Gap("unknown", each.node, name) for each in _accesses_of_module(home) if _may_set(each, name)]
+def writes_to_module(home: Module, name: str, is_passed_around: Callable[[], bool]) -> list[Gap]:
+    """A module that is passed around may be the object of any `setattr` that is not traced."""
+    found = _accesses_of_module(home)
+    if (untraced := _untraced_setters(home.program)) and is_passed_around():
+        found = [*found, *untraced]
+    return [Gap("unknown", each.node, name) for each in found if _may_set(each, name)]
+
+
+@remembered
+def _untraced_setters(program: Program) -> list[Access]:
+    found = (each for module in program.modules(_setting_by_name(program)) for each in _accesses_in(module))
+    return [each for each in found if each.sets and ask.near(each.subject).gaps]
 
 
 def _may_set(access: Access, name: str) -> bool:
@@ -114,13 +125,13 @@ def _may_set(access: Access, name: str) -> bool:
 def _computed_on_module(home: Module, name: str) -> Iterator[Gap]:
     found = _accesses_of_module(home)
     yield from (Gap("referenced", each.node, name) for each in found if _may_get(each, name) or each.wholesale)
-    itself = [each for each in home.names.get("__name__", ()) if _picks_from_modules(each)]
+    itself = [each for each in home.names.get("__name__", ()) if picks_from_modules(each)]
     for read in (*home.names.get("globals", ()), *home.names.get("eval", ()), *itself):
         if any(_may_spell(text, name) for text in home.strings):
             yield Gap("referenced", read, name)
 
 
-def _picks_from_modules(key: ast.AST) -> bool:
+def picks_from_modules(key: ast.AST) -> bool:
     above = parent(key)
     return isinstance(above, ast.Subscript) and ask.external_name(above.value) == "sys.modules"
 
@@ -183,13 +194,28 @@ def _may_reflect_on_others(facts: Facts) -> bool:
 
 @remembered
 def _reflecting(module: Module) -> list[str]:
-    """The files with such code that can be handed a module's objects at first or second hand."""
+    """The files with such code that can run with a module. If they are many, those at first or second hand."""
     program, graph = module.program, module.program.graph
     words = ("getattr", "setattr", "vars", "__dict__", "__setattr__", "namespace")
     users = [path for path in (module.path, *graph.importers(module.path)) if not program.is_test(path)]
     near = set(users).union(*map(graph.imported, users))
     paths = {path for word in words for path in program.with_word(word) if path in near}
-    return sorted(path for path in paths if _may_reflect_on_others(program.facts(path)))
+    found = {path for path in paths if _may_reflect_on_others(program.facts(path))}
+    every = found.union(_setting_by_name(program))
+    return sorted(found if program.is_too_much(every, limits.REFLECTING_FILES) else every)
+
+
+@remembered
+def _setting_by_name(program: Program) -> list[str]:
+    """The files that call `setattr` with a computed name on anything but `self`, unless they are too many."""
+    paths = program.having("names", "setattr", 4 * limits.REFLECTING_FILES)
+    found = [
+        path
+        for path in paths
+        if any(each.partition(",")[0] != "self" for each in _computed(program.facts(path), "setattr"))
+        and not program.is_test(path)
+    ]
+    return [] if program.is_too_much(found, limits.REFLECTING_FILES) else found
 
 
 @remembered

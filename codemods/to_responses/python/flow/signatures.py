@@ -7,7 +7,9 @@ from typing import NamedTuple
 from to_responses.python.flow import ask, classes
 from to_responses.python.flow.edges import Edge
 from to_responses.python.flow.values import EACH, Invocation
+from to_responses.python.index.memo import query
 from to_responses.python.source.nodes import Def, Function
+from to_responses.python.source.shapes import called
 
 
 class Signature(NamedTuple):
@@ -31,9 +33,27 @@ def of(function: Function, call: Invocation) -> Signature:
 def _is_bound(function: Function, first: ast.arg, callee: ast.expr) -> bool:
     if not isinstance(function, Def) or not classes.owner_of_self(first):
         return False
-    if not isinstance(callee, ast.Attribute) or callee.attr != function.name or classes.is_classmethod(function):
+    if classes.is_classmethod(function):
         return True
-    return not ask.near(callee.value).must(lambda each: each.kind == "class")
+    if isinstance(callee, ast.Attribute) and callee.attr == function.name:
+        return not _is_class(callee.value)
+    # The method may have been taken from its class, and kept under another name.
+    taken = _taken_from_class(function) if not function.name.startswith("__") else ()
+    return not any(use.node is callee for each in taken for use in ask.uses(each).in_view)
+
+
+def _is_class(receiver: ast.expr) -> bool:
+    return ask.near(receiver).must(lambda each: each.kind == "class")
+
+
+@query(lambda method, cut: [])
+def _taken_from_class(method: Def) -> list[ast.AST]:
+    reads = ask.uses(method).aliases
+    return [each for each in reads if _is_taken_from_class(each, method.name)]
+
+
+def _is_taken_from_class(read: ast.AST, name: str) -> bool:
+    return isinstance(read, ast.Attribute) and read.attr == name and not called(read) and _is_class(read.value)
 
 
 def bind(function: Function, call: Invocation) -> list[Edge]:
