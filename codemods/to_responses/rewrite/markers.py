@@ -17,6 +17,8 @@ _MARKER = re.compile(r"#\s*TODO\(to-responses\): ([\w-]+):")
 _MORE = "#   "
 """Starts each further line of a marker. Only a marker's last line ends with a full stop."""
 _NARROWEST = 40
+_PLACE = re.compile(r"(\S+)::([\w.]*\w)")
+"""One that is too long for a line is written as several words."""
 
 
 class Marker(NamedTuple):
@@ -32,6 +34,7 @@ def mark(node: ast.AST, reason: str, message: str, line_length: int) -> Operatio
     width = max(line_length - len(text.indent(start_of(statement)).expandtabs(4)), _NARROWEST)
     lines = [f"# {PREFIX}: {reason}:"]
     message = message.replace(f" {module_of(node).path}::", " ")  # A function of this file needs no path.
+    message = _PLACE.sub(lambda at: at[0] if len(f"{_MORE}{at[0]}.") <= width else f"{at[2]} of {at[1]}", message)
     # A word stays with the one after it if it ends a sentence, or is an option that has a value.
     for words in re.findall(r"(?:(?:\S*\.|--[\w-]+) +)*\S+", _escaped(node, message.removesuffix(".") + ".")):
         if len(lines[-1]) + 1 + len(words) <= width:
