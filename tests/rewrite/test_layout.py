@@ -54,6 +54,20 @@ def test_a_marker_wraps_and_goes_whole_leaving_the_note_below_it(tmp_path, setti
     assert [line for line in new.splitlines() if line.startswith("#")] == ["#   ask Ada first"]
 
 
+def test_a_line_that_becomes_too_long_is_wrapped_alone(tmp_path):
+    source = f"{HEAD}untidy=1\nclient.chat.completions.create(messages=[], max_tokens=5000)\nalso=2\n"
+    new = changed(tmp_path, {"ruff.toml": "line-length = 60\nlint.select = ['E501']", "app.py": source})["app.py"]
+    assert "untidy=1\nclient.responses.create(\n" in new
+    assert new.endswith(")\nalso=2\n")
+
+
+def test_a_path_that_is_too_long_for_a_line_loses_its_first_folders(tmp_path):
+    reader = "/".join(["services_of_the_back_office"] * 4) + "/report.py"
+    files = {"llm.py": f"{HEAD}\n\ndef ask():\n    return {HELD.replace(', seed=1', '')}"}
+    new = changed(tmp_path, {**files, reader: "import llm, vendor\n\nvendor.send(llm.ask())\n"})["llm.py"]
+    assert "#   .../services_of_the_back_office/services_of_the_back_office/report.py" in new
+
+
 def test_a_shared_cause_is_marked_once_and_its_marker_goes_with_the_last_call(tmp_path):
     call = "client.chat.completions.create(model='m', messages=[])\n"
     files = {

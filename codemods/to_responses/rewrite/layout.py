@@ -44,7 +44,10 @@ def laid_out(
                 with_black[_like_black(black)].append(path)
         done = {path for command, paths in with_black.items() for path in scratch.fix(command, paths)}
         scratch.fix(("format",), [path for path in coded if path not in done])
-        for path, complaints in scratch.new_complaints(linted).items():
+        found = scratch.new_complaints(linted)
+        if scratch.wrap(found):
+            found = scratch.new_complaints(linted)
+        for path, complaints in found.items():
             old = program.project.sources.get(path)
             is_ours = old is None or posixpath.basename(path) == f"{MODULE_NAME}.py"
             text = scratch.files[path].decode()
@@ -96,13 +99,15 @@ class _Scratch:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(data)
 
-    def _run(self, command: Sequence[str], paths: Sequence[str]) -> dict[str, bytes] | None:
+    def _run(
+        self, command: Sequence[str], paths: Sequence[str], sides: Collection[str] = ("old", "new")
+    ) -> dict[str, bytes] | None:
         """What ruff prints on each side, or None if it fails."""
         from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 
         printed = {}
         for side, texts in (("old", self._old), ("new", self.files)):
-            if chosen := [path for path in paths if path in texts]:
+            if side in sides and (chosen := [path for path in paths if path in texts]):
                 for path in chosen:
                     self._write(side, path, texts[path])
                 arguments = [find_ruff_bin(), *command, "--no-cache", "--quiet", "--", *chosen]
@@ -123,6 +128,14 @@ class _Scratch:
         ]
         self.files.update({path: self._file("new", path).read_bytes() for path in clean})
         return clean
+
+    def wrap(self, found: Mapping[str, Sequence[Complaint]]) -> bool:
+        """Format the statements that have become too long, in files that are not formatted whole. Says if any has."""
+        lines = [(path, each.line) for path, complaints in found.items() for each in complaints if each.code == "E501"]
+        for path, line in sorted(lines, reverse=True):
+            if self._run(("format", f"--range={line}-{line + 1}"), [path], sides=["new"]):
+                self.files[path] = self._file("new", path).read_bytes()
+        return bool(lines)
 
     def new_complaints(self, paths: Sequence[str]) -> dict[str, list[Complaint]]:
         """What the project's own rules find in each file, of the kinds that they did not find in it before."""
