@@ -73,7 +73,8 @@ def _noted(result: Any, request: dict[str, Any]) -> Any:
             note(event.response)
         return event
 
-    events = getattr(result, "_iterator", None)  # Without it, streams are replayed.
+    # Without it, streams are replayed.
+    events = getattr(result, "_iterator", None)
     if isinstance(events, Iterator):
         result._iterator = (seen(event) for event in events)
     elif isinstance(events, AsyncIterator):
@@ -88,7 +89,8 @@ def _history_keys(request: dict[str, Any], items: Iterable[Any]) -> Iterator[tup
     digest = sha256(repr([request.get("user"), request.get("safety_identifier")]).encode())
     for count, item in enumerate(items, 1):
         fields = item.model_dump(warnings=False) if hasattr(item, "model_dump") else item
-        if fields.get("type") == "reasoning":  # A history in Chat's shape has none.
+        # A history in Chat's shape has none.
+        if fields.get("type") == "reasoning":
             continue
         content = fields.get("content")
         if fields.get("role") == "assistant" and isinstance(content, list):

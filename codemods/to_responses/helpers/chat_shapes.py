@@ -76,7 +76,8 @@ def chat_usage(usage: Optional[ResponseUsage]) -> Optional[CompletionUsage]:
         return None
     counts: dict[str, Any] = {}
     for key, value in usage.to_dict().items():
-        if isinstance(value, dict):  # Only Responses must always count cache writes.
+        # Only Responses must always count cache writes.
+        if isinstance(value, dict):
             value = {k: v for k, v in value.items() if v or k != "cache_write_tokens"}
         counts[key.replace("input_tokens", "prompt_tokens").replace("output_tokens", "completion_tokens")] = value
     return CompletionUsage.construct(**counts)

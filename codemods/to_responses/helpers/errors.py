@@ -32,7 +32,8 @@ def _status_error(body: Any, status: int = 500) -> APIStatusError:
     # The SDK is built on httpx, or on httpx2 from version 3 on.
     http = import_module(DefaultHttpxClient.__bases__[0].__module__)
     reply = http.Response(status, json={"error": body}, request=http.Request("POST", "/"))
-    with OpenAI(api_key="unused") as client:  # Each version words an error in its own way.
+    # Each version words an error in its own way.
+    with OpenAI(api_key="unused") as client:
         return client._make_status_error_from_response(reply)
 
 

@@ -13,7 +13,8 @@ def final_text(response: Response) -> str:
     final = [m for m in messages if getattr(m, "phase", None) != "commentary"]
     parts = [(m.id, part) for m in final or messages for part in m.content]
     texts = [(key, part.text) for key, part in parts if part.type == "output_text"]
-    return "".join(text for _, text in dict.fromkeys(texts))  # A message may repeat.
+    # A message may repeat.
+    return "".join(text for _, text in dict.fromkeys(texts))
 
 
 def answer_text(response: Response) -> Optional[str]:

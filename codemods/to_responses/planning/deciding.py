@@ -12,6 +12,7 @@ from to_responses.model import Hold, Position, Problem, Progress
 from to_responses.planning import pipeline
 from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
+from to_responses.python.source.shapes import without_arguments
 from to_responses.rules.base import Draft, Run, by_node
 from to_responses.rules.request import history
 from to_responses.rules.result.fields import GIVES
@@ -160,13 +161,18 @@ def _holds(drafts: list[Draft]) -> dict[Site, tuple[Hold, ...]]:
         holds = dict(own.get(draft.site, {}))
         for decision, (site, hold) in causes.items():
             if all(each.decision != decision for each in holds.values()) and not (decision and hold.reason in holds):
-                advice = f"Rerun with --accept {decision}, or see its marker." if decision else "See its marker."
-                message = f"This call must move with another {draft.where(site.node)}. {advice}"
-                holds[hold.reason] = Hold(hold.reason, message, decision)
+                holds[hold.reason] = Hold(hold.reason, _pointer(draft, site, decision), decision)
         if kept:
             holds[pipeline.KEPT_NEIGHBOUR.name] = draft.describe(pipeline.KEPT_NEIGHBOUR, kept.node)
         found[draft.site] = () if draft.site.kept else tuple(holds.values())
     return found
+
+
+def _pointer(draft: Draft, held: Site, decision: str | None) -> str:
+    client = without_arguments(held.client)
+    other = "another" if client == without_arguments(draft.site.client) else f"the one on {client}"
+    advice = f"Rerun with --accept {decision}, or see its marker." if decision else "See its marker."
+    return f"This call must move with {other} {draft.where(held.node)}. {advice}"
 
 
 def _one_per_reason(holds: Iterable[Hold]) -> dict[str, Hold]:

@@ -2,7 +2,7 @@
 
 import ast
 
-from to_responses.python.source.nodes import parent
+from to_responses.python.source.nodes import bound_name, parent
 
 LEAVES_BLOCK = ast.Return | ast.Raise | ast.Continue | ast.Break
 
@@ -158,3 +158,17 @@ def can_end(block: list[ast.stmt]) -> bool:
         case ast.Try():
             return can_end(last.orelse or last.body) or any(can_end(each.body) for each in last.handlers)
     return not isinstance(last, ast.Return | ast.Raise)
+
+
+def without_arguments(node: ast.AST) -> str:
+    """An expression in the user's own names, without its arguments, which may be secrets."""
+    match node:
+        case ast.Attribute():
+            return f"{without_arguments(node.value)}.{node.attr}"
+        case ast.Call():
+            return f"{without_arguments(node.func)}()"
+        case ast.Subscript():
+            return f"{without_arguments(node.value)}[...]"
+        case ast.AnnAssign():
+            return without_arguments(node.target)
+    return bound_name(node) or "a value"

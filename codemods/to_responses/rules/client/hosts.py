@@ -1,6 +1,5 @@
 """Whether a call's client, host and model serve Responses."""
 
-import ast
 import re
 from typing import Literal
 
@@ -11,7 +10,7 @@ from to_responses.chat.hosts import Host, hosts, named_host
 from to_responses.chat.models import is_another_vendors, models
 from to_responses.python.flow.answers import assume
 from to_responses.python.index.module import module_of, place
-from to_responses.python.source.nodes import bound_name
+from to_responses.python.source.shapes import without_arguments
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.client import azure
 
@@ -99,8 +98,8 @@ def check(draft: Draft) -> None:
             draft.hold(
                 UNKNOWN_CLIENT,
                 client.node,
-                client=_name(site.client),
-                source=_name(client.node),
+                client=without_arguments(site.client),
+                source=without_arguments(client.node),
                 path=module_of(client.node).path,
             )
         elif not azure.is_azure(site.module, client):
@@ -112,20 +111,6 @@ def check(draft: Draft) -> None:
 def _rank(host: Host, client: Client) -> tuple[bool, bool]:
     """Which host the marker names. One that is not known needs the wider decision; one set far off is less sure."""
     return bool(host.name), host.node is None or module_of(host.node) is not module_of(client.built_at)
-
-
-def _name(node: ast.AST) -> str:
-    """An expression in the user's own names, without its arguments, which may be secrets."""
-    match node:
-        case ast.Attribute():
-            return f"{_name(node.value)}.{node.attr}"
-        case ast.Call():
-            return f"{_name(node.func)}()"
-        case ast.Subscript():
-            return f"{_name(node.value)}[...]"
-        case ast.AnnAssign():
-            return _name(node.target)
-    return bound_name(node) or "a value"
 
 
 def _check_host(draft: Draft, host: Host, client: Client) -> None:
