@@ -97,7 +97,7 @@ def test_an_async_loop_is_offered_the_async_builder(tmp_path):
             print(chunk.choices[0].delta.content or "")
 """
     )
-    assert "async_stream(...)" in markers(tmp_path, ASSERTS, app)
+    assert "async_stream(...)" in markers(tmp_path, ASSERTS.replace("ValueError", "vectordb.find()"), app)
 
 
 def test_a_mock_of_azures_http_is_told_the_new_path(tmp_path):

@@ -17,9 +17,10 @@ from to_responses.test_doubles.write.base import Rewrite
 _PARTS = {"http": "HTTP traffic", "requests": "HTTP traffic", "module": "a stubbed module", "old": "the old SDK"}
 
 
-def attempt(doubles: list[Double], drafts: list[Draft], given_up: Collection[ast.AST]) -> Rewrite:
-    """Raises Unsupported."""
-    rewrite, run, sites = Rewrite(drafts, given_up), drafts[0].run, [each.site for each in drafts]
+def attempt(doubles: list[Double], drafts: list[Draft], given_up: Collection[ast.AST] | None) -> Rewrite:
+    """Raises Unsupported. `given_up` is None unless parts may be left to the user."""
+    rewrite, run, sites = Rewrite(drafts, given_up or ()), drafts[0].run, [each.site for each in drafts]
+    rewrite.left = None if given_up is None else []
     modules = list(dict.fromkeys(module_of(each.node) for each in doubles))
     for module in modules:
         # It may be shipped, for others to use as it is.

@@ -30,6 +30,7 @@ _ADVICE = {
     "bare": "The code now reads a Response, and a bare mock is not one. Have responses.{method} return {builder}.",
     "result": "The code now reads a Response. Where this stands for its result, give {builder}.",
     "rest": "The code now uses Responses, and this was not rewritten with it. Update {part}; a result is {builder}.",
+    "assertion": "The mock now gets a Responses request, such as input= for messages=. Update {part}.",
     "read": "This now gets a Response. Read its output_text, output or usage.input_tokens.",
 }
 # A marker lasts as long as its file mentions Chat Completions, so beside any other double it must do so itself.
@@ -60,7 +61,7 @@ def advice_for(double: Double, has_held_calls: bool) -> str:
     if double.kind == "module":
         return "module"
     home = module_of(double.node)
-    is_shared = has_held_calls or reach.has_framework(home.whole, reach.files_reached(home.whole, home.path))
+    is_shared = has_held_calls or reach.meets_a_framework(double, reach.files_reached(home.whole, home.path))
     return "shared-" * is_shared + ("http" if double.kind in ("http", "requests") else "method")
 
 
@@ -86,13 +87,14 @@ class Marks:
         for every in self._found.values():
             marks = [each for each in every if not all(draft.holds for draft in each[3])] or every
             node, advice, part, _ = min(
-                marks, key=lambda each: (each[1] in ("rest", "result"), getattr(each[0], "lineno", 0))
+                marks, key=lambda each: (each[1] in ("rest", "result", "assertion"), getattr(each[0], "lineno", 0))
             )
             drafts = list(dict.fromkeys(draft for *_, each in marks for draft in each))
             message = _message(_ADVICE[advice], part, drafts)
             if part != ASSERTION and any(each[2] == ASSERTION for each in marks):
                 message += f" Update {ASSERTION} too: messages= is now input=."
-            note = Hold(MOCKED.name, message + _UNTIL_DELETED * (not _names_chat(node)), MOCKED.decision)
+            names_chat = advice not in ("assertion", "bare") and _names_chat(node)
+            note = Hold(MOCKED.name, message + _UNTIL_DELETED * (not names_chat), MOCKED.decision)
             for draft in drafts:
                 draft.notes.append((node, note))
 

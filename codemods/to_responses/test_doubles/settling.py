@@ -10,7 +10,7 @@ from to_responses.test_doubles import marking
 from to_responses.test_doubles.attempt import attempt
 from to_responses.test_doubles.find import reach, running, suspects, unset, wrappers
 from to_responses.test_doubles.find.doubles import Double, doubles_in
-from to_responses.test_doubles.read.reading import Reading, Unsupported
+from to_responses.test_doubles.read.reading import ASSERTION, Reading, Unsupported
 from to_responses.test_doubles.write.base import Rewrite
 
 Caught = dict[Double, list[Draft]]
@@ -121,6 +121,8 @@ class _Settlement:
             active = {each: active[each] for each in active if not given_up.issuperset(running.tests_around(each.node))}
         if active and isinstance(outcome, Rewrite):
             self._take(outcome)
+            for node in outcome.left or ():
+                self.marks.add(node, outcome.drafts, "assertion", ASSERTION)
         for double, drafts in caught.items():
             if double not in active:
                 self.marks.add(double.node, drafts, marking.advice_for(double, any(map(_is_held, drafts))))
@@ -141,7 +143,7 @@ class _Settlement:
                 self.marks.add(mock, [draft], "bare")
 
 
-def _attempt(caught: Caught, given_up: set[ast.AST]) -> Rewrite | Unsupported:
+def _attempt(caught: Caught, given_up: set[ast.AST] | None = None) -> Rewrite | Unsupported:
     try:
         return attempt(list(caught), _calls_of(caught), given_up)
     except Unsupported as refusal:
@@ -152,7 +154,7 @@ def _grouped(files: list[Caught]) -> list[_Group]:
     """Groups that share a fake are merged. One that cannot move whole is split by the calls that its tests can run."""
     groups = [_Group(each) for each in files]
     while group := next((each for each in groups if each.outcome is None), None):
-        group.outcome = outcome = _attempt(group.caught, set())
+        group.outcome = outcome = _attempt(group.caught)
         is_refused = isinstance(outcome, Unsupported)
         if isinstance(outcome, Unsupported) and (other := _owner(outcome.node, group, groups)):
             groups.remove(other)

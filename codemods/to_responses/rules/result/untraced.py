@@ -7,6 +7,7 @@ import ast
 import sys
 from collections.abc import Iterable, Iterator
 
+from to_responses.chat.clients import LOOK_ALIKES
 from to_responses.chat.confinement import stays_in_its_variables
 from to_responses.chat.results import Access, access
 from to_responses.chat.sites import METHODS
@@ -69,6 +70,8 @@ def _reason_to_hold(draft: Draft, read: Access) -> Reason | None:
         return UNTRACED if draft.site in sites and not of_a_dict else None
     if not others.may(_is_a_conduit) or others.example(_is_a_source) or any(map(_ends_at_a_call, others.gaps)):
         return None
+    if not others.example() and all(_ends_at_a_look_alike(draft, gap) for gap in others.gaps):
+        return None
     # Other libraries have these parts too, so a trail that is only long says little of them.
     if read.name != "choices" and not others.example() and all(gap.why == "limit" for gap in others.gaps):
         return None
@@ -95,6 +98,16 @@ def _ends_at_a_call(gap: Gap) -> bool:
     """Whether the trail led to a look-alike's call, and was only lost in finding out whose client that is."""
     callee = gap.node.func if isinstance(gap.node, ast.Call) else gap.node
     return isinstance(callee, ast.Attribute) and callee.attr in METHODS and last_name(callee.value) == "completions"
+
+
+def _ends_at_a_look_alike(draft: Draft, gap: Gap) -> bool:
+    """Whether the trail was cut at a field of what another vendor's SDK gave, as the way to its client is long."""
+    if gap.why != "limit" or not isinstance(gap.node, ast.Attribute):
+        return False
+    sites, owners = draft.run.results.origins(gap.node.value)
+    may_hold_anything = owners.example(lambda each: each.kind != "external" and not each.is_none)
+    is_vendors = owners.example(lambda each: each.kind == "external" and each.name.partition(".")[0] in LOOK_ALIKES)
+    return bool(is_vendors) and not sites and not may_hold_anything
 
 
 def _is_a_conduit(origin: Origin) -> bool:

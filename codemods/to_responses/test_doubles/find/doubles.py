@@ -10,7 +10,7 @@ from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer, union
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import Module
+from to_responses.python.index.module import Module, in_test
 from to_responses.python.source.nodes import Def, ancestors, parent
 from to_responses.python.source.shapes import called, last_name, string
 from to_responses.test_doubles.find import mocks, stub_keys, traffic
@@ -94,7 +94,7 @@ def _chains(module: Module) -> Iterator[Double]:
             continue
         if isinstance(node.value, ast.Attribute) and node.value.attr == "chat":
             yield from _aimed("chain", node, ask.origins(client_of(node.value)))
-        elif _has_chat(module) or _may_be_chat(node.value):
+        elif (_has_chat(module) or _may_be_chat(node.value)) and not _is_read_from_own_class(node):
             yield Double("chain", node)
     for node in module.attributes.get("chat", ()):
         if isinstance(node.ctx, ast.Store) and may_be_real_client(node.value):
@@ -104,6 +104,10 @@ def _chains(module: Module) -> Iterator[Double]:
     for node in module.attributes.get("ChatCompletion", ()):
         if not is_call(node) and "types" not in map(last_name, ast.walk(node)):
             yield Double("old", node)
+
+
+def _is_read_from_own_class(node: ast.Attribute) -> bool:
+    return in_test(node) and isinstance(node.ctx, ast.Load) and mocks.is_foreign(ask.origins(node.value))
 
 
 def _may_be_chat(node: ast.expr) -> bool:

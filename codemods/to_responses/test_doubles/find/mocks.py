@@ -9,7 +9,7 @@ from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import in_test, module_of
 from to_responses.python.names.variables import bindings_in
-from to_responses.python.source.nodes import parent
+from to_responses.python.source.nodes import Def, parent
 from to_responses.python.source.shapes import keyword, last_name, passed_to, string
 
 METHODS = ("create", "parse")
@@ -81,6 +81,19 @@ def replacement(patch: ast.Call) -> ast.expr | None:
     return given[0] if given else keyword(patch, "new") or keyword(patch, "value")
 
 
+def given_by_patches(test: Def) -> dict[ast.Call, ast.arg]:
+    """The decorators that pass their mock to a function, each with its parameter."""
+    decorators = [each for each in reversed(test.decorator_list) if isinstance(each, ast.Call)]
+    patches = [each for each in decorators if is_patch(each) and not replacement(each)]
+    return dict(zip(patches, (each for each in test.args.args if each.arg not in ("self", "cls")), strict=False))
+
+
+def patch_giving(parameter: ast.arg) -> ast.Call | None:
+    test = parent(parent(parameter))
+    given = given_by_patches(test) if isinstance(test, Def) else {}
+    return next((patch for patch, each in given.items() if each is parameter), None)
+
+
 def is_undone(patch: ast.Call) -> bool:
     """Whether a patch surely ends with the test or the block that makes it."""
     above = parent(patch)
@@ -101,16 +114,23 @@ def target_of(patch: ast.Call) -> list[ast.expr]:
 
 def named(dotted: str, at: ast.AST) -> Answer[Origin]:
     """What `module.name` in a patch string is."""
-    home, (owner, _, name) = module_of(at), dotted.rpartition(".")
+    home, owner = module_of(at), dotted.rpartition(".")[0]
     imports = home.whole.imports
     if dotted and imports.resolve(home.path, dotted, 0):
         return Answer([Origin("module", at, dotted)])
     keys = imports.resolve(home.path, owner, 0) if owner else []
     if not keys and dotted.partition(".")[0] in ("openai", *clients.LOOK_ALIKES):
         return Answer([Origin("external", at, dotted)])
-    modules = home.whole.modules(imports.file_of(key) or "" for key in keys)
-    bindings = [each for module in modules for each in bindings_in(module.scope, name)]
+    bindings = bindings_named(dotted, at)
     return union(map(ask.origins, bindings)) if bindings else Answer(gaps=[Gap("unknown", at)])
+
+
+def bindings_named(dotted: str, at: ast.AST) -> list[ast.AST]:
+    """Where a module of the project binds the name in `module.name`."""
+    home, (owner, _, name) = module_of(at), dotted.rpartition(".")
+    keys = home.whole.imports.resolve(home.path, owner, 0) if owner else []
+    modules = home.whole.modules(home.whole.imports.file_of(key) or "" for key in keys)
+    return [each for module in modules for each in bindings_in(module.scope, name)]
 
 
 def subject(target: ast.expr, dotted: str = "") -> Answer[Origin]:

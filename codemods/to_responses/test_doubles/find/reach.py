@@ -13,7 +13,7 @@ from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import last_name
 from to_responses.rules.base import Run
-from to_responses.test_doubles.find import doubles, suspects, traffic
+from to_responses.test_doubles.find import doubles, patched, running, suspects, traffic
 from to_responses.test_doubles.find.doubles import Double
 
 _FRAMEWORKS = (
@@ -92,6 +92,17 @@ def has_framework(whole: Program, paths: Iterable[str]) -> bool:
     return any(each.startswith(_FRAMEWORKS) for path in paths for each in whole.facts(path).packages)
 
 
+def meets_a_framework(double: Double, reached: frozenset[str]) -> bool:
+    """Whether a framework in some files may call Chat through a double."""
+    whole = module_of(double.node).whole
+    if imports := patched.by_double(double):
+        reached = reached & patched.files_given(imports)
+    if not has_framework(whole, reached):
+        return False
+    tests = [running.contained(each) for each in running.tests_around(running.extent(double.node))]
+    return not tests or not all(own and not any(each.startswith(_FRAMEWORKS) for each in own.packages) for own in tests)
+
+
 @remembered
 def responses_calls(whole: Program, path: str) -> list[ast.Attribute]:
     """The `responses` of each call in a file that already uses it."""
@@ -153,6 +164,8 @@ def intercepts(run: Run, double: Double, site: Site) -> bool:
     """Whether a double may intercept a call that its tests can reach."""
     if double.kind in ("old", "requests"):
         return site.old
+    if not patched.may_build(patched.by_double(double), site.client):
+        return False
     # A test can patch its own client in anywhere, and the instances of a patched class are all one mock.
     if not double.clients or any(map(in_test, double.clients)) or _patches_the_class(module_of(double.node).program):
         return True

@@ -14,6 +14,7 @@ from to_responses.python.source.nodes import Def, ancestors, parent
 from to_responses.python.source.shapes import keyword, string
 from to_responses.rules.base import Draft
 from to_responses.test_doubles.find import suspects
+from to_responses.test_doubles.find.contained import Contained
 
 _HOOK = re.compile(r"(?i)(async)?(set_?up|tear_?down)_?(class|module|method|function|testdata)?|pytest_\w+")
 _SCRIPT_RUNNERS = ("run_path", "run_module", "from_file", "from_file_location")
@@ -84,7 +85,39 @@ def runs(test: ast.AST, node: ast.AST, replaced: frozenset[str] = frozenset()) -
         causes = _causes_of(node, replaced)
     if not causes.nodes.isdisjoint(_with_ancestors(test)):
         return True
-    return not isinstance(test, ast.Module) and _loads(module_of(test), causes.files)
+    if isinstance(test, ast.Module) or not _loads(module_of(test), causes.files):
+        return False
+    return _loads(module_of(test), causes.on_import) or _may_get_to(test, node)
+
+
+def _may_get_to(test: ast.AST, node: ast.AST) -> bool:
+    own = None if in_tests(node) else contained(test)
+    return not own or not own.code.keys().isdisjoint(_with_ancestors(node))
+
+
+@remembered
+def contained(test: ast.AST) -> Contained | None:
+    """All that a test, its fixtures and its set-up can run, if that is in view."""
+    if not isinstance(test, Def):
+        return None
+    around = [each for each in ancestors(test) if isinstance(each, ast.ClassDef)]
+    line = [each for cls in around for each in classes.lineage(cls)]
+    heads = [part for each in line for part in (*each.decorator_list, *each.body) if not isinstance(part, Def)]
+    if any(each.partition(".")[0] != "unittest" for cls in around for each in classes.foreign_bases(cls)):
+        return None
+    helpers = [each for cls in line for each in cls.body if isinstance(each, Def) and not _is_test(each)]
+    support = [each for each in _support(module_of(test)) if runs(test, each)]
+    found = Contained([test, *heads, *helpers, *support])
+    return found if found.is_complete else None
+
+
+@remembered
+def _support(tests: Module) -> list[ast.AST]:
+    """The fixtures and hooks that a file's tests may get."""
+    whole = tests.whole
+    paths = sorted(path for path in whole.graph.run_by_tests([tests.path]) if whole.is_test(path))
+    functions = (each for module in whole.modules(paths) for each in module.tree.body if isinstance(each, Def))
+    return [each for each in functions if fixtures.is_fixture(each) or _HOOK.fullmatch(each.name)]
 
 
 class _Causes(NamedTuple):
@@ -93,6 +126,8 @@ class _Causes(NamedTuple):
     nodes: set[ast.AST]
     functions: frozenset[str]
     files: frozenset[str]
+    on_import: frozenset[str]
+    """The files whose own statements lead to it. Any other only has a function with callers out of view."""
 
 
 @remembered
@@ -103,7 +138,14 @@ def _causes_of(node: ast.AST, replaced: frozenset[str]) -> _Causes:
         found.update(new)
         work += new
     functions = frozenset(each.name for each in found if isinstance(each, Def))
-    return _Causes(found, functions, frozenset(module_of(each).path for each in found if isinstance(each, ast.Module)))
+    files = frozenset(module_of(each).path for each in found if isinstance(each, ast.Module))
+    plain = (each for each in found if each is node or not isinstance(each, Def | ast.Module) or in_tests(each))
+    on_import = filter(_is_top_level, plain)
+    return _Causes(found, functions, files, frozenset(module_of(each).path for each in on_import))
+
+
+def _is_top_level(node: ast.AST) -> bool:
+    return isinstance(node, ast.Module) or any(isinstance(each, ast.Module) for each in _steps(node))
 
 
 @remembered

@@ -3,10 +3,15 @@
 import ast
 import re
 
+from to_responses.chat.clients import LOOK_ALIKES
 from to_responses.chat.sites import resources
+from to_responses.python.flow import ask
 from to_responses.python.index.memo import remembered
+from to_responses.python.index.module import in_test
 from to_responses.python.index.program import Program
-from to_responses.test_doubles.find import doubles, stub_keys, traffic
+from to_responses.python.source.nodes import Def, parent
+from to_responses.python.source.shapes import last_name, passed_to
+from to_responses.test_doubles.find import doubles, mocks, stub_keys, traffic
 
 _RESOURCES = ("completions", "Completions", "AsyncCompletions", "ChatCompletion")
 _FAKE_NAME = re.compile(r"(?i)fake|mock|stub|dummy")
@@ -74,7 +79,7 @@ def _may_fake(program: Program, path: str) -> bool:
 def _supports_tests(whole: Program, path: str) -> bool:
     importers, facts = whole.graph.importers(path), whole.facts(path)
     if importers and all(is_test_code(whole, each) for each in importers):
-        return True
+        return not _is_a_real_client(whole, path)
     is_called_fake = "monkeypatch" in facts.names or any(map(_FAKE_NAME.search, facts.defined))
     if not is_called_fake or not (module := whole.module(path)):
         return False
@@ -84,6 +89,28 @@ def _supports_tests(whole: Program, path: str) -> bool:
         and not calls_chat(whole, path)
         and any(map(whole.is_test, whole.graph.users(path)))
     )
+
+
+def _is_a_real_client(whole: Program, path: str) -> bool:
+    """Whether a module that is shaped like the SDK asks a model through another library, and is only tried out."""
+    facts = whole.facts(path)
+    module = None if facts.packages.isdisjoint(LOOK_ALIKES) or "openai" in facts.names else whole.module(path)
+    if not module or any(map(_FAKE_NAME.search, facts.defined)) or "monkeypatch" in facts.names:
+        return False
+    methods = [each for name in mocks.METHODS for each in module.names.get(name, ()) if isinstance(each, Def)]
+    callees = (each.func for method in methods for each in ast.walk(method) if isinstance(each, ast.Call))
+    if not any(ask.near(each).example(mocks.is_other_vendor) for each in callees):
+        return False
+    starts = [start for cls in module.classes for start in (cls, *(it.node for it in ask.constructions(cls).in_view))]
+    trails = (ask.uses_until(each, lambda at: _is_put_in_place(at.node)) for each in starts)
+    return not any(trail.example(lambda use: _is_put_in_place(use.node)) for trail in trails)
+
+
+def _is_put_in_place(node: ast.AST) -> bool:
+    """Whether a test passes a value to a function, or stores it in an attribute."""
+    call, targets = passed_to(node), getattr(parent(node), "targets", ())
+    is_passed = call is not None and not last_name(call.func).startswith(("isinstance", "assert", "signature"))
+    return in_test(node) and (is_passed or any(isinstance(each, ast.Attribute) for each in targets))
 
 
 @remembered

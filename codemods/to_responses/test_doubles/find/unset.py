@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from to_responses.chat.results import access
+from to_responses.chat.results import Access, access
 from to_responses.chat.sites import Site
 from to_responses.python.flow import ask, classes
 from to_responses.python.flow.answers import Answer
@@ -17,9 +17,9 @@ from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.source.nodes import Def, ancestors, inside, parent, statement_of
-from to_responses.python.source.shapes import keyword, last_name, passed_to, string
+from to_responses.python.source.shapes import keyword, last_name, passed_to, same, string
 from to_responses.rules.base import Draft
-from to_responses.test_doubles.find import mocks, reach, running, suspects, traffic
+from to_responses.test_doubles.find import mocks, patched, reach, running, suspects, traffic
 from to_responses.test_doubles.find.mocks import METHODS, is_blank_mock
 
 _SETS_RESULT = re.compile("return_value|side_effect|wraps")
@@ -29,8 +29,16 @@ def reads_made_up_fields(draft: Draft) -> bool:
     reads = (each for each in draft.run.results.by_site[draft.site] if each.kind in ("choice", "message"))
     for found in filter(None, (access(read.node) for read in reads)):
         tests_for_stop = found.name == "finish_reason" and "stop" in map(string, module_of(found.node).strings)
-        if tests_for_stop or found.name in ("refusal", "tool_calls", "function_call"):
+        if tests_for_stop or (found.name in ("refusal", "tool_calls", "function_call") and not is_only_looped(found)):
             return True
+    return False
+
+
+def is_only_looped(read: Access) -> bool:
+    """Whether tool calls are looped over, or tested for that loop alone. Those that a mock makes up then do nothing."""
+    match parent(read.node):
+        case ast.For(iter=calls) | ast.If(body=[ast.For(iter=calls, orelse=[])], orelse=[]):
+            return read.name == "tool_calls" and same(calls, read.node)
     return False
 
 
@@ -51,7 +59,8 @@ def bare_mocks(site: Site, doubles: list[ast.AST], outcomes: list[ast.AST], blan
         served = served_to(test)
         return served is not None and (not served or mock in blanks or _is_left_alone(mock, test, served))
 
-    found = dict.fromkeys([*doubles, *_whole_clients(site), *blanks])
+    clients = (each for each in _whole_clients(site) if patched.may_reach(each, site))
+    found = dict.fromkeys([*doubles, *clients, *blanks])
     return [
         each for each in found if any(gets_nothing(test, each) for test in running.tests_around(running.extent(each)))
     ]

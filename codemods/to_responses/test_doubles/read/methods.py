@@ -116,9 +116,6 @@ def handles(patch: ast.Call) -> list[ast.AST]:
         return [patch]
     if mocks.replacement(patch):
         return []
-    decorators = [each for each in reversed(test.decorator_list) if isinstance(each, ast.Call)]
-    index = [each for each in decorators if mocks.is_patch(each) and not mocks.replacement(each)].index(patch)
-    parameters = [each for each in test.args.args if each.arg not in ("self", "cls")] if isinstance(test, Def) else []
-    if index >= len(parameters):
+    if not isinstance(test, Def) or patch not in (given := mocks.given_by_patches(test)):
         raise Unsupported(patch, SET_UP)
-    return [parameters[index]]
+    return [given[patch]]

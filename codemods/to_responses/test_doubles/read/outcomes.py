@@ -43,6 +43,8 @@ def function(reading: Reading, node: Function) -> None:
     if decorators - {"staticmethod"} or not all(isinstance(each, ast.Return) for each in exits):
         raise Unsupported(node, RESULT)
     reading.functions.append(node)
+    if isinstance(node, Def) and not exits and isinstance(node.body[-1], ast.Raise):
+        reading.outcomes.append(node.body[-1])
     for value in [node.body] if isinstance(node, ast.Lambda) else [each.value for each in exits if each.value]:
         outcome(reading, "return_value", value)
 

@@ -8,7 +8,7 @@ from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import ancestors, parent, qualified_name
 from to_responses.python.source.shapes import called, last_name, passed_to, same
 from to_responses.rules.base import Run
-from to_responses.test_doubles.find import mocks, reach, running
+from to_responses.test_doubles.find import mocks, patched, reach, running
 from to_responses.test_doubles.find.doubles import Double, is_call, may_be_real_client
 from to_responses.test_doubles.read.reading import ASSERTION, SET_UP, Reading, Unsupported
 
@@ -65,18 +65,30 @@ def _check_callers(run: Run, module: Module, doubles: list[Double]) -> None:
         raise Unsupported(module.tree, _OTHER_CALLERS)
     reached = _reached_by(module, doubles)
     if all(each.clients for each in doubles):
-        shared = any("instructor" in program.facts(each).packages for each in reached)
+        if any("instructor" in program.facts(each).packages for each in reached):
+            raise Unsupported(module.tree, _OTHER_CALLERS)
     else:
         others = [
             *reach.foreign_calls(run, reached),
             *(call for each in reached for call in reach.responses_calls(program, each)),
         ]
-        calls = [*others, *(site.node for site in run.sites if site.module.path in reached)]
-        shared = reach.has_framework(program, reached) or (
-            bool(others) and any(set(others).intersection(running.meeting(each.node, calls)) for each in doubles)
-        )
-    if shared:
-        raise Unsupported(module.tree, _OTHER_CALLERS)
+        calls = [site.node for site in run.sites if site.module.path in reached]
+        for double in doubles:
+            if reach.meets_a_framework(double, reached) or _meets(double, others, calls):
+                raise Unsupported(double.node if module_of(double.node) is module else module.tree, _OTHER_CALLERS)
+
+
+def _meets(double: Double, others: list[ast.AST], calls: list[ast.expr]) -> bool:
+    """Whether a double may serve the `completions` or `responses` of some other call."""
+    imports = patched.by_double(double)
+    near = [each for each in others if patched.may_build(imports, _client_under(each))]
+    return bool(near) and not set(near).isdisjoint(running.meeting(double.node, [*near, *calls]))
+
+
+def _client_under(resource: ast.AST) -> ast.AST:
+    while isinstance(resource, ast.Attribute) and resource.attr in ("responses", "completions", "chat", "beta"):
+        resource = resource.value
+    return resource
 
 
 def _reached_by(module: Module, doubles: list[Double]) -> frozenset[str]:

@@ -8,6 +8,7 @@ from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Function, parent
 from to_responses.python.source.shapes import called, is_tested, last_name, none_test
 from to_responses.rewrite.changes import code
+from to_responses.test_doubles.find import running
 from to_responses.test_doubles.read.reading import ASSERTION, SET_UP, Unsupported
 from to_responses.test_doubles.write import nested, sending
 from to_responses.test_doubles.write.base import Rewrite
@@ -23,7 +24,15 @@ def rewrite_all(rewrite: Rewrite) -> None:
     for function in dict.fromkeys(rewrite.functions):
         _parameters(rewrite, function)
     for node in rewrite.inspections:
-        _inspection(rewrite, node)
+        changes, merge_points = len(rewrite.changes), len(rewrite.merge_points)
+        try:
+            _inspection(rewrite, node)
+        except Unsupported as refusal:
+            is_own = running.tests_around(node) == [running.function_around(refusal.node)]
+            if rewrite.left is None or refusal.part != ASSERTION or not is_own:
+                raise
+            del rewrite.changes[changes:], rewrite.merge_points[merge_points:]
+            rewrite.left.append(node)
 
 
 def _inspection(rewrite: Rewrite, node: ast.AST) -> None:

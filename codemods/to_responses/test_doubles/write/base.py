@@ -15,6 +15,8 @@ class Rewrite(Reading, Changes):
     def __init__(self, drafts: list[Draft], given_up: Collection[ast.AST] = ()) -> None:
         Reading.__init__(self, drafts, given_up)
         Changes.__init__(self)
+        self.left: list[ast.AST] | None = None
+        """The assertions that are left to the user, while the rest of their tests is rewritten. None if none may be."""
 
     def retire_name(self, mention: ast.AST) -> None:
         """A name is no longer written here, so its import may go."""

@@ -10,6 +10,7 @@ from to_responses.python.source.shapes import is_none, same, string
 from to_responses.rewrite.changes import Code, code
 from to_responses.rules.result.fields import FIELDS
 from to_responses.test_doubles.find import running
+from to_responses.test_doubles.find.unset import is_only_looped
 from to_responses.test_doubles.read import answers, fakes
 from to_responses.test_doubles.read.answers import Answer
 from to_responses.test_doubles.read.fields import Field, value_of
@@ -154,6 +155,8 @@ class _Reply:
         """Whether the code took a field that the fake leaves out for None."""
         is_plain = any(answer.is_plain for *_, answer in self.steps)
         is_optional = is_plain and all(each.style == "getattr" and each.default for each in self.reads[name])
+        if not is_plain and all(map(is_only_looped, self.reads[name])):
+            return True
         return name != "finish_reason" and (is_optional or any(answer.has_defaults for *_, answer in self.steps))
 
     def _empty(self) -> New:
