@@ -19,6 +19,12 @@ PROGRAMS = {
     "spelled out and tested": 'print("yes" if str(ask()) else "no")',
     "key of a table": 'KINDS = {None: "refused", "": "empty"}\nprint(KINDS.get(ask(), "fine"))',
     "sought in a constant": 'BLANK = ("", "n/a")\nprint(ask() in BLANK)',
+    "end of a queue": """\
+import queue
+box = queue.Queue()
+for each in (ask(), "more", None):
+    box.put(each)
+print(len(list(iter(box.get, None))))""",
     "future": """\
 def shout():
     return ask().upper()

@@ -62,6 +62,12 @@ WAYS = {
         "loading.py": "import tools\ndef load(on):\n    tools.put(on, input())",
         "main.py": "import config, loading\nit = config.Config()\nloading.load(it)\nseen(it.size)",
     },
+    "a subclass that type makes": (
+        "class A:\n    x = 1\n    def f(self):\n        seen(self.x)\ntype('B', (A,), {'x': 2})"
+    ),
+    "a class body that fills itself": (
+        "class A:\n    x = 1\n    def f(self):\n        seen(self.x)\nclass B(A):\n    locals().update(x=2)"
+    ),
     "a wrapper's helper": f"def fill(options):\n    options['k'] = 2\n{wrapper('fill(options)')}{WRAPPED}",
     "a wrapper's alias": wrapper("same = options; same['k'] = 2") + WRAPPED,
     "a wrapper that appends": (wrapper("options.append(2)") + "@wrap\ndef f(options):\n    seen(options[-1])\nf([1])"),
@@ -84,6 +90,11 @@ def test_a_value_is_found_or_there_is_a_gap(files, tmp_path):
     assert "2" in sources_of(found) or whys(found)
 
 
+def test_a_computed_subclass_with_other_members_is_no_gap(tmp_path):
+    source = WAYS["a subclass that type makes"].replace("'x'", "'y'")
+    assert whys(ask.origins(calls_of(program_of(tmp_path, source), "seen")[0].args[0])) == set()
+
+
 def test_a_wrapper_that_only_prints_an_argument_is_no_gap(tmp_path):
     found = ask.origins(calls_of(program_of(tmp_path, wrapper("print(options)") + WRAPPED), "seen")[0].args[0])
     assert (sources_of(found), whys(found)) == ({"1"}, set())
@@ -92,6 +103,11 @@ def test_a_wrapper_that_only_prints_an_argument_is_no_gap(tmp_path):
 SHOWN = {
     "a printed dataclass": "import dataclasses\n@dataclasses.dataclass\nclass A:\n    x: object\nprint(A(made()))",
     "a template of locals": "def f():\n    x = made()\n    print('%(x)s' % locals())",
+    "a function that is wrapped by name": {
+        "jobs.py": "def f():\n    return made()\nf()",
+        "spy.py": "def watch(on, name):\n    setattr(on, name, print(getattr(on, name)()))",
+        "main.py": "import jobs, spy\nspy.watch(jobs, input())",
+    },
 }
 
 

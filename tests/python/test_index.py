@@ -74,6 +74,7 @@ def test_comments_and_prose_are_no_facts():
 
 TOGETHER = {
     "an importer and what else it imports": ({"run.py": "import app, other", "other.py": ""}, True),
+    "a standard module's namesake": ({"app.py": "import trace", "trace.py": "import other", "other.py": ""}, True),
     "a mere neighbour": ({"other.py": "import os"}, False),
     "another user of a shared module": ({"app.py": "import util", "util.py": "", "other.py": "import util"}, False),
     "an import in a comment": ({"other.py": "# import app"}, False),

@@ -17,6 +17,7 @@ from to_responses.python.libraries import output
 from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import (
+    called,
     dict_items,
     is_argument_of,
     is_none,
@@ -182,9 +183,9 @@ def _callee(argument: ast.AST) -> str:
 
 
 def _looks_for_none_within(container: ast.AST) -> bool:
-    """As `None in texts` and `"".join(texts)` do, and as the unknown reader of a queue may."""
+    """As `None in texts` and `"".join(texts)` do, and as whoever gets a queue or a container's method may."""
     above = parent(container)
-    if is_argument_of(container, *_QUEUES):
+    if is_argument_of(container, *_QUEUES) or (isinstance(above, ast.Attribute) and not called(above)):
         return True
     if is_argument_of(container, "join"):
         return is_caught(container, TypeError)

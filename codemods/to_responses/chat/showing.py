@@ -4,12 +4,15 @@ import ast
 import re
 
 from to_responses.python.flow import ask
-from to_responses.python.index.memo import query
+from to_responses.python.index.memo import query, remembered
+from to_responses.python.index.module import module_of, scope_of
+from to_responses.python.index.program import Program
 from to_responses.python.libraries import output
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import keyword, method_call, passed_to, string
 
 DUMPS = {"model_dump", "model_dump_json", "to_dict", "to_json", "dict", "json"}
+_LOG_HOOKS = ("emit", "filter", "format", "handle")
 
 
 def is_only_shown(node: ast.AST, dumped: bool = False) -> bool:
@@ -52,4 +55,15 @@ def _shows(call: ast.Call, node: ast.AST, dumped: bool) -> bool:
     if name in output.PRINTERS:
         target = keyword(call, "file")
         return ask.external_name(target) == "sys.stderr" if target else not dumped
+    if not dumped and not isinstance(node, ast.JoinedStr | ast.BinOp) and _reads_log_arguments(module_of(call).program):
+        return False
     return ask.objects(call.func).must(lambda each: each.is_mock or output.is_log_method(each.name))
+
+
+@remembered
+def _reads_log_arguments(program: Program) -> bool:
+    """Whether a handler, filter or formatter of the project's takes the objects out of a log record."""
+    paths = {path for name in _LOG_HOOKS for path in program.having("defined", name)}
+    logging = (path for path in sorted(paths) if "logging" in program.facts(path).packages)
+    reads = (each for module in program.modules(logging) for each in module.attributes.get("args", ()))
+    return any(getattr(scope_of(each).node, "name", "") in _LOG_HOOKS for each in reads)

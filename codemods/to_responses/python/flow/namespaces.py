@@ -232,7 +232,10 @@ def _loaders(module: Module) -> list[str]:
 def _through_values(module: Module, name: str) -> Iterator[ast.AST | Gap]:
     """`x.name` in any file, if an importer passes the module itself around, as in `run(llm)`."""
     program, key = module.program, module_key(module.path)
-    paths = program.having("attributes", name, limits.READER_FILES) if _is_passed_around(module) else []
+    if not _is_passed_around(module):
+        return
+    yield from reflection.wrappings(module, name)
+    paths = program.having("attributes", name, limits.READER_FILES)
     if program.is_too_much(paths, limits.READER_FILES):
         yield Gap("limit", module.tree, name)
         return

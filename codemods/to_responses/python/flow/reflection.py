@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from to_responses.python import limits
-from to_responses.python.flow import ask, classes, importing, receivers
+from to_responses.python.flow import ask, classes, computed_classes, importing, receivers
 from to_responses.python.flow.answers import Answer, Gap, Why
 from to_responses.python.index.facts import Facts
 from to_responses.python.index.imports import module_key
@@ -107,15 +107,20 @@ def _accesses_of_module(home: Module) -> list[Access]:
 def writes_to_module(home: Module, name: str, is_passed_around: Callable[[], bool]) -> list[Gap]:
     """A module that is passed around may be the object of any `setattr` that is not traced."""
     found = _accesses_of_module(home)
-    if (untraced := _untraced_setters(home.program)) and is_passed_around():
+    if (untraced := [each for each in _untraced_accesses(home.program) if each.sets]) and is_passed_around():
         found = [*found, *untraced]
     return [Gap("unknown", each.node, name) for each in found if _may_set(each, name)]
 
 
+def wrappings(home: Module, name: str) -> list[Gap]:
+    """Where a member of a module that is passed around may be fetched, in code that also replaces members."""
+    return [Gap("referenced", each.node, name) for each in _untraced_accesses(home.program) if _may_get(each, name)]
+
+
 @remembered
-def _untraced_setters(program: Program) -> list[Access]:
+def _untraced_accesses(program: Program) -> list[Access]:
     found = (each for module in program.modules(_setting_by_name(program)) for each in _accesses_in(module))
-    return [each for each in found if each.sets and ask.near(each.subject).gaps]
+    return [each for each in found if ask.near(each.subject).gaps]
 
 
 def _may_set(access: Access, name: str) -> bool:
@@ -247,8 +252,9 @@ def _is_aimed_at(access: Access, cls: ast.ClassDef) -> bool:
 
 @remembered
 def unseen_writes(cls: ast.ClassDef, name: str) -> list[Gap]:
-    """Where `setattr` or `__dict__` may set an attribute of a class's instances."""
-    return _aimed_at(cls, lambda each: _may_set(each, name), "unknown", name)
+    """Where `setattr`, `__dict__` or a computed subclass may set an attribute of a class's instances."""
+    computed = [Gap("unknown", each, name) for each in computed_classes.setting(cls, name)]
+    return [*_aimed_at(cls, lambda each: _may_set(each, name), "unknown", name), *computed]
 
 
 def is_read_wholesale(cls: ast.ClassDef) -> bool:

@@ -248,6 +248,12 @@ class Facts:
         calls = re.findall(rf"{function} *\(([^\n]*)", self._statements or self._lexed[0].replace("\n", ""))
         return [each.replace(" ", "").replace(_INNER_EQUALS, "") for each in calls]
 
+    def calls_with_several(self, function: str) -> bool:
+        """Whether a function may be called with several arguments. A call on one name needs no tokens to tell."""
+        word = function.encode()
+        may_be = re.search(rb"%b(?<!\w%b)\s*+\((?!\s*+[\w.]++\s*+\))" % (word, word), self._data)
+        return bool(may_be) and any("," in each or "(" in each for each in self.first_arguments(function))
+
     def first_arguments(self, function: str) -> list[str]:
         """The start of each call of a function, to its second comma. Any string shows as `""`."""
         if function not in self._calls:

@@ -5,6 +5,7 @@ A node is a file, or a folder (with a final `/`) for all the modules under it, w
 
 import posixpath
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
@@ -54,7 +55,14 @@ class Graph:
         """The files that a file's import statements run, and the `__init__.py` of each package around it."""
         names = {(dotted, each.level) for each in self._files.facts[path].imports for dotted in each.modules}
         own = (posixpath.join(each, "__init__.py") for each in self._files.packages_above(path))
-        return frozenset({*own, *(file for name in names for file in self._files_of(path, *name))} - {path})
+        found = {*own, *self._shadowing(path), *(file for name in names for file in self._files_of(path, *name))}
+        return frozenset(found - {path})
+
+    def _shadowing(self, path: str) -> frozenset[str]:
+        """A script's neighbour, such as `trace.py`, is imported in place of the standard module of its name."""
+        folder = posixpath.dirname(path)
+        standard = () if self._files.is_package(folder) else self._files.facts[path].packages & sys.stdlib_module_names
+        return self._paths.intersection(posixpath.join(folder, f"{name}.py") for name in standard)
 
     def _files_of(self, importer: str, dotted: str, level: int = 0) -> list[str]:
         """The module of a dotted name, or of the longest start of it that names one."""
