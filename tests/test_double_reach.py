@@ -177,3 +177,36 @@ def test_a_function_that_only_raises_is_not_a_bare_mock(tmp_path, statement, is_
     with patch("openai.resources.chat.Completions.create", create):
         Bot().ask("Why?")"""
     assert moves(tmp_path, body) == is_moved
+
+
+@pytest.mark.parametrize(("setting", "is_moved"), [("sdk.types = openai.types", True), ("pass", False)])
+def test_a_mock_of_the_module_cannot_make_messages_that_are_converted(tmp_path, setting, is_moved):
+    bot = """\
+import openai
+
+
+class Bot:
+    def ask(self, earlier, question):
+        turns = [*earlier, openai.types.chat.ChatCompletionUserMessageParam(role="user", content=question)]
+        return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=turns).choices[0].message.content
+"""
+    body = f"""import json, openai
+    sdk = Mock()
+    {setting}
+    sdk.OpenAI.return_value.chat.completions.create.return_value = {FAKE}
+    with patch("bot.openai", sdk):
+        Bot().ask(json.loads(input()), "Why?")"""
+    assert moves(tmp_path, body, bot=bot) == is_moved
+
+
+@pytest.mark.parametrize(("target", "is_rewritten"), [("search.OpenAI", False), ("bot.OpenAI", True)])
+def test_a_patchs_result_is_followed_through_a_variable(tmp_path, target, is_rewritten):
+    body = f"""pass
+
+
+@patch("{target}")
+def test_other(built):
+    client = built.return_value
+    client.chat.completions.create.return_value = {FAKE}
+    Bot().ask("Why?")"""
+    assert ("client.responses.create" in patched(tmp_path, body).get("test_bot.py", "")) == is_rewritten

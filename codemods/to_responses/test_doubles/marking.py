@@ -31,6 +31,7 @@ _ADVICE = {
     "result": "The code now reads a Response. Where this stands for its result, give {builder}.",
     "rest": "The code now uses Responses, and this was not rewritten with it. Update {part}; a result is {builder}.",
     "assertion": "The mock now gets a Responses request, such as input= for messages=. Update {part}.",
+    "types": "The code now reads the messages that it makes with openai.types. Give this mock the real `types`.",
     "read": "This now gets a Response. Read its output_text, output or usage.input_tokens.",
 }
 # A marker lasts as long as its file mentions Chat Completions, so beside any other double it must do so itself.
@@ -93,7 +94,7 @@ class Marks:
             message = _message(_ADVICE[advice], part, drafts)
             if part != ASSERTION and any(each[2] == ASSERTION for each in marks):
                 message += f" Update {ASSERTION} too: messages= is now input=."
-            names_chat = advice not in ("assertion", "bare") and _names_chat(node)
+            names_chat = advice not in ("assertion", "bare", "types") and _names_chat(node)
             note = Hold(MOCKED.name, message + _UNTIL_DELETED * (not names_chat), MOCKED.decision)
             for draft in drafts:
                 draft.notes.append((node, note))

@@ -8,7 +8,7 @@ from to_responses.python.index.module import Module, module_of
 from to_responses.rules.base import Draft, Run
 from to_responses.test_doubles import marking
 from to_responses.test_doubles.attempt import attempt
-from to_responses.test_doubles.find import reach, running, suspects, unset, wrappers
+from to_responses.test_doubles.find import patched, reach, running, suspects, unset, wrappers
 from to_responses.test_doubles.find.doubles import Double, doubles_in
 from to_responses.test_doubles.read.reading import ASSERTION, Reading, Unsupported
 from to_responses.test_doubles.write.base import Rewrite
@@ -137,6 +137,9 @@ class _Settlement:
         for fake in wrappers.fakes_for(draft, provided.understood):
             marking.hold([draft], fake, "a fake result that may reach the code without the call")
             self.marks.add(fake, [draft], "result")
+        for mock in patched.mocked_sdks(doubles) if unset.converts_messages_made_by_sdk(draft) else ():
+            marking.hold([draft], mock, "messages that a mock of the SDK makes")
+            self.marks.add(mock, [draft], "types")
         if unset.reads_made_up_fields(draft):
             for mock in unset.bare_mocks(site, doubles, provided.outcomes, provided.blanks if doubles else []):
                 marking.hold([draft], mock, "a test that gives it no result")

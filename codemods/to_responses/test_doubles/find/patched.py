@@ -1,10 +1,12 @@
 """A patch such as `patch("app.search.OpenAI")` replaces a name in one module, and so only the clients built with it."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from to_responses.chat.sites import Site
 from to_responses.python.flow import ask, classes
+from to_responses.python.flow.answers import union
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import in_test, module_of
@@ -45,7 +47,7 @@ def _all_of(found: list[Imports]) -> Imports:
 
 
 def _makers(value: ast.AST) -> list[ast.AST]:
-    """The calls that make the mock which a value is, or is a part of. None if that is not sure."""
+    """The calls that make the mock which a value is, or is a part of. Empty if that is not sure."""
     root = value
     while isinstance(root, ast.Attribute) and root.attr == "return_value":
         root = root.value
@@ -54,7 +56,13 @@ def _makers(value: ast.AST) -> list[ast.AST]:
             return [patch]
         case [target] if isinstance(statement := parent(target), ast.Assign) and _is_patch(statement.value):
             return [statement.value]
+        case [target] if isinstance(statement := parent(target), ast.Assign) and _is_earlier_result(statement, root):
+            return _makers(statement.value)
     return [_first_call(each) for each in ask.origins(value).complete() or ()]
+
+
+def _is_earlier_result(statement: ast.Assign, read: ast.AST) -> bool:
+    return last_name(statement.value) == "return_value" and (statement.end_lineno or 0) < getattr(read, "lineno", 0)
 
 
 def _first_call(origin: Origin) -> ast.AST:
@@ -145,6 +153,14 @@ def _is_built_by_its_class(client: ast.AST) -> bool:
     ]
     values = [getattr(parent(each), "value", None) for each in stores]
     return bool(values) and all(isinstance(each, ast.Call) and ask.external_name(each.func) for each in values)
+
+
+def mocked_sdks(doubles: list[ast.AST]) -> list[ast.AST]:
+    """The mocks of the whole `openai` module that some doubles are put on, unless the test gives them `types`."""
+    chats = (each.value for each in doubles if isinstance(each, ast.Attribute) and last_name(each.value) == "chat")
+    clients = union(ask.origins(each.value) for each in chats if isinstance(each, ast.Attribute)).in_view
+    made = (_first_call(each) for each in clients if each.is_mock and re.search(r"\)\.\w*OpenAI\b", each.name))
+    return [each for each in dict.fromkeys(made) if "types" not in module_of(each).attributes]
 
 
 def may_reach(mock: ast.AST, site: Site) -> bool:

@@ -19,6 +19,7 @@ from to_responses.python.index.module import Module, module_of
 from to_responses.python.source.nodes import Def, ancestors, inside, parent, statement_of
 from to_responses.python.source.shapes import keyword, last_name, passed_to, same, string
 from to_responses.rules.base import Draft
+from to_responses.rules.moved import ALL_OPTIONS
 from to_responses.test_doubles.find import mocks, patched, reach, running, suspects, traffic
 from to_responses.test_doubles.find.mocks import METHODS, is_blank_mock
 
@@ -40,6 +41,13 @@ def is_only_looped(read: Access) -> bool:
         case ast.For(iter=calls) | ast.If(body=[ast.For(iter=calls, orelse=[])], orelse=[]):
             return read.name == "tool_calls" and same(calls, read.node)
     return False
+
+
+def converts_messages_made_by_sdk(draft: Draft) -> bool:
+    """Whether a helper now reads messages that `openai.types.chat` may make, which are mocks if that module is one."""
+    steps = (parent(parent(each)) for each in draft.site.module.attributes.get("types", ()))
+    is_converted = not draft.moved.converted.isdisjoint(("messages", ALL_OPTIONS))
+    return is_converted and any(last_name(each).endswith("MessageParam") for each in steps)
 
 
 def bare_mocks(site: Site, doubles: list[ast.AST], outcomes: list[ast.AST], blanks: list[ast.AST]) -> list[ast.AST]:
