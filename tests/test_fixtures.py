@@ -1,6 +1,7 @@
 """Every case under `fixtures/` is migrated, compared with its `after/`, and run before and after."""
 
 import functools
+import re
 import shutil
 from collections import Counter
 from dataclasses import replace
@@ -129,8 +130,9 @@ def test_migrate_sees_through_the_switch(case, migrated, tmp_path):
     def verdicts(migration):
         return [(call.function, call.outcome, [hold.reason for hold in call.holds]) for call in migration.plan.calls]
 
-    def words(folder):  # Imports may come in another order, and arguments be lined up differently.
-        return {name: sorted(content.split()) for name, content in read_project(folder).items()}
+    def words(folder):  # Imports may come in another order or be wrapped, and arguments be lined up differently.
+        unwrap = functools.partial(re.sub, rb"import \(([^)]*),\s*\)", rb"import \1")
+        return {name: sorted(unwrap(content).split()) for name, content in read_project(folder).items()}
 
     folder = write_project(tmp_path, read_project(case.before))
     switch(folder)

@@ -6,6 +6,7 @@ from support.analysis import calls_of, program_of, whys
 from to_responses.api import make_plan
 from to_responses.python import limits
 from to_responses.python.flow import ask
+from to_responses.test_doubles.find.contained import Contained
 
 
 def many(count, source):
@@ -127,6 +128,14 @@ def test_a_client_is_not_assumed_among_too_many_that_are_built(tmp_path, monkeyp
         assert [hold.reason for hold in make_plan([tmp_path]).calls[0].holds] == reasons
 
 
+def test_a_test_that_runs_too_many_functions_may_run_anything(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "TEST_FUNCTIONS", 3)
+    for count, is_complete in ((3, True), (4, False)):
+        chain = "".join(f"def f{each}():\n    f{each + 1}()\n" for each in range(count - 1))
+        module = program_of(tmp_path / str(count), f"{chain}def f{count - 1}(): ...").module("main.py")
+        assert Contained(module.tree.body[:1]).is_complete == is_complete
+
+
 def test_every_limit_is_tested():
-    by_hand = {"CYCLE_ROUNDS", "GUESSED_FILES", "RESULT_FILES", "TEXT_FILES"}
+    by_hand = {"CYCLE_ROUNDS", "GUESSED_FILES", "RESULT_FILES", "TEXT_FILES", "TEST_FUNCTIONS"}
     assert {name for name in vars(limits) if name.isupper()} == CASES.keys() | by_hand

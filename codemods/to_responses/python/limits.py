@@ -44,3 +44,5 @@ INSTANCES = 100
 """Constructions of a class whose instances are followed."""
 REFLECTING_FILES = 15
 """Files that get or set attributes by computed names."""
+TEST_FUNCTIONS = 150
+"""Functions that one test is followed into. Past it, the test may run any call that its file loads."""

@@ -8,6 +8,7 @@ import ast
 import sys
 from collections.abc import Iterable
 
+from to_responses.python import limits
 from to_responses.python.flow import ask, classes, fixtures
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import remembered
@@ -27,7 +28,6 @@ _PLAIN_LIBRARIES = {"pytest", "mock", "openai", "httpx", "pydantic", *sys.stdlib
 """A test that uses any other, such as a web framework's client, may reach the project through it."""
 _PLAIN_FIXTURES = {"self", "cls", "monkeypatch", "mocker", "tmp_path", "capsys", "caplog"}
 _PLAIN_GLOBALS = ("logging.", "re.", "os.", "pathlib.", "typing.")
-_MAX_FUNCTIONS = 150
 
 
 class Contained:
@@ -46,7 +46,7 @@ class Contained:
                 self._read(each)
             methods = (each for cls in self._classes for each in cls.body if isinstance(each, Def))
             self.code.update({each: None for each in methods if self._may_be_called(each)})
-            self.is_complete &= sum(isinstance(each, Def) for each in self.code) <= _MAX_FUNCTIONS
+            self.is_complete &= sum(isinstance(each, Def) for each in self.code) <= limits.TEST_FUNCTIONS
 
     def _may_be_called(self, method: Def) -> bool:
         owner = parent(method)
