@@ -14,11 +14,11 @@ test: .venv/.installed-dev .venv-floor/.installed
 # The analysis, and each fixture's verdict and output. No fixture is run.
 quick: .venv/.installed-dev
 	.venv/bin/python -m pytest -n auto --dist loadgroup tests/python tests/test_fixtures.py \
-		-k 'not (original_works or behaviour_is_kept or the_switch)' $(ARGS)
+		-k 'not (original_works or behaviour_is_kept)' $(ARGS)
 
-# Each fixture in every scenario that applies to it, which `make test` leaves out.
+# Each fixture in every scenario that applies to it, under the switch, and mutated. `make test` leaves these out.
 checklist: .venv/.installed-dev
-	.venv/bin/python -m pytest -n auto --dist loadgroup -m checklist tests/test_every_scenario.py $(ARGS)
+	.venv/bin/python -m pytest -n auto --dist loadgroup -m checklist $(ARGS)
 
 lint: .venv/.installed-dev
 	.venv/bin/ruff check .

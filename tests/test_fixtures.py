@@ -109,6 +109,7 @@ def test_behaviour_is_kept(case, migrated, each_runner, original_run):
 TELL_THE_APIS_APART = {"results/fingerprint", "streams/fingerprint", "streams/chunks-relayed"}
 
 
+@pytest.mark.checklist
 @each_case
 def test_under_the_switch(case, runner, original_run, tmp_path):
     original = read_project(case.before)
@@ -125,6 +126,7 @@ def test_under_the_switch(case, runner, original_run, tmp_path):
     assert read_project(folder) == original
 
 
+@pytest.mark.checklist
 @each_case
 def test_migrate_sees_through_the_switch(case, migrated, tmp_path):
     def verdicts(migration):

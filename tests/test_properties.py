@@ -54,6 +54,7 @@ def test_a_composed_program_behaves_the_same_or_is_held(kind, runner, tmp_path_f
 REWORDED_ON_A_RERUN = {"clients/one-host-vouched-for"}
 
 
+@pytest.mark.checklist
 @pytest.mark.parametrize("case", list(filter(mutable_files, CASES)), ids=str)
 def test_a_mutated_fixture_is_migrated_soundly(case, tmp_path_factory, request):
     if str(case) in REWORDED_ON_A_RERUN:
