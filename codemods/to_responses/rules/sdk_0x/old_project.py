@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from to_responses.chat.old_sdk import module_uses
+from to_responses.chat.own_helpers import MODULE_NAME
 from to_responses.chat.sites import Site
 from to_responses.project.requirements.old_users import sharing_the_sdk
 from to_responses.python.flow import ask
@@ -85,7 +86,7 @@ def _upgrade(run: Run, program: Program, old: list[Site]) -> None:
             draft.hold(OLD_SDK, name=f"The code in {path}, which has the same requirement")
     old_errors.check_handlers(draft, old)
     _check_variables(draft, program)
-    for module in program.modules(users):
+    for module in program.modules(path for path in users if not path.endswith(f"{MODULE_NAME}.py")):
         attributes, lost = module_uses(module)
         for gap in lost:
             draft.hold(OLD_SDK, gap.node, name="The openai module that leaves view")
@@ -199,6 +200,8 @@ def _is_loose_resource(draft: Draft, node: ast.Attribute) -> bool:
 
 
 def _upgrade_import(draft: Draft, statement: ast.ImportFrom) -> None:
+    if statement.module == "openai.types.responses":  # Only code that has moved has this.
+        return
     for alias in statement.names:
         if statement.module == "openai" and (
             alias.name == "OpenAIError" or (alias.name not in ERRORS and "OpenAI" in alias.name)
