@@ -41,7 +41,7 @@ def calls_on_one_history(size: int) -> dict[str, str]:
 SHAPES = (files, calls_in_one_file, callers_of_one_wrapper, wrapper_chain, calls_on_one_history)
 WORK = {
     **{shape.__name__.replace("_", " "): (shape, [TOOL, "migrate"]) for shape in SHAPES},
-    "flows under review": (calls_in_one_file, ["sh", "-c", f"yes | {TOOL} review"]),
+    "flows under review": (calls_in_one_file, ["sh", "-c", f"yes n | {TOOL} review"]),
 }
 
 
