@@ -401,3 +401,8 @@ def test_the_marker_names_the_host_that_is_set_nearest_to_the_client(tmp_path):
     other = "import sys\nfrom main import connect\n\nconnect(sys.argv[1])\n"
     plan = plan_for(tmp_path, app(setup), {"demo.py": other})
     assert "The host is set in connect." in marked(plan)
+
+
+def test_a_look_alike_in_the_first_branch_reaches_the_call_after_it(tmp_path):
+    choice = 'if vendor == "groq":\n    client = Groq()\nelse:\n    client = OpenAI()'
+    assert reasons(plan_for(tmp_path, app(f"from groq import Groq\nvendor = input()\n{choice}"))) == {"mixed-clients"}

@@ -45,12 +45,14 @@ def _facts_in_block(statement: ast.stmt) -> list[tuple[ast.expr, bool, ast.expr 
     for earlier in block[max(index - _LOOK_BACK, 0) : index]:
         if isinstance(earlier, ast.If) and isinstance(last := earlier.body[-1], LEAVES_BLOCK | ast.Assign):
             target = last.targets[0] if isinstance(last, ast.Assign) else None
-            found += [
-                (*fact, target)
-                for fact in _split(earlier.test, False)
-                if not (target and isinstance(fact[0], ast.Call))
-            ]
+            found += [(*fact, target) for fact in _split(earlier.test, False) if not target or _tests(fact[0], target)]
     return found
+
+
+def _tests(test: ast.expr, value: ast.expr) -> bool:
+    """Whether a test is of a value itself. A branch that gives it a new one shows nothing of any other."""
+    operands = [test.left, *test.comparators] if isinstance(test, ast.Compare) else [test]
+    return any(same(each, value) for each in operands)
 
 
 def _split(test: ast.expr, outcome: bool) -> Iterator[Fact]:
