@@ -39,6 +39,8 @@ SEARCHES = {
     "body": caught("openai.APIError", 'print(error.response.json()["error"].get("param") == "messages")'),
     "longer text": caught("Exception", 'text = f"failed: {error}"', 'print("temperature" in text)'),
     "traceback": caught("Exception", 'print("temperature" in traceback.format_exc())'),
+    "any model error": caught("Exception", 'print("model" in str(error) or "does not exist" in str(error))'),
+    "retired keyword": caught("Exception", 'print("functions is deprecated" in str(error))'),
     "kept for later": caught("Exception", "last = error") + '\nprint("Unsupported" in f"{last}")',
     "tenacity": decorated('tenacity.retry(retry=tenacity.retry_if_exception_message(match=".*value.*"))'),
     "backoff": decorated('backoff.on_exception(backoff.expo, openai.APIError, giveup=lambda e: "large" in str(e))'),
@@ -63,6 +65,8 @@ asyncio.run(main())""",
 }
 HARMLESS = {
     "same words": caught("Exception", 'print("rate limit" in str(error).lower() or "429" in str(error))'),
+    "no such model": caught("Exception", 'print("model" in str(error) and "does not exist" in str(error))'),
+    "retired model": caught("Exception", 'print("The model `o1` has been deprecated" in str(error))'),
     "another error": caught("openai.RateLimitError", 'print("tokens per min" in error.message)'),
     "only passed on": caught("Exception", 'answer = f"failed: {error}"') + '\nprint("yes" in answer)',
 }
@@ -135,6 +139,12 @@ def test_the_old_api_error_takes_the_statuses_that_it_took(status, branch, each_
     source = OLD_CLAUSES % "(openai.error.APIError, openai.error.ServiceUnavailableError)"
     folder = migrate(write_project(tmp_path, {"main.py": source})).folder
     assert each_runner.run(folder, "status").stdout == f"{branch}\n"
+
+
+def test_the_old_authentication_error_still_takes_a_missing_key(each_runner, tmp_path):
+    source = f'import os\nos.environ.pop("OPENAI_API_KEY")\n{OLD_CLAUSES % "openai.error.AuthenticationError"}'
+    folder = migrate(write_project(tmp_path, {"main.py": source})).folder
+    assert each_runner.run(folder, "plain").stdout == "again\n"
 
 
 def test_the_old_api_error_in_a_constant_holds_if_another_handler_would_take_a_status(tmp_path):

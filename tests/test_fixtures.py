@@ -90,8 +90,9 @@ def test_the_output_parses_and_a_rerun_changes_nothing(case, migrated):
 @each_case
 def test_the_audit_finds_nothing_in_the_output(case, migrated):
     migration = migrated(case)
-    is_left = "mocked" in case.accept and any(b"mocked:" in each for each in migration.changed.values())
-    assert {each.name for each in migration.rerun.findings()} == ({"stale-double"} if is_left else set())
+    written = b"".join(migration.changed.values())
+    left = {"stale-double": "mocked" in case.accept and b"mocked:" in written, "left-over": b"left-over:" in written}
+    assert {each.name for each in migration.rerun.findings()} == {name for name in left if left[name]}
 
 
 @each_runnable_case

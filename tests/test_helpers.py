@@ -433,6 +433,9 @@ plain = to_options({"model": "m", "messages": history, "response_format": {"type
 assert convert_option({"max_output_tokens": 1}, "max_output_tokens", to_limit) == {"max_output_tokens": 16}
 assert tool_output([{"type": "text", "text": "4"}]) == [{"type": "input_text", "text": "4"}]
 assert with_types(without_names([{"role": "assistant", "name": "a"}])) == [{"type": "message", "role": "assistant"}]
+asked, told = {"role": "assistant", "function_call": {"name": "f"}}, {"role": "function", "name": "f", "content": "4"}
+assert in_pairs([history[0], asked, told]) == [history[0], asked, told]
+assert [each["role"] for each in in_pairs([told, asked])] == ["assistant", "function"] * 2
 
 async def one_event():
     yield SimpleNamespace(type="response.output_text.delta", delta="a")
@@ -467,6 +470,7 @@ try:
     raise_if_failed(SimpleNamespace(status="failed"))
 except APIStatusError as error:
     assert error.status_code == 502 and isinstance(error, old_api_error())
+    assert not isinstance(error, old_key_error())
 
 async def streamed():
     async with AsyncOpenAI() as client:

@@ -14,6 +14,7 @@ ON_THE_SERVER = "server"
 DECISIONS = {
     "endpoint": "the host serves /responses",
     "azure": "the Azure deployment serves Responses; moved calls get a recent version, and the deployment as model",
+    "unused-client": "a client without Responses, which a setting could pick, is never picked; it gets a marker",
     "http-client": "the hooks and transports under http_client handle Responses",
     "options": "options from out of view are converted at run time, raising on a value with no equivalent",
     "seed": "seed is dropped",
@@ -21,6 +22,7 @@ DECISIONS = {
     "penalties": "frequency_penalty and presence_penalty are dropped",
     "extra-body": "the keys of extra_body are sent as they are",
     "message-name": "a participant's name on a message is dropped",
+    "unpaired-call": "a lone legacy function call is sent with an empty result, and a lone result with an empty call",
     "token-limit": "a token limit under 16 becomes 16",
     "search-model": "a search model becomes an ordinary model with a required web_search tool",
     "error-text": "the program may pass on other words for a stream that stops before its end",
@@ -32,6 +34,8 @@ ACCEPTABLE = {**DECISIONS, "all": "every decision"}
 
 FORCED, FORCED_USE = "forced", "forced-use"
 """The names of the markers that `--force` leaves."""
+LEFT_OVER = "left-over"
+"""The name of the marker on code that a decision gave up."""
 
 Progress = Callable[[str, int, int], None]
 """Told the name of a step, how much of it is done, and its total."""

@@ -26,6 +26,10 @@ _SAME_WORDS = re.compile(
     r"|unavailable|server.error|bad gateway|try again in|retry.after).*"
 )
 """Statuses, codes, and the words of errors that come before either API looks at the request."""
+_NO_SUCH_MODEL = re.compile(
+    r"(?i)model_not_found|(.*model\b.* )?(does not exist|(has been )?deprecat(ed)?|do not have access to it)( or .*)?"
+)
+"""Both APIs say this of a model that is unknown or retired."""
 _CHAT_WORDS = (
     "context length",
     "maximum context",
@@ -137,7 +141,8 @@ def _note_field(found: ErrorUses, read: ast.expr, name: str, is_error: bool) -> 
 
 def _note_test(found: ErrorUses, test: ast.AST, sought: ast.expr) -> None:
     words = getattr(sought, "elts", [sought])
-    if all(ask.values(each).must(lambda value: _are_same_words(string(value.node))) for each in words):
+    is_same = all(ask.values(each).must(lambda value: _are_same_words(string(value.node))) for each in words)
+    if is_same or (string(sought) == "model" and _narrows_a_missing_model(test)):
         found.inspects.append(test)
         is_equality = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.NotEq)
         if is_equality or last_name(getattr(test, "func", None)) in ("startswith", "match", "fullmatch"):
@@ -147,7 +152,22 @@ def _note_test(found: ErrorUses, test: ast.AST, sought: ast.expr) -> None:
 
 
 def _are_same_words(words: str | None) -> bool:
-    return words is not None and all(_SAME_WORDS.fullmatch(each) for each in words.split("|"))
+    return words is not None and all(
+        _SAME_WORDS.fullmatch(each) or _NO_SUCH_MODEL.fullmatch(each) for each in words.split("|")
+    )
+
+
+def _narrows_a_missing_model(test: ast.AST) -> bool:
+    """As in `"model" in text and "does not exist" in text`, where no other error's wording can decide."""
+
+    def finds_one(node: ast.expr) -> bool:
+        if isinstance(node, ast.BoolOp):
+            return all(map(finds_one, node.values))
+        is_search = isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.In)
+        return is_search and bool(_NO_SUCH_MODEL.fullmatch(string(getattr(node, "left", None)) or ""))
+
+    above = parent(test)
+    return isinstance(above, ast.BoolOp) and isinstance(above.op, ast.And) and any(map(finds_one, above.values))
 
 
 @remembered

@@ -10,11 +10,13 @@ from typing import Any, Protocol, TypeVar
 from openai import (
     APIError,
     APIStatusError,
+    AuthenticationError,
     ContentFilterFinishReasonError,
     DefaultHttpxClient,
     InternalServerError,
     LengthFinishReasonError,
     OpenAI,
+    OpenAIError,
 )
 from openai.types.responses import Response
 
@@ -65,6 +67,15 @@ def old_api_error() -> type[APIStatusError]:
     status = getattr(exc_info()[1], "status_code", None)
     had_own_class = status in (400, 401, 403, 404, 409, 415, 429)
     return InternalServerError if had_own_class else APIStatusError
+
+
+def old_key_error() -> Any:
+    """The class for an except clause that took AuthenticationError before 1.0."""
+    error = exc_info()[1]
+    # A missing key raises one of these now, depending on the version.
+    words = {OpenAIError: "api_key", TypeError: "Could not resolve authentication"}
+    has_no_key = any(type(error) is each and words[each] in str(error) for each in words)
+    return type(error) if has_no_key else AuthenticationError
 
 
 class _RawResponse(Protocol[_PARSED_co]):

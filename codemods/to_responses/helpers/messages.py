@@ -93,6 +93,21 @@ def without_names(messages: Iterable[Any]) -> list[Any]:
     return [{key: each[key] for key in each if key != "name"} for each in messages]
 
 
+def in_pairs(messages: Iterable[Any]) -> list[Any]:
+    """The messages with a result for each function call and a call for each result."""
+    paired: list[Any] = []
+    blank = {"role": "function", "content": ""}
+    for message in messages:
+        message = _as_dict(message)  # part: objects
+        if message["role"] == "function" and paired and paired[-1] is blank:
+            paired.pop()
+        elif message["role"] == "function":
+            call = {"name": message["name"], "arguments": "{}"}
+            paired.append({"role": "assistant", "function_call": call})
+        paired += [message, blank] if message.get("function_call") else [message]
+    return paired
+
+
 def with_types(items: Iterable[Any]) -> list[Any]:
     """Responses input with a type on each assistant turn, which some hosts require."""
     return [{"type": "message", **item} if item.get("role") == "assistant" else item for item in items]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from to_responses.model import FORCED, FORCED_USE
+from to_responses.model import FORCED, FORCED_USE, LEFT_OVER
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.source.text import Span
 from to_responses.rewrite.operations import Comment, Operation, Uncomment
@@ -90,7 +90,7 @@ def _markers(module: Module) -> list[Marker]:
 def stale(module: Module, rewritten: Collection[ast.AST], staying: Collection[ast.AST] | None) -> Iterator[Operation]:
     """Remove the markers above `rewritten` nodes and, unless `staying` is None, all that are not above those."""
     going, kept = ({start_of(line_leader(node)) for node in nodes} for nodes in (rewritten, staying or ()))
-    for marker in (each for each in _markers(module) if each.reason not in (FORCED, FORCED_USE)):
+    for marker in (each for each in _markers(module) if each.reason not in (FORCED, FORCED_USE, LEFT_OVER)):
         # A double that was left behind keeps its marker until it no longer imitates Chat.
         on_double = marker.reason == "mocked" and re.search(r"ompletion|choices", module.text.code)
         if marker.below in going or (staying is not None and marker.below not in kept and not on_double):

@@ -11,7 +11,7 @@ from to_responses.assumptions import Assumption
 from to_responses.chat.clients import Client
 from to_responses.chat.results import Results
 from to_responses.chat.sites import Site
-from to_responses.model import STAGES, Hold, Stage
+from to_responses.model import LEFT_OVER, STAGES, Hold, Stage
 from to_responses.python.index.module import place
 from to_responses.python.index.program import Program
 from to_responses.rewrite.changes import Changes
@@ -113,6 +113,13 @@ class Draft(Changes):
             self.places[hold].update({at: None} if at else {})
             if reason.shared and at:
                 self.causes.setdefault(hold, at)
+
+    def give_up(self, reason: Reason, at: ast.AST, advice: str, **fields: str) -> None:
+        """Hold the call for code that would stop working. If the user accepts that, the code gets a marker."""
+        self.hold(reason, at, **fields)
+        if self.waives(reason):
+            self.notes.append((at, Hold(LEFT_OVER, f"{advice} Then delete this marker.")))
+            self.notices.append("Code that no longer works has a left-over marker. `to-responses check` lists them.")
 
     def waives(self, reason: Reason) -> bool:
         return reason.decision in self.run.accept or (reason.decision is not None and self.site in self.run.forced)

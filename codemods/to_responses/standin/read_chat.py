@@ -64,6 +64,9 @@ def read_messages(messages: list[Json]) -> Transcript:
         where = f"messages[{index}]"
         if message["role"] != "assistant" and message["content"] is None:
             raise Refused("invalid_type", f"{where}.content")
+        # Chat takes a legacy call or its result alone. That means what it would with the other one left empty.
+        if message["role"] == "function" and not transcript.waiting:
+            transcript.add_call(message["name"], "function", message["name"], "{}")
         if message["role"] in ("tool", "function"):
             transcript.add_result(message.get("tool_call_id") or message["name"], message["content"], where)
             continue
@@ -77,6 +80,8 @@ def read_messages(messages: list[Json]) -> Transcript:
             transcript.add_call(call["id"], kind, call[kind]["name"], payload)
         if legacy := message.get("function_call"):
             transcript.add_call(legacy["name"], "function", legacy["name"], legacy["arguments"])
+            if [each["role"] for each in messages[index + 1 : index + 2]] != ["function"]:
+                transcript.add_result(legacy["name"], "", where)
     return transcript
 
 

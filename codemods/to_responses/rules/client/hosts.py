@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from to_responses.assumptions import Assumption
+from to_responses.chat import client_choices
 from to_responses.chat.clients import Client
 from to_responses.chat.environment import Value
 from to_responses.chat.hosts import Host, hosts, named_host
@@ -52,6 +53,18 @@ UNKNOWN_CLIENT = Reason(
 MIXED_CLIENTS = Reason(
     "mixed-clients", "The client may also be another SDK's, built in {place}. Give OpenAI a call of its own."
 )
+UNUSED_CLIENT = Reason(
+    "mixed-clients",
+    "The client may also be another SDK's, built in {place}. Give OpenAI a call of its own, "
+    "or rerun with --accept unused-client if you never pick that one.",
+    "unused-client",
+)
+UNUSED_HOST = Reason(
+    "unsupported-host",
+    "{host} does not serve Responses. If you never pick that host, rerun with --accept unused-client.",
+    "unused-client",
+    shared=True,
+)
 
 ALSO_SERVES = {"api.agtcloud.cn"}
 DOES_NOT_SERVE = {
@@ -93,7 +106,7 @@ def check(draft: Draft) -> None:
         if client.assumed:
             assume(Assumption.UNTRACED_CLIENT, site.node)
         if client.kind == "foreign":
-            draft.hold(MIXED_CLIENTS, client.node, place=place(client.node))
+            _check_look_alike(draft, client)
         elif client.kind == "unknown":
             draft.hold(
                 UNKNOWN_CLIENT,
@@ -108,6 +121,22 @@ def check(draft: Draft) -> None:
                 _check_host(draft, host, client)
 
 
+def _check_look_alike(draft: Draft, client: Client) -> None:
+    builds = client_choices.builds(client)
+    if not builds or not all(map(client_choices.is_a_choice, builds)):
+        draft.hold(MIXED_CLIENTS, client.node, place=place(client.node))
+        return
+    advice = "This client has no Responses, which its callers now use. Remove it, or use OpenAI with a base_url."
+    for build in builds:
+        draft.give_up(UNUSED_CLIENT, build, advice, place=place(build))
+
+
+def _has_another_way(draft: Draft) -> bool:
+    """Whether any client of the call may go to a host that serves Responses."""
+    found = (hosts(draft.site.module, each) for each in draft.run.clients[draft.site] if each.is_sdk)
+    return any(not each or any(host.name not in DOES_NOT_SERVE for host in each) for each in found)
+
+
 def _rank(host: Host, client: Client) -> tuple[bool, bool]:
     """Which host the marker names. One that is not known needs the wider decision; one set far off is less sure."""
     return bool(host.name), host.node is None or module_of(host.node) is not module_of(client.built_at)
@@ -120,7 +149,12 @@ def _check_host(draft: Draft, host: Host, client: Client) -> None:
         return
     cause = client.built_at if client.calls else host.node
     if host.name in DOES_NOT_SERVE:
-        draft.hold(UNSUPPORTED_HOST, cause, host=host.name)
+        choice = next((each for each in (cause, host.node) if each and client_choices.is_a_choice(each)), None)
+        if choice and _has_another_way(draft):
+            advice = f"{host.name} does not serve Responses, which this client's callers now use. Remove this choice."
+            draft.give_up(UNUSED_HOST, choice, advice, host=host.name)
+        else:
+            draft.hold(UNSUPPORTED_HOST, cause, host=host.name)
     elif host.name and not host.private:
         draft.hold(OTHER_HOST, cause, host=host.name)
     else:

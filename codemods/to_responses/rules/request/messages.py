@@ -18,7 +18,7 @@ from to_responses.python.source.shapes import last_name
 from to_responses.rewrite.changes import Changes
 from to_responses.rules.base import Draft
 from to_responses.rules.client import hosts
-from to_responses.rules.request import history, literals, parts, tools
+from to_responses.rules.request import history, literals, pairing, parts, tools
 from to_responses.rules.request.slots import Slot, helper
 
 _NOT_A_LIST = {"Iterable", "Sequence", "Collection", "tuple", "Tuple"}
@@ -42,6 +42,8 @@ def convert(slot: Slot) -> None:
     helpers = [] if is_ready else [helper("to_input", converter_parts(draft, talk))]
     if drops_names(draft, talk) and not (is_ready and _edit_turns(slot, filter(may_have_name, turns), _drop_name)):
         helpers.insert(0, helper("without_names", converter_parts(draft, talk) & {"objects"}))
+    if not is_ready and pairing.completes_pairs(draft, talk):
+        helpers.insert(0, helper("in_pairs", converter_parts(draft, talk) & {"objects"}))
     if needs_types(draft, talk) and not (is_ready and _edit_turns(slot, filter(may_be_assistants, turns), _add_type)):
         helpers.append("$with_types")
     if not helpers and not (ask.origins(slot.value).must(_is_list) and all(map(_is_declared_as_list, talk.lists))):

@@ -9,7 +9,7 @@ import json
 from to_responses.chat.turns import Conversation, conversation
 from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS
 from to_responses.rules.base import Draft
-from to_responses.rules.request import keywords, limits, messages, tools
+from to_responses.rules.request import keywords, limits, messages, pairing, tools
 from to_responses.rules.request.slots import Slot, helper
 
 _PARTS = {
@@ -41,6 +41,8 @@ def template(draft: Draft, in_view: set[str], checked: set[str]) -> str:
     parts = parts.union(*(messages.converter_parts(draft, each) for each in talks))
 
     options = "@"
+    if any(pairing.completes_pairs(draft, each) for each in talks):
+        options = f'$convert_option({options}, "messages", {helper("in_pairs", parts & {"objects"})})'
     if any(messages.drops_names(draft, each) for each in talks):
         options = f'$convert_option({options}, "messages", {helper("without_names", parts & {"objects"})})'
     dropped = _dropped(draft, in_view - checked)

@@ -18,11 +18,21 @@ from to_responses.rules.request import history
 UNPAIRED_CALL = Reason(
     "unpaired-call",
     "Responses needs each function call and its result in the history, and only one may be added {where}. "
-    "Add the other.",
+    "Add the other, or rerun with --accept unpaired-call.",
+    "unpaired-call",
 )
 
 
 def check(draft: Draft, talk: Conversation) -> None:
+    for node in _unpaired(draft, talk)[:1]:
+        draft.hold(UNPAIRED_CALL, node)
+
+
+def completes_pairs(draft: Draft, talk: Conversation) -> bool:
+    return draft.waives(UNPAIRED_CALL) and bool(_unpaired(draft, talk))
+
+
+def _unpaired(draft: Draft, talk: Conversation) -> list[ast.AST]:
     results = [turn.node for turn in talk.turns if turn.roles == {"function"}]
     dumps = [part for each in talk.unseen for part in _dumped(each.node)]
     sources = [*talk.replies, *(site for each in dumps for site in draft.run.results.origins(each).sites)]
@@ -30,14 +40,20 @@ def check(draft: Draft, talk: Conversation) -> None:
     made = [turn.node for turn in talk.turns if turn.has("function_call")]
     made += [each for site in replies for read in draft.run.results.by_site[site] for each in _as_entry(draft, read)]
     if not results:
-        unpaired = [*(site.node for site in replies), *(() if talk.unseen else made)]
-    elif made:
-        answers = _Answers([place for each in results for place in _additions(each)], talk)
-        unpaired = [each for each in made if not all(map(answers.follow, _additions(each)))]
-    else:
-        unpaired = results
-    for node in unpaired[:1]:
-        draft.hold(UNPAIRED_CALL, node)
+        return [*(site.node for site in replies), *(() if talk.unseen else made)]
+    if not made:
+        return [*results]
+    if apart := [each for each in (*made, *results) if _is_written_apart(each, made, results, talk)]:
+        return apart
+    answers = _Answers([place for each in results for place in _additions(each)], talk)
+    return [each for each in made if not all(map(answers.follow, _additions(each)))]
+
+
+def _is_written_apart(node: ast.AST, made: list[ast.AST], results: list[ast.AST], talk: Conversation) -> bool:
+    """Whether a list display has a message where the other half of a pair belongs."""
+    items: list[ast.AST] = [*above.elts] if isinstance(above := parent(node), ast.List) else [node]
+    index, others = (items.index(node) - 1, made) if node in results else (items.index(node) + 1, results)
+    return 0 <= index < len(items) and items[index] not in others and any(items[index] is it.node for it in talk.turns)
 
 
 def _dumped(node: ast.AST) -> list[ast.expr]:

@@ -21,7 +21,7 @@ from to_responses.rules.sdk_0x.old_sdk import OLD_SDK
 
 MISSING_KEY = Reason(
     "old-sdk",
-    "AuthenticationError is caught {where}, and a missing key no longer raises it. Move this code by hand.",
+    "AuthenticationError is named {where}, and a missing key no longer raises it. Name it in the except clause.",
 )
 SHARED_CLASS = Reason(
     "old-sdk",
@@ -68,6 +68,8 @@ def rewrite_mention(draft: Draft, error: ast.expr, name: str, spell: Callable[[s
     above, call = parent(error), passed_to(error)
     if name == "APIError" and _is_caught_by_name(error):
         draft.replace(error, code("$old_api_error()"))
+    elif name == "AuthenticationError" and _is_caught_by_name(error):
+        draft.replace(error, code("$old_key_error()"))
     elif not more:
         draft.replace(error, first)
     elif isinstance(above, ast.List):
@@ -101,7 +103,7 @@ def _check_mention(draft: Draft, error: ast.expr, name: str) -> None:
     if clause := next((each for each in ancestors(error) if isinstance(each, ast.ExceptHandler)), None):
         _check_order(draft, [catching.clause(each) for each in getattr(parent(clause), "handlers", ())])
         _check_uses(draft, catching.clause(clause))
-    if name == "AuthenticationError":
+    if name == "AuthenticationError" and not _is_caught_by_name(error):
         draft.hold(MISSING_KEY, error)
 
 

@@ -25,6 +25,12 @@ from to_responses.rules.sdk_0x.old_sdk import OLD_SDK, PER_CALL_SETTINGS
 
 BOTH_SDKS = Reason("old-sdk", "There are calls for SDKs from before and after 1.0 {where}. Settle on one and rerun.")
 
+GONE = Reason(
+    "old-sdk",
+    "{name}, used {where}, needs an SDK from before 1.0. Move it to the current SDK, "
+    "or rerun with --accept sdk-upgrade and do that afterwards.",
+    "sdk-upgrade",
+)
 IGNORED_HOST = Reason(
     "old-sdk",
     "The SDK from before 1.0 ignores the base_url set {where}, and the current one does not. Settle the host.",
@@ -40,6 +46,13 @@ _ONLY_IN_NEW = {
     "audio", "moderations", "responses", "BadRequestError", "RateLimitError", "AuthenticationError", "APITimeoutError",
     "APIConnectionError", "APIStatusError",
 }  # fmt: skip
+_GONE = {
+    "Audio": "openai.audio", "Completion": "openai.completions", "Edit": "openai.responses",
+    "Embedding": "openai.embeddings", "Engine": "openai.models", "File": "openai.files",
+    "FineTune": "openai.fine_tuning.jobs", "FineTuningJob": "openai.fine_tuning.jobs", "Image": "openai.images",
+    "Model": "openai.models", "Moderation": "openai.moderations", "embeddings_utils": "openai.embeddings and numpy",
+}  # fmt: skip
+"""Names that now raise when they are used, and what has their place. An old setting is ignored in silence instead."""
 _CONFIGURATION = re.compile(
     r"(?i).*(?:env[^/]*|dockerfile[^/]*|makefile|procfile|readme[^/]*|\.(?:ya?ml|toml|ini|cfg|conf|service|sh|bat|ps1))"
 )
@@ -175,8 +188,25 @@ def _upgrade_attribute(draft: Draft, node: ast.Attribute) -> None:
         draft.hold(UNSET_SETTING, node, name=node.attr)
     elif node.attr == "base_url":
         draft.hold(IGNORED_HOST, node)
+    elif node.attr in _GONE:
+        _give_up(draft, node, node.attr)
+    elif node.attr == "proxy" and isinstance(above, ast.Assign) and _is_empty(above.value):
+        return
     elif node.attr not in _STILL_THERE | _ONLY_IN_NEW or node.attr == "error" or _is_loose_resource(draft, node):
         draft.hold(OLD_SDK, node, name=f"openai.{node.attr}")
+
+
+def _give_up(draft: Draft, node: ast.AST, name: str) -> None:
+    advice = f"openai.{name} is gone from the current SDK. Rewrite this with {_GONE[name]}."
+    is_markable = draft.run.program.project.writable(module_of(node).path)
+    if is_markable:
+        draft.give_up(GONE, node, advice, name=f"openai.{name}")
+    else:
+        draft.hold(OLD_SDK, node, name=f"openai.{name}")
+
+
+def _is_empty(value: ast.expr) -> bool:
+    return isinstance(value, ast.Constant) and not value.value
 
 
 def _follows_assignment(read: ast.Attribute) -> bool:
@@ -206,6 +236,9 @@ def _upgrade_import(draft: Draft, statement: ast.ImportFrom) -> None:
         if statement.module == "openai" and (
             alias.name == "OpenAIError" or (alias.name not in ERRORS and "OpenAI" in alias.name)
         ):
+            continue
+        if (name := f"{statement.module}.{alias.name}".split(".")[1]) in _GONE:
+            _give_up(draft, statement, name)
             continue
         if alias.name not in ERRORS or statement.module not in ("openai", "openai.error"):
             draft.hold(OLD_SDK, statement, name=f"{statement.module}.{alias.name}")
