@@ -11,6 +11,7 @@ from to_responses.python.index.module import position
 from to_responses.python.source.nodes import inside, qualified_name
 from to_responses.rules import forcing
 from to_responses.rules.base import Draft
+from to_responses.rules.result import untraced
 from to_responses.rules.result.escapes import spelling
 
 _MOST_PLACES = 5
@@ -19,6 +20,9 @@ _MOST_PLACES = 5
 def explain(call: Call, draft: Draft, group: Group) -> Explanation:
     others = [each for each in group.drafts if each.site.node is not draft.site.node]
     own = [each for each in group.drafts if each not in others and not each.site.kept]
+    for each in own:
+        if any(hold.reason == untraced.UNTRACED.name for hold in each.holds):
+            untraced.check(each, exhaustive=True)
     blocking = [(each.site, hold) for each in group.drafts for hold in group.holds[each.site] + tuple(each.holds)]
     assumed = ALWAYS_MADE.union(*(draft.run.assumed[each.site] for each in own))
     return Explanation(

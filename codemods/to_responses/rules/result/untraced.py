@@ -4,6 +4,7 @@ It starts from the reads and looks back, so a result that was lost on its way fo
 """
 
 import ast
+import re
 import sys
 from collections.abc import Iterable, Iterator
 
@@ -45,7 +46,7 @@ _SHAPES = {
 _MAKES_FAKES = ("unittest.mock.", "types.SimpleNamespace", "collections.namedtuple", "builtins.type", "json.")
 
 
-def check(draft: Draft) -> None:
+def check(draft: Draft, *, exhaustive: bool = False) -> None:
     site, run = draft.site, draft.run
     # A result that is known to leave view is held for that, and such reads follow from it.
     if site not in run.results.followed or any(gap.why != "patched" for gap in run.results.gaps[site]):
@@ -55,7 +56,7 @@ def check(draft: Draft) -> None:
             reason = UNTRACED_IN_TEST if in_test(read.node) and not site.module.is_test else reason
             draft.hold(reason, read.node, read=f"{spelling(read.receiver)}.{read.name}")
             # One is enough to hold the call for good, and a large program has very many.
-            if reason is UNTRACED and site not in run.forced:
+            if reason is UNTRACED and not exhaustive and site not in run.forced:
                 return
 
 
@@ -70,7 +71,7 @@ def _reason_to_hold(draft: Draft, read: Access) -> Reason | None:
         return UNTRACED if draft.site in sites and not of_a_dict else None
     if not others.may(_is_a_conduit) or others.example(_is_a_source) or any(map(_ends_at_a_call, others.gaps)):
         return None
-    if not others.example() and all(_ends_at_a_look_alike(draft, gap) for gap in others.gaps):
+    if not others.example() and all(_ends_at_a_look_alike(draft, gap) or _never_runs(gap) for gap in others.gaps):
         return None
     # Other libraries have these parts too, so a trail that is only long says little of them.
     if read.name != "choices" and not others.example() and all(gap.why == "limit" for gap in others.gaps):
@@ -108,6 +109,15 @@ def _ends_at_a_look_alike(draft: Draft, gap: Gap) -> bool:
     may_hold_anything = owners.example(lambda each: each.kind != "external" and not each.is_none)
     is_vendors = owners.example(lambda each: each.kind == "external" and each.name.partition(".")[0] in LOOK_ALIKES)
     return bool(is_vendors) and not sites and not may_hold_anything
+
+
+def _never_runs(gap: Gap) -> bool:
+    """Whether the trail ends in a private function whose name stands nowhere but in its definitions."""
+    if gap.why != "no-callers" or not gap.detail.startswith("_") or gap.detail.endswith("__"):
+        return False
+    program, name = module_of(gap.node).program, gap.detail
+    mention = re.compile(rf"(?<!def )\b{name}\b".encode())
+    return not any(mention.search(program.contents[path]) for path in program.with_word(name))
 
 
 def _is_a_conduit(origin: Origin) -> bool:
