@@ -86,7 +86,7 @@ LOOP = "\nfor chunk in answer:\n    print(chunk.choices[0].delta.content)"
 @pytest.mark.parametrize(
     ("source", "helper"),
     [
-        (decorated(ON_RATE_LIMIT, CREATE.format(", stream=True")) + LOOP, "raise_early_error"),
+        (decorated(ON_RATE_LIMIT, CREATE.format(", stream=True")) + LOOP, "started"),
         (decorated("tenacity.retry(wait=tenacity.wait_fixed(1))", PARSED), "unless_cut"),
         (f"for attempt in tenacity.Retrying({ON_INVALID}):\n    with attempt:\n        {PARSED}", "parse_unless_cut"),
     ],
@@ -94,6 +94,32 @@ LOOP = "\nfor chunk in answer:\n    print(chunk.choices[0].delta.content)"
 def test_a_retry_library_gets_the_error_that_it_got(source, helper, tmp_path):
     (main,) = [each.new for each in plan_of(tmp_path, source).patch().changes if each.path.endswith("main.py")]
     assert f"return {helper}(".encode() in main or f"    {helper}(".encode() in main
+
+
+def streamed(between, handler="Exception as error:\n    print(error)", before=""):
+    call = CREATE.format(", stream=True")
+    loop = LOOP.replace("\n", "\n    ")
+    return f"{before}\ntry:\n    answer = {call}\n    {between}{loop}\nexcept {handler}"
+
+
+@pytest.mark.parametrize(
+    ("source", "helper", "raises_rate_limit"),
+    [
+        (streamed("seen = []"), None, False),
+        (streamed('print("Answer:")'), None, False),
+        (streamed("seen = []", "openai.RateLimitError:\n    pass"), None, True),
+        (streamed("seen = []", "openai.BadRequestError:\n    pass"), "started", True),
+        (streamed("seen = []", "Exception as error:\n    print(error.status_code == 429)"), "started", True),
+        (streamed('open("begun", "w")'), "started", True),
+        (streamed("seen = []", before="seen = None") + "\nprint(seen)", "started", True),
+        (streamed("print(answer.response.status_code); open('begun', 'w')"), "raise_early_error", True),
+    ],
+)
+def test_a_call_waits_for_output_only_if_a_later_error_would_show(source, helper, raises_rate_limit, tmp_path):
+    changes = plan_of(tmp_path, source).patch().changes
+    (main,) = [each.new.decode() for each in changes if each.path.endswith("main.py")]
+    assert [each for each in ("started", "raise_early_error") if f"{each}(" in main] == [helper] * bool(helper)
+    assert any(b"429" in each.new for each in changes) == raises_rate_limit
 
 
 SDK_STREAM = 'with openai.OpenAI().chat.completions.stream(model="gpt-4o", messages=[]{}) as stream:\n    {}'

@@ -456,7 +456,7 @@ assert raise_if_failed(unless_cut(answer)) is answer
 assert chat_usage(answer.usage).prompt_tokens == answer.usage.input_tokens
 assert chat_completion(called).choices[0].message.tool_calls == chat_tool_calls(called)
 assert tool_calls_of(called) == [function_call_of(called)] and chat_logprobs(answer)[0].token
-assert has_logprobs(answer) and url_citations(answer) == []
+assert has_logprobs(answer) and not refusal_text(answer) and url_citations(answer) == []
 assert "".join(text_deltas(create(**plain, stream=True))) == final_text(answer)
 events = list(checked_events(create(**calling, stream=True)))
 assert next(filter(None, map(CallFragments().of, events)))[0].name == "f"

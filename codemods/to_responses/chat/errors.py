@@ -22,7 +22,8 @@ BROKEN_STREAM = _sdk("APIError")
 NO_CONNECTION = _sdk("APIError", "APIConnectionError")
 TIMED_OUT = NO_CONNECTION | {"openai.APITimeoutError"}
 BAD_REQUEST = status_error("BadRequestError")
-REFUSALS = (BAD_REQUEST, status_error("RateLimitError"), status_error("InternalServerError"))
+RATE_LIMIT = status_error("RateLimitError")
+REFUSALS = (BAD_REQUEST, RATE_LIMIT, status_error("InternalServerError"))
 """What Chat raised at the call, and Responses may report inside a stream."""
 CUT_ANSWERS = (_sdk("LengthFinishReasonError"), _sdk("ContentFilterFinishReasonError"))
 INVALID_ANSWER = catching.lineage(ValueError) | {"pydantic.ValidationError"}

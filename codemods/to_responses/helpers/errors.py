@@ -1,9 +1,11 @@
 """Raising what Chat Completions raised, where Responses reports the same thing within HTTP 200."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 from importlib import import_module
+from importlib.util import find_spec
 from inspect import isasyncgen, isgenerator
 from itertools import chain
+from re import search
 from sys import exc_info
 from typing import Any, Protocol, TypeVar
 
@@ -11,12 +13,12 @@ from openai import (
     APIError,
     APIStatusError,
     AuthenticationError,
+    BadRequestError,
     ContentFilterFinishReasonError,
-    DefaultHttpxClient,
     InternalServerError,
     LengthFinishReasonError,
-    OpenAI,
     OpenAIError,
+    RateLimitError,
 )
 from openai.types.responses import Response
 
@@ -27,16 +29,15 @@ _PARSED_co = TypeVar("_PARSED_co", covariant=True)
 def _status_error(body: Any, status: int = 500) -> APIStatusError:
     """The error that Chat Completions raised where Responses reports this one."""
     cause = f"{body.get('code')} {body.get('type')}" if isinstance(body, dict) else ""
-    if any(word in cause for word in ("rate_limit", "too_many_requests", "quota")):
-        status = 429
-    elif any(word in cause for word in ("invalid", "context_length", "content_filter")):
-        status = 400
-    # The SDK is built on httpx, or on httpx2 from version 3 on.
-    http = import_module(DefaultHttpxClient.__bases__[0].__module__)
-    reply = http.Response(status, json={"error": body}, request=http.Request("POST", "/"))
-    # Each version words an error in its own way.
-    with OpenAI(api_key="unused") as client:
-        return client._make_status_error_from_response(reply)
+    kind: type[APIStatusError] = InternalServerError
+    if search("rate_limit|too_many_requests|quota", cause):
+        kind, status = RateLimitError, 429
+    elif search("invalid|context_length|content_filter", cause):
+        kind, status = BadRequestError, 400
+    http = import_module("httpx2" if find_spec("httpx2") else "httpx")
+    request = http.Request("POST", "/responses")
+    reply = http.Response(status, json={"error": body}, request=request)
+    return kind(f"Error code: {status} - {reply.json()}", response=reply, body=body)
 
 
 def raise_if_failed(response: _RESULT) -> _RESULT:
@@ -101,28 +102,33 @@ def _is_output(event: Any) -> bool:
     return bool(event.type.endswith(".delta"))
 
 
-def raise_early_error(stream: _RESULT) -> _RESULT:
-    """Wait for a Responses stream's first output, and raise if an error comes first."""
-    events: Any = getattr(stream, "_iterator", None)
-    if isgenerator(events):
-        seen = []
-        try:
-            for event in events:
-                seen.append(event)
-                if _is_output(event):
-                    break
-        except APIError as error:
-            if type(error) is APIError:
-                raise _status_error(error.body) from None
-            raise
-        vars(stream)["_iterator"] = chain(seen, events)
-    return stream
+def started(stream: Iterable[Any]) -> Iterator[Any]:
+    """A Responses stream once its output has begun. Raises if an error comes first."""
+    events, seen = iter(stream), []
+    try:
+        for event in events:
+            seen.append(event)
+            if _is_output(event):
+                break
+    except APIError as error:
+        if type(error) is APIError:
+            raise _status_error(error.body) from None
+        raise
+    return chain(seen, events)
 
 
-async def raise_early_error_async(stream: _RESULT) -> _RESULT:
-    """Wait for a Responses stream's first output, and raise if an error comes first."""
-    events: Any = getattr(stream, "_iterator", None)
-    seen: list[Any] = []
+async def started_async(stream: AsyncIterable[Any]) -> AsyncIterator[Any]:
+    """A Responses stream once its output has begun. Raises if an error comes first."""
+    events, seen = (event async for event in stream), []
+    try:
+        async for event in events:
+            seen.append(event)
+            if _is_output(event):
+                break
+    except APIError as error:
+        if type(error) is APIError:
+            raise _status_error(error.body) from None
+        raise
 
     async def from_the_start() -> AsyncIterator[Any]:
         for event in seen:
@@ -130,15 +136,18 @@ async def raise_early_error_async(stream: _RESULT) -> _RESULT:
         async for event in events:
             yield event
 
-    if isasyncgen(events):
-        try:
-            async for event in events:
-                seen.append(event)
-                if _is_output(event):
-                    break
-        except APIError as error:
-            if type(error) is APIError:
-                raise _status_error(error.body) from None
-            raise
-        vars(stream)["_iterator"] = from_the_start()
+    return from_the_start()
+
+
+def raise_early_error(stream: _RESULT) -> _RESULT:
+    """Wait for a Responses stream's first output, and raise if an error comes first."""
+    if isgenerator(events := getattr(stream, "_iterator", None)):
+        vars(stream)["_iterator"] = started(events)
+    return stream
+
+
+async def raise_early_error_async(stream: _RESULT) -> _RESULT:
+    """Wait for a Responses stream's first output, and raise if an error comes first."""
+    if isasyncgen(events := getattr(stream, "_iterator", None)):
+        vars(stream)["_iterator"] = await started_async(events)
     return stream

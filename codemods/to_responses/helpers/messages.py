@@ -5,7 +5,7 @@ from typing import Any
 
 from openai.types.responses import Response
 
-from to_responses.helpers.results import answer_text, refusal_text
+from to_responses.helpers.results import answer_text
 
 
 def to_input(messages: Iterable[Any]) -> list[Any]:
@@ -19,31 +19,31 @@ def to_input(messages: Iterable[Any]) -> list[Any]:
         content = content or message.get("refusal") or ""  # part: refusal
         if isinstance(content, Iterable) and not isinstance(content, (str, dict)):  # part: parts
             content = [_input_part(part, role) for part in content]
-        if role == "tool":  # part: calls
+        if role == "function":  # part: legacy
+            role, message = "tool", {"tool_call_id": legacy_id}
+        if role == "tool":  # part: calls, legacy
             result = {"call_id": message["tool_call_id"], "output": content}
             items.append({"type": "function_call_output", **result})
             if result["call_id"] in custom_calls:  # part: custom_calls
                 items[-1]["type"] = "custom_tool_call_output"
             continue
-        if role == "function":  # part: legacy
-            result = {"call_id": legacy_id, "output": content}
-            items.append({"type": "function_call_output", **result})
-            continue
         if message.get("name") or message.get("audio"):  # part: any_message
             raise ValueError("Responses has no name or audio on a message")
         if content or role != "assistant":
             items.append({"role": role, "content": content})
-        for call in message.get("tool_calls") or []:  # part: calls
+        calls = message.get("tool_calls") or []  # part: calls, legacy
+        if message.get("function_call"):  # part: legacy
+            legacy_id = f"call_{len(items)}"
+            calls = [*calls, {"id": legacy_id, "function": message["function_call"]}]
+        for call in calls:  # part: calls, legacy
             call = _as_dict(call)  # part: objects
             if call.get("custom"):  # part: custom_calls
                 custom_calls.add(call["id"])
                 item = {"type": "custom_tool_call", "call_id": call["id"]}
                 items.append({**item, **dict(call["custom"])})
                 continue
-            items.append(_function_call(call["id"], call["function"]))
-        if message.get("function_call"):  # part: legacy
-            legacy_id = f"call_{len(items)}"
-            items.append(_function_call(legacy_id, message["function_call"]))
+            fields = {key: dict(call["function"])[key] for key in ("name", "arguments")}
+            items.append({"type": "function_call", "call_id": call["id"], **fields})
     return items
 
 
@@ -51,12 +51,6 @@ def _as_dict(value: Any) -> Any:
     """The fields of a model on its way to Responses. Any other value stays as it is."""
     is_model = hasattr(value, "model_dump")
     return value.model_dump(mode="json", exclude_none=True) if is_model else value
-
-
-def _function_call(call_id: str, function: Any) -> Any:
-    """A Chat Completions function call as a Responses item."""
-    fields = {key: dict(function)[key] for key in ("name", "arguments")}
-    return {"type": "function_call", "call_id": call_id, **fields}
 
 
 def _input_part(part: Any, role: str) -> Any:
@@ -119,13 +113,14 @@ def assistant_message(
 ) -> Any:
     """A Responses answer as a Chat Completions message."""
     message: dict[str, Any] = {"role": "assistant", "content": answer_text(response)}
-    for item in response.output:  # part: called
+    for item in response.output:
         if item.type == "function_call" and legacy:  # part: function_call
             return {**message, "function_call": chat_tool_call(item)["function"]}
-        if item.type in ("function_call", "custom_tool_call"):
+        if item.type in ("function_call", "custom_tool_call"):  # part: called
             message.setdefault("tool_calls", []).append(chat_tool_call(item))
-    if refusal := refusal_text(response):
-        message["refusal"] = refusal
+        for part in item.content if item.type == "message" else []:
+            if part.type == "refusal":
+                message["refusal"] = message.get("refusal", "") + part.refusal
     return message
 
 

@@ -46,24 +46,26 @@ def function_call_of(response: Response) -> Any:
 
 def finish_reason(response: Response, for_calls: str = "tool_calls") -> Optional[str]:
     """Why a Responses answer ended, in the words of Chat Completions."""
-    if response.status == "incomplete":
-        reason = response.incomplete_details.reason if response.incomplete_details else None
-        return {"max_output_tokens": "length", "content_filter": "content_filter"}.get(reason or "")
     if response.status == "failed":
         return None
-    called = any(item.type in ("function_call", "custom_tool_call") for item in response.output)
-    return for_calls if called else "stop"
+    if response.status == "incomplete":
+        words = {"max_output_tokens": "length", "content_filter": "content_filter"}
+        return words.get(getattr(response.incomplete_details, "reason", ""))
+    kinds = ("function_call", "custom_tool_call")
+    return for_calls if any(item.type in kinds for item in response.output) else "stop"
 
 
 def refusal_text(response: Response) -> Optional[str]:
     """The refusal in a Responses answer, if the model refused."""
-    parts = [part for item in response.output if item.type == "message" for part in item.content]
+    messages = [item for item in response.output if item.type == "message"]
+    parts = [part for item in messages for part in item.content]
     return "".join(part.refusal for part in parts if part.type == "refusal") or None
 
 
 def text_parts(response: Response) -> list[ResponseOutputText]:
     """The parts of a Responses answer that hold text."""
-    parts = [part for item in response.output if item.type == "message" for part in item.content]
+    messages = [item for item in response.output if item.type == "message"]
+    parts = [part for item in messages for part in item.content]
     return [part for part in parts if part.type == "output_text"]
 
 

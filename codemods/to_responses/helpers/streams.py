@@ -1,10 +1,11 @@
 """Reading a Responses stream with the pieces and the failures that a Chat Completions stream has."""
 
 from collections.abc import AsyncIterator, Iterator
+from re import search
 from types import SimpleNamespace
 from typing import Any, Optional
 
-from openai import APIError
+from openai import APIError, RateLimitError
 from openai.types.responses import Response, ResponseStreamEvent, ResponseUsage
 
 from to_responses.helpers.results import finish_reason
@@ -46,16 +47,27 @@ def text_deltas(
     if not commentary:  # part: streamed_commentary
         answer = _FinalAnswer()
         stream = (kept for event in stream for kept in answer.of(event))
-    for event in stream:
-        ended = ended or event.type in ("response.completed", "response.incomplete")
-        if event.type == "response.output_text.delta":
-            yield event.delta
-        elif event.type in ("error", "response.failed"):
-            error = event if event.type == "error" else event.response.error or error
-    if ended is False:  # It is None if an earlier loop has read everything.
-        request: Any = getattr(http, "request", SimpleNamespace(headers={}))
-        message = error.message if error else "The stream ended before the answer did."
-        raise APIError(message, request, body=error.to_dict() if error else None)
+    begun = False  # part: rate_limit
+    try:  # around: rate_limit
+        for event in stream:
+            begun = begun or event.type.endswith(".delta")  # part: rate_limit
+            ended = ended or event.type in ("response.completed", "response.incomplete")
+            if event.type == "response.output_text.delta":
+                yield event.delta
+            elif event.type in ("error", "response.failed"):
+                error = event if event.type == "error" else event.response.error or error
+        if ended is False:  # It is None if an earlier loop has read everything.
+            request: Any = getattr(http, "request", SimpleNamespace(headers={}))
+            message = error.message if error else "The stream ended before the answer did."
+            raise APIError(message, request, body=error.to_dict() if error else None)
+    except APIError as failure:  # part: rate_limit
+        # Chat Completions gave a 429 where Responses reports this within the stream.
+        cause = f"{failure.code} {failure.type}"
+        if http and not begun and search("rate_limit|too_many_requests|quota", cause):
+            body = failure.body
+            reply = type(http)(429, json={"error": body}, request=http.request)
+            raise RateLimitError(failure.message, response=reply, body=body) from None
+        raise
 
 
 async def text_deltas_async(
@@ -67,16 +79,27 @@ async def text_deltas_async(
     if not commentary:  # part: streamed_commentary
         answer = _FinalAnswer()
         stream = (kept async for event in stream for kept in answer.of(event))
-    async for event in stream:
-        ended = ended or event.type in ("response.completed", "response.incomplete")
-        if event.type == "response.output_text.delta":
-            yield event.delta
-        elif event.type in ("error", "response.failed"):
-            error = event if event.type == "error" else event.response.error or error
-    if ended is False:  # It is None if an earlier loop has read everything.
-        request: Any = getattr(http, "request", SimpleNamespace(headers={}))
-        message = error.message if error else "The stream ended before the answer did."
-        raise APIError(message, request, body=error.to_dict() if error else None)
+    begun = False  # part: rate_limit
+    try:  # around: rate_limit
+        async for event in stream:
+            begun = begun or event.type.endswith(".delta")  # part: rate_limit
+            ended = ended or event.type in ("response.completed", "response.incomplete")
+            if event.type == "response.output_text.delta":
+                yield event.delta
+            elif event.type in ("error", "response.failed"):
+                error = event if event.type == "error" else event.response.error or error
+        if ended is False:  # It is None if an earlier loop has read everything.
+            request: Any = getattr(http, "request", SimpleNamespace(headers={}))
+            message = error.message if error else "The stream ended before the answer did."
+            raise APIError(message, request, body=error.to_dict() if error else None)
+    except APIError as failure:  # part: rate_limit
+        # Chat Completions gave a 429 where Responses reports this within the stream.
+        cause = f"{failure.code} {failure.type}"
+        if http and not begun and search("rate_limit|too_many_requests|quota", cause):
+            body = failure.body
+            reply = type(http)(429, json={"error": body}, request=http.request)
+            raise RateLimitError(failure.message, response=reply, body=body) from None
+        raise
 
 
 def checked_events(
@@ -89,16 +112,27 @@ def checked_events(
     if not commentary:  # part: streamed_commentary
         answer = _FinalAnswer()
         stream = (kept for event in stream for kept in answer.of(event))
-    for event in stream:
-        ended = ended or event.type in ("response.completed", "response.incomplete")
-        if event.type in ("error", "response.failed"):
-            error = event if event.type == "error" else event.response.error or error
-        elif not types or event.type in types:
-            yield event
-    if ended is False:  # It is None if an earlier loop has read everything.
-        request: Any = getattr(http, "request", SimpleNamespace(headers={}))
-        message = error.message if error else "The stream ended before the answer did."
-        raise APIError(message, request, body=error.to_dict() if error else None)
+    begun = False  # part: rate_limit
+    try:  # around: rate_limit
+        for event in stream:
+            begun = begun or event.type.endswith(".delta")  # part: rate_limit
+            ended = ended or event.type in ("response.completed", "response.incomplete")
+            if event.type in ("error", "response.failed"):
+                error = event if event.type == "error" else event.response.error or error
+            elif not types or event.type in types:
+                yield event
+        if ended is False:  # It is None if an earlier loop has read everything.
+            request: Any = getattr(http, "request", SimpleNamespace(headers={}))
+            message = error.message if error else "The stream ended before the answer did."
+            raise APIError(message, request, body=error.to_dict() if error else None)
+    except APIError as failure:  # part: rate_limit
+        # Chat Completions gave a 429 where Responses reports this within the stream.
+        cause = f"{failure.code} {failure.type}"
+        if http and not begun and search("rate_limit|too_many_requests|quota", cause):
+            body = failure.body
+            reply = type(http)(429, json={"error": body}, request=http.request)
+            raise RateLimitError(failure.message, response=reply, body=body) from None
+        raise
 
 
 async def checked_events_async(
@@ -111,16 +145,27 @@ async def checked_events_async(
     if not commentary:  # part: streamed_commentary
         answer = _FinalAnswer()
         stream = (kept async for event in stream for kept in answer.of(event))
-    async for event in stream:
-        ended = ended or event.type in ("response.completed", "response.incomplete")
-        if event.type in ("error", "response.failed"):
-            error = event if event.type == "error" else event.response.error or error
-        elif not types or event.type in types:
-            yield event
-    if ended is False:  # It is None if an earlier loop has read everything.
-        request: Any = getattr(http, "request", SimpleNamespace(headers={}))
-        message = error.message if error else "The stream ended before the answer did."
-        raise APIError(message, request, body=error.to_dict() if error else None)
+    begun = False  # part: rate_limit
+    try:  # around: rate_limit
+        async for event in stream:
+            begun = begun or event.type.endswith(".delta")  # part: rate_limit
+            ended = ended or event.type in ("response.completed", "response.incomplete")
+            if event.type in ("error", "response.failed"):
+                error = event if event.type == "error" else event.response.error or error
+            elif not types or event.type in types:
+                yield event
+        if ended is False:  # It is None if an earlier loop has read everything.
+            request: Any = getattr(http, "request", SimpleNamespace(headers={}))
+            message = error.message if error else "The stream ended before the answer did."
+            raise APIError(message, request, body=error.to_dict() if error else None)
+    except APIError as failure:  # part: rate_limit
+        # Chat Completions gave a 429 where Responses reports this within the stream.
+        cause = f"{failure.code} {failure.type}"
+        if http and not begun and search("rate_limit|too_many_requests|quota", cause):
+            body = failure.body
+            reply = type(http)(429, json={"error": body}, request=http.request)
+            raise RateLimitError(failure.message, response=reply, body=body) from None
+        raise
 
 
 def chunk_texts(

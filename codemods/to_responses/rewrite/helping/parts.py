@@ -1,7 +1,8 @@
 """Cutting a helper down to the parts that a project needs.
 
 A line of a helper that ends in `# part: a, b` is written, with all that is indented under it, only if a or b is needed.
-One that ends in `# unless: c` is written only if c is not.
+One that ends in `# unless: c` is written only if c is not. One that ends in `# around: d` is written only if d
+is needed, and otherwise the lines under it take its place.
 """
 
 import ast
@@ -13,7 +14,8 @@ from to_responses.chat.own_helpers import helpers
 from to_responses.python.index.closures import closure
 
 Parts = frozenset[str]
-_TAG = re.compile(r" *# (part|unless): ([\w, ]+)$")
+_TAG = re.compile(r" *# (part|unless|around): ([\w, ]+)$")
+_AROUND = re.compile(r"(?m)^(( +).*# around: .*)((?:\n\2 .*)+)")
 _SIGNATURE = re.compile(r"\A(.*def \w+\()\n((?: +.*,\n)+)(\).*)")
 _WIDTH = 88
 
@@ -47,7 +49,7 @@ def cut(name: str, parts: Parts) -> str:
 def _cut(name: str, parts: Parts) -> str:
     kept: list[str] = []
     skipped = None
-    for line in helpers()[name].source.split("\n"):
+    for line in _unwrapped(helpers()[name].source, parts).split("\n"):
         code = line.lstrip()
         depth = len(line) - len(code)
         if skipped is not None and (depth > skipped or not code or (depth == skipped and code[0] in ")]}")):
@@ -58,6 +60,13 @@ def _cut(name: str, parts: Parts) -> str:
         while skipped is not None and kept and kept[-1].lstrip().startswith("#"):
             kept.pop()  # The comment above a part is about that part.
     return _SIGNATURE.sub(_in_one_line, "\n".join(kept).rstrip())
+
+
+def _unwrapped(source: str, parts: Parts) -> str:
+    def block(found: re.Match[str]) -> str:
+        return found[0] if _is_written(found[1], parts) else re.sub(r"(?m)^    ", "", found[3])[1:]
+
+    return _AROUND.sub(block, source)
 
 
 def _in_one_line(signature: re.Match[str]) -> str:

@@ -11,6 +11,7 @@ from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import presence_test, string
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.client import hosts
+from to_responses.rules.errors import early_errors
 from to_responses.rules.moved import Taken
 from to_responses.rules.request import tools
 from to_responses.rules.result import aliases
@@ -52,6 +53,8 @@ def rewrite(draft: Draft, read: Read) -> None:
         reader = _rewrite_chunk_reads(draft, read, consumer)
     if _has_commentary(read):
         reader = _Reader(reader.helper, f"{reader.arguments}, commentary=False", (*reader.parts, "streamed_commentary"))
+    if any(early_errors.is_rate_limit_left_to_the_loop(site, draft.run.results.streams(site)) for site in read.sites):
+        reader = reader._replace(parts=(*reader.parts, "rate_limit"))
     draft.moved.streams.add(_TAKES.get(reader.helper, "events"))
     suffix = "_async" * is_async(consumer)
     draft.wrap(read.node, f"${reader.helper}{suffix}[{','.join(reader.parts)}](@{reader.arguments})")
