@@ -27,6 +27,7 @@ _LIST_TYPES = re.compile(r"(?i)list|sequence|iterable|part")
 _LOADS_DATA = re.compile(r"(safe_|full_|unsafe_)?loads?|(get_|read_)?json|(literal_)?eval|fetch(one|val)|scalar(_one)?")
 _DATA_COLUMNS = {"JSON", "JSONB", "JSONField", "PickleType", "PickledObjectField", "ARRAY", "ArrayField"}
 _COLLECTIONS = ("collections.", "queue.", "itertools.", "builtins.sum(", "builtins.filter(", "functools.reduce(")
+_GIVE_THE_RESULT_BACK = {"chainlit.step"}
 _FIELDS = ("dataclasses.field(", "pydantic.Field(")
 _SERIALISERS = {"json", "jsonpickle", "msgpack", "msgspec", "orjson", "pickle", "shelve", "toml", "tomllib", "yaml"}
 _PICKED_AT_RUN_TIME = (
@@ -35,7 +36,8 @@ _PICKED_AT_RUN_TIME = (
 )  # fmt: skip
 _HOLDS_ONLY_TEXT = re.compile(
     r"(os\.environ|sys\.argv|builtins\.open\(\)|(csv|configparser)\..*|pandas\.read_(csv|excel)\(.*"
-    r"|flask\.request\.(args|form|values)|.*\.(r?split|splitlines|readlines|findall)\(\))"
+    r"|flask\.request\.(args|form|values)|.*\.(r?split|splitlines|readlines|findall)\(\)"
+    r"|ollama\.(\w*Client\(\)\.)?(chat|generate)\(\)(\[\])*)"
 )
 
 
@@ -61,7 +63,8 @@ def non_text(content: ast.expr, from_tool: bool = False) -> Answer[Origin]:
             traced = ask.origins_until(value, _Telling(), whole=True)
         gaps += (traced if from_tool else traced.assuming(Assumption.TEXT_CONTENT, _is_plain_input)).gaps
         for origin in traced.in_view:
-            if origin.kind == "literal" and is_text(origin):
+            if origin.kind == "literal" and is_text(origin) and not isinstance(origin.node, ast.AugAssign):
+                # After `+=` a value is of the kind that it was before, which is another origin.
                 work += [each for each in _operands(origin.node) if each not in work]
             elif origin.kind == "stop" and not _is_shown_to_be_text(origin.node):
                 gaps += ask.values(origin.node).gaps
@@ -69,7 +72,13 @@ def non_text(content: ast.expr, from_tool: bool = False) -> Answer[Origin]:
                 gaps.append(Gap("third-party", origin.node, origin.name))
             elif origin.kind == "external":
                 assume(Assumption.TEXT_CONTENT, origin.node)
-    return Answer(in_view, (gap for gap in gaps if gap.why != "setting" and not gap.detail.startswith("openai.")))
+    return Answer(in_view, (gap for gap in gaps if not _hides_no_parts(gap)))
+
+
+def _hides_no_parts(gap: Gap) -> bool:
+    if gap.why == "decorated" and isinstance(gap.node, Def) and gap.node.decorator_list:
+        return all(classes.decorator_name(each) in _GIVE_THE_RESULT_BACK for each in gap.node.decorator_list)
+    return gap.why == "setting" or gap.detail.startswith("openai.")
 
 
 def _is_plain_input(gap: Gap) -> bool:
@@ -117,13 +126,18 @@ def _defines(owner: Origin, name: str) -> bool:
 
 def _is_data(origin: Origin) -> bool:
     """Whether a library's value is one that was loaded or collected, and so can have any shape."""
-    if origin.name.startswith((*_COLLECTIONS, *_FIELDS, *_PICKED_AT_RUN_TIME)) or _is_decoded(origin.name):
+    if origin.name.startswith(_FIELDS) or _is_decoded(origin.name):
         return True
     if origin.name.endswith("[]") and not _HOLDS_ONLY_TEXT.fullmatch(origin.name[:-2]):
         return True
     if isinstance(origin.node, ast.Call) and _DATA_COLUMNS & _names_in(origin.node):
         return True
-    return any(_LOADS_DATA.fullmatch(step.partition("(")[0]) for step in origin.name.split(".")[1:] if "(" in step)
+    return _is_loader(origin)
+
+
+def _is_loader(origin: Origin) -> bool:
+    steps = (step.partition("(")[0] for step in origin.name.split(".")[1:] if "(" in step)
+    return origin.name.startswith((*_COLLECTIONS, *_PICKED_AT_RUN_TIME)) or any(map(_LOADS_DATA.fullmatch, steps))
 
 
 def _is_decoded(name: str) -> bool:
@@ -148,11 +162,44 @@ def _is_shown_to_be_text(node: ast.AST) -> bool:
             is_own = ask.targets(ask.invocation(node)).example()
             return not is_own and not _is_decoded(ask.external_name(node.func) + "()")
         return ask.external_name(node.func) in _GIVES_TEXT or _is_declared_to_return_text(node)
+    if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
+        return _is_librarys_text(node) or _is_declared_field(node)
     if not _is_binding(node):
         return False
     reads = variable(node).reached(node)
     is_probed = any(is_argument_of(read, "isinstance", "type", "hasattr") for read in reads)
     return _is_str(_annotation(node)) or (not is_probed and any(map(_works_on_text_only, reads)))
+
+
+def _is_librarys_text(read: ast.Attribute) -> bool:
+    """Whether it is a field called `text` that no code of the project's fills."""
+    return read.attr == "text" and ask.origins(read).must(lambda each: each.kind == "external" and not _is_loader(each))
+
+
+def _is_declared_field(read: ast.Attribute) -> bool:
+    """Whether it is a field declared as text, of a row that comes from a function declared to return such rows."""
+    loop = parent(binding) if (binding := _only_binding(read.value)) else None
+    rows = loop.iter if isinstance(loop, ast.For | ast.comprehension) and loop.target is binding else None
+    rows = getattr(parent(named), "value", None) if (named := _only_binding(rows)) else rows
+    call = rows.value if isinstance(rows, ast.Await) else rows
+
+    def has_text(row: Origin) -> bool:
+        fields = members.own(row.node, "", read.attr) if isinstance(row.node, ast.ClassDef) else []
+        return bool(fields) and all(_is_str(_annotation(each)) for each in fields)
+
+    def returns_such_rows(function: ast.AST) -> bool:
+        match getattr(function, "returns", None):
+            case ast.Subscript(value=outer, slice=row) if last_name(outer) in ("list", "List", "Sequence"):
+                return ask.near(row).must(has_text)
+        return False
+
+    targets = ask.targets(ask.invocation(call)) if isinstance(call, ast.Call) else Answer[ast.AST]()
+    return bool(targets.example()) and targets.must(returns_such_rows)
+
+
+def _only_binding(read: ast.AST | None) -> ast.AST | None:
+    bindings = variable(read).reaching(read) if isinstance(read, ast.Name) else []
+    return bindings[0] if len(bindings) == 1 else None
 
 
 def _is_declared_to_return_text(call: ast.Call) -> bool:
@@ -161,6 +208,8 @@ def _is_declared_to_return_text(call: ast.Call) -> bool:
 
 
 def _is_str(annotation: ast.expr | None) -> bool:
+    if isinstance(annotation, ast.Subscript) and ask.external_name(annotation.value) == "sqlalchemy.orm.Mapped":
+        annotation = annotation.slice
     return [last_name(each) for each in alternatives(annotation)] == ["str"]
 
 

@@ -11,7 +11,7 @@ from to_responses.python.flow.values import EACH, Origin
 from to_responses.python.index.facts import Column
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.program import Program
-from to_responses.python.source.shapes import alternatives, dict_items, string
+from to_responses.python.source.shapes import alternatives, dict_items, or_empty_text, string
 
 ANY_PART = frozenset({"parts", "images", "files", "bare_url"})
 ANY_MESSAGE = ANY_PART | {"objects", "refusal", "calls", "legacy", "any_message"}
@@ -87,6 +87,31 @@ def _of_part(part: ast.AST) -> set[str]:
     if kind == "image_url":
         return {"images"} if isinstance(items[kind], ast.Dict) else {"images", "bare_url"}
     return {"files"} if kind == "file" else set()
+
+
+def copied_reply(turn: ast.AST) -> ast.expr | None:
+    """The `message` of an assistant's turn that is written with all the text and all the calls of one."""
+    items = dict_items(turn) or {}
+    if not isinstance(turn, ast.Dict) or items.keys() != {"role", "content", "tool_calls"}:
+        return None
+    text = items["content"]
+    text = text.values[0] if isinstance(text, ast.BoolOp) and or_empty_text(text.values[0]) is text else text
+    match text, items["tool_calls"]:
+        case ast.Attribute(message, "content"), ast.ListComp(call, [ast.comprehension(ast.Name(name), calls, [])]):
+            said = ast.unparse(message)
+            is_assistants = ast.unparse(items["role"]) in ("'assistant'", f"{said}.role")
+            is_whole = ast.unparse(calls) == f"{said}.tool_calls" and _is_copy_of_call(call, name)
+            return message if is_assistants and is_whole and ask.is_as_written(turn) else None
+    return None
+
+
+def _is_copy_of_call(call: ast.expr, name: str) -> bool:
+    outer = dict(dict_items(call) or {})
+    inner = dict_items(outer.pop("function", None)) or {}
+    written = {key: ast.unparse(value).replace("'function'", f"{name}.type") for key, value in outer.items()}
+    return written == {key: f"{name}.{key}" for key in ("id", "type")} and {
+        key: ast.unparse(value) for key, value in inner.items()
+    } == {key: f"{name}.function.{key}" for key in ("name", "arguments")}
 
 
 def may_have_name(turn: Turn) -> bool:

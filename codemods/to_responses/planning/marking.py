@@ -14,10 +14,10 @@ from to_responses.rewrite import markers
 from to_responses.rewrite.operations import Operation
 from to_responses.rewrite.statements import line_leader
 from to_responses.rules.base import Draft
-from to_responses.rules.result.reads import ABOUT_THE_RESULT
 
 Mark = tuple[ast.stmt, str, str]
 """The statement that a marker stands above, its reason and its message."""
+_SHORT = 40
 
 
 def comments(
@@ -52,6 +52,8 @@ def comments(
                 renewed.update(dict.fromkeys([line_leader(site.node), *(mark[0] for mark in marks)]))
                 yield from [markers.keep(site.node)] if group in keep and not site.kept else []
 
+    held = {line_leader(draft.site.node) for group in every if not group.moves for draft in group.drafts}
+    _said_once(wanted, {each for each in held if not module_of(each).document.is_notebook})
     by_module: dict[Module, list[ast.stmt]] = defaultdict(list)
     for statement in renewed:
         if project.writable(path := module_of(statement).path):
@@ -84,15 +86,27 @@ def _causes(draft: Draft, group: Group) -> dict[Hold, Mark]:
 
 
 def _marks(draft: Draft, group: Group, counts: Counter[Mark]) -> Iterator[Mark]:
+    """A call has one marker. It explains the first hold that is not marked at its cause, and names the others."""
     call, causes = line_leader(draft.site.node), _causes(draft, group)
-    further = [hold for hold in group.holds[draft.site] if hold.reason in ABOUT_THE_RESULT][1:]
-    for hold in (each for each in group.holds[draft.site] if each not in further):
-        cause = causes.get(hold)
-        if cause and counts[cause] > 1 and cause[0] is not call:
-            yield cause
-            yield call, hold.reason, _pointer(cause[0], call)
-        else:
-            yield call, hold.reason, hold.message
+    shared = {hold: cause for hold, cause in causes.items() if counts[cause] > 1 and cause[0] is not call}
+    yield from shared.values()
+    holds = sorted(group.holds[draft.site], key=lambda hold: (hold not in draft.holds, hold in shared))
+    for first in holds[:1]:
+        message = _pointer(shared[first][0], call) if first in shared else first.message
+        others = ", ".join(each.reason for each in holds[1:])
+        yield call, first.reason, f"{message} Other reasons: {others}." if others else message
+
+
+def _said_once(wanted: dict[ast.stmt, dict[Mark, None]], calls: Collection[ast.stmt]) -> None:
+    """A call's marker that only repeats the last one of its reason in the same function points there."""
+    last: dict[tuple[str, str], str] = {}
+    for statement in sorted(wanted, key=lambda each: each.lineno):
+        for _, reason, message in list(wanted[statement]):
+            key = place(statement), reason
+            if last.get(key) == message and statement in calls and len(message) > _SHORT:
+                del wanted[statement][statement, reason, message]
+                wanted[statement][statement, reason, "As above."] = None
+            last[key] = message
 
 
 def _pointer(cause: ast.stmt, call: ast.stmt) -> str:
@@ -101,4 +115,4 @@ def _pointer(cause: ast.stmt, call: ast.stmt) -> str:
     if module_of(cause) is not module_of(call):
         return f"See {name} in {module_of(cause).path}." if name else f"See {place(cause)}."
     function = place(cause).partition("::")[2]
-    return f"See the marker at {name or function}." if name or function else "See the marker at its client."
+    return f"See {name or function}." if name or function else "See the marker at its client."

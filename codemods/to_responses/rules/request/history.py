@@ -8,7 +8,7 @@ import ast
 from collections.abc import Mapping
 
 from to_responses.chat import own_helpers, sharing
-from to_responses.chat.message_kinds import has_sign
+from to_responses.chat.message_kinds import copied_reply, has_sign
 from to_responses.chat.results import Read, access
 from to_responses.chat.showing import is_only_shown
 from to_responses.chat.sites import Site
@@ -68,14 +68,7 @@ def rewrite_entry(draft: Draft, read: Read) -> None:
     """Convert a message or tool call at the place where it joins a history."""
     node, path = read.use
     if read.kind == "message" and (holder := _list_of(node)) and is_native(draft, holder):
-        draft.moved.reads.add("output")
-        if call := passed_to(node):
-            draft.rename(call.func, "extend")
-            draft.wrap(node, "@.output")
-        elif isinstance(holder, ast.List) and len(holder.elts) == 1 and isinstance(parent(holder), ast.BinOp):
-            draft.replace(holder, code("@.output", node))
-        else:
-            draft.replace_item(node, code("*@.output", node))
+        _add_the_output(draft, node, node)
         return
     trail = ask.uses(node, path)
     # Before 1.0 a reply was a dict already, so code out of view takes one.
@@ -94,6 +87,46 @@ def rewrite_entry(draft: Draft, read: Read) -> None:
         draft.wrap(node, f"[{chat_call}(call) for call in @ or []] or None")
     else:
         draft.wrap(node, f"{chat_call}(@)")
+
+
+def _add_the_output(draft: Draft, entry: ast.AST, message: ast.AST) -> None:
+    """Put the items of a message's response in place of an entry of a history."""
+    draft.moved.reads.add("output")
+    holder = _list_of(entry)
+    if (call := passed_to(entry)) and holder and entry is not message:
+        draft.replace(call, code("@.extend(@.output)", holder, message))
+    elif call:
+        draft.rename(call.func, "extend")
+        draft.wrap(entry, "@.output")
+    elif isinstance(holder, ast.List) and len(holder.elts) == 1 and isinstance(parent(holder), ast.BinOp):
+        draft.replace(holder, code("@.output", message))
+    else:
+        draft.replace_item(entry, code("*@.output", message))
+
+
+def with_rebuilt_replies(talk: Conversation, run: Run) -> Conversation:
+    """A turn that only copies a reply field by field counts as that reply."""
+    copied = {turn.node: message for turn in talk.turns if (message := _copied_message(turn.node, run))}
+    sites = [site for message in copied.values() for site in run.results.origins(message).sites]
+    turns = [turn for turn in talk.turns if turn.node not in copied]
+    return talk._replace(turns=turns, replies=list(dict.fromkeys([*talk.replies, *sites])))
+
+
+def rewrite_rebuilt_replies(draft: Draft, messages: ast.expr) -> None:
+    for turn in conversation(messages, draft.run.results).turns:
+        if message := _copied_message(turn.node, draft.run):
+            _add_the_output(draft, turn.node, message)
+
+
+def _copied_message(turn: ast.AST, run: Run) -> ast.expr | None:
+    message = copied_reply(turn) if _list_of(turn) else None
+    read = run.results.reads.get(Use(message)) if message else None
+    is_reply = message and read and read.kind == "message" and not run.results.origins(message).others.may()
+    return message if is_reply and message not in run.results.converted else None
+
+
+def _conversation(messages: ast.expr, run: Run) -> Conversation:
+    return with_rebuilt_replies(conversation(messages, run.results), run)
 
 
 def _as_chat_message(draft: Draft, read: Read) -> str:
@@ -124,7 +157,7 @@ def _list_of(entry: ast.AST) -> ast.expr | None:
 def is_native(draft: Draft, messages: ast.expr) -> bool:
     """Whether a history with replies in it can hold Responses items. Every call that sends it gets the same answer."""
     run = draft.run
-    start = conversation(messages, run.results)
+    start = _conversation(messages, run)
     senders = _senders(start, run) if start.replies else None
     if not senders:
         return False
@@ -149,7 +182,7 @@ def _senders(start: Conversation, run: Run) -> dict[Site, Conversation] | None:
         if not _can_be_native(talk, run):
             return None
         holders = filter(None, map(_list_of, _reply_entries(talk, run)))
-        linked = [conversation(each, run.results) for each in holders]
+        linked = [_conversation(each, run) for each in holders]
         edited = (turn.node for turn in talk.turns if _may_be_edited(turn))
         for made in (*talk.lists, *edited):
             sites = sharing.only_sent(made, "messages", run.sites_at)
@@ -158,7 +191,7 @@ def _senders(start: Conversation, run: Run) -> dict[Site, Conversation] | None:
             for site in sites:
                 if not (written := site.request.written.get("messages")):
                     return None
-                found[site] = sent = conversation(written.value, run.results)
+                found[site] = sent = _conversation(written.value, run)
                 if made not in (*sent.lists, *(turn.node for turn in sent.turns)):
                     return None
                 linked.append(sent)
@@ -175,7 +208,9 @@ def _can_be_native(talk: Conversation, run: Run) -> bool:
     if not all(bool(talk.replies) if is_tool_result(each) else _needs_no_change(each) for each in talk.turns):
         return False
     entries = _reply_entries(talk, run)
-    is_placed = all(_list_of(each) and Use(each) in run.results.reads for each in entries)
+    is_placed = all(
+        _list_of(each) and (Use(each) in run.results.reads or _copied_message(each, run)) for each in entries
+    )
     return is_placed and bool(entries) == bool(talk.replies)
 
 
@@ -193,7 +228,7 @@ def _may_be_edited(turn: Turn) -> bool:
 def _reply_entries(talk: Conversation, run: Run) -> list[ast.expr]:
     """Empty if the lists have gaps, so that a history with replies is then not native."""
     values = dict.fromkeys(entry.value for entry in union(map(ask.contents, talk.lists)).complete() or ())
-    return [each for each in values if run.results.origins(each).sites]
+    return [each for each in values if run.results.origins(each).sites or _copied_message(each, run)]
 
 
 def _has_text(turn: Turn) -> bool:

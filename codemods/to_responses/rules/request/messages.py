@@ -8,14 +8,19 @@ import ast
 from collections.abc import Iterable
 
 from to_responses.chat import sharing
+from to_responses.chat.content import non_text
 from to_responses.chat.message_kinds import kinds_in, may_be_assistants, may_have_name
 from to_responses.chat.turns import Conversation, Turn, conversation
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.purity import is_pure
 from to_responses.python.flow.values import Origin
-from to_responses.python.source.shapes import last_name
+from to_responses.python.index.module import scope_of
+from to_responses.python.names.variables import variable
+from to_responses.python.source.nodes import Comprehension, Def, ancestors, inside, parent, statement_of
+from to_responses.python.source.shapes import dict_items, last_name
 from to_responses.rewrite.changes import Changes
+from to_responses.rewrite.statements import neighbours
 from to_responses.rules.base import Draft
 from to_responses.rules.client import hosts
 from to_responses.rules.request import history, literals, pairing, parts, tools
@@ -30,11 +35,16 @@ def convert(slot: Slot) -> None:
         return
     talk = conversation(slot.value, draft.run.results)
     native = history.is_native(draft, slot.value)
+    if native:
+        talk = history.with_rebuilt_replies(talk, draft.run)
+    elif talk.unseen and (fresh := _as_just_written(slot.value, talk)):
+        talk = fresh
     turns = [turn for turn in talk.turns if not (native and history.is_tool_result(turn))]
     visible = not talk.unseen and (native or not talk.replies) and all(_is_plain(draft, turn) for turn in turns)
     is_ready = visible and _fill_missing_text(slot, turns) and parts.rewrite_all(slot, turns, talk.lists)
     if is_ready and native:
         history.rewrite_tool_results(draft, talk)
+        history.rewrite_rebuilt_replies(draft, slot.value)
         draft.differences.add("native-history")
     elif native:  # The converter takes no Responses items.
         draft.hold(history.SHARED_HISTORY, slot.value)
@@ -51,6 +61,33 @@ def convert(slot: Slot) -> None:
     if helpers:
         draft.moved.converted.add(slot.name)
         draft.wrap(slot.value, "".join(f"{each}(" for each in reversed(helpers)) + "@" + ")" * len(helpers))
+
+
+def _as_just_written(messages: ast.expr, talk: Conversation) -> Conversation | None:
+    """A function's own list that is sent before anything else sees it has only the turns that are written in it."""
+    name = variable(messages) if isinstance(messages, ast.Name) else None
+    if not isinstance(messages, ast.Name) or not name or len(name.bindings) != 1:
+        return None
+    made, frame = parent(name.bindings[0]), scope_of(messages).frame
+    written = made.value if isinstance(made, ast.Assign) and len(made.targets) == 1 else None
+    if not isinstance(written, ast.List) or not isinstance(frame.node, Def) or name.scope.frame is not frame:
+        return None
+    after = neighbours(statement_of(written), 1)
+    call = statement_of(messages)
+    later = [each for each in after if each.lineno > call.lineno]
+    others = (each for each in name.reads if each is not messages)
+    if call not in after or not all(any(inside(read, each) for each in later) for read in others):
+        return None
+    if any(isinstance(each, ast.Lambda | Comprehension | ast.While) for each in _way_up(messages, call)):
+        return None
+    shown = [turn for turn in talk.turns if turn.node in written.elts and isinstance(turn.node, ast.Dict)]
+    turns = [Turn(turn.node, {k: [v] for k, v in (dict_items(turn.node) or {}).items()}, False) for turn in shown]
+    is_text = all(turn.is_bare and not non_text(turn.fields["content"][0]).may() for turn in turns)
+    return Conversation([written], turns, [], []) if is_text and len(turns) == len(written.elts) else None
+
+
+def _way_up(node: ast.AST, statement: ast.stmt) -> Iterable[ast.AST]:
+    return (each for each in ancestors(node) if inside(each, statement))
 
 
 def _is_plain(draft: Draft, turn: Turn) -> bool:

@@ -67,10 +67,10 @@ def _unwrap_text(changes: Changes, turn: ast.Dict, items: literals.Items) -> boo
 
 
 def _rewrite_assistants_part(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
-    is_text = items.keys() == {"type", "text"} and string(items["type"]) == "text"
-    if is_text:
-        literals.set_string(changes, items["type"], "output_text")
-    return is_text
+    if items.keys() != {"type", "text"} or string(items["type"]) != "text":
+        return rewrite_part(changes, display, items)
+    literals.set_string(changes, items["type"], "output_text")
+    return True
 
 
 def rewrite_part(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:

@@ -13,8 +13,8 @@ from to_responses.chat.sites import Site
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Gap, union
 from to_responses.python.flow.values import EACH, Origin
-from to_responses.python.source.shapes import alternatives, is_none, last_name, string
-from to_responses.rewrite.changes import Changes
+from to_responses.python.source.shapes import alternatives, dict_items, is_none, last_name, string
+from to_responses.rewrite.changes import Changes, code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.request import literals
 from to_responses.rules.request.slots import Slot
@@ -85,7 +85,25 @@ def flatten_tool(changes: Changes, display: ast.Dict, items: literals.Items) -> 
     if string(items.get("type")) == "custom":
         return literals.flatten(changes, display, "custom", {"name", "description"}) is not None
     inner = literals.flatten(changes, display, "function", _FUNCTION_KEYS)
-    return inner is not None and _complete(changes, display, inner)
+    return _complete(changes, display, inner) if inner is not None else _spread(changes, display, items)
+
+
+def _spread(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:
+    """A function that is written out elsewhere stays as it is, and its keys are spread into the tool."""
+    if items.keys() != {"type", "function"} or isinstance(function := items["function"], ast.Dict):
+        return False
+    specs = [_written_keys(each.node) for each in ask.origins(function).complete() or ()]
+    if not specs or not all({"name", "parameters"} <= each.keys() <= _FUNCTION_KEYS for each in specs):
+        return False
+    strict = [each["strict"] for each in specs if "strict" in each]
+    default = [] if len(strict) == len(specs) else ['"strict": False']
+    changes.replace_item(function, *default, code("**@", function))
+    return all(isinstance(each, ast.Constant) and not is_none(each) for each in strict)
+
+
+def _written_keys(spec: ast.AST) -> literals.Items:
+    """Empty unless the dict has just the items that it is written with."""
+    return (dict_items(spec) or {}) if isinstance(spec, ast.Dict) and ask.is_as_written(spec) else {}
 
 
 def _flatten_legacy(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:

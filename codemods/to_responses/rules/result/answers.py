@@ -18,6 +18,7 @@ from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import is_tested, method_call, presence_test, same, string
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
+from to_responses.rules.client import hosts
 from to_responses.rules.request import tools
 from to_responses.rules.result.accesses import may_be_none, rewrite_access
 
@@ -47,7 +48,21 @@ def _stands_by_the_prefix(node: ast.AST) -> bool:
 
 def finish_reason(draft: Draft, read: Read, found: Access) -> None:
     draft.moved.reads.add("output")
-    rewrite_access(draft, found, f"$finish_reason(@{legacy_argument(draft, read)})")
+    test = parent(found.node)
+    hosts_report_status = all(hosts.is_openai_itself(draft.run.drafts[site]) for site in read.sites)
+    if found.style == "attribute" and hosts_report_status and _calls_are_tested_too(test, found.receiver):
+        draft.replace(test, code('@.status == "completed"', found.receiver))
+    else:
+        rewrite_access(draft, found, f"$finish_reason(@{legacy_argument(draft, read)})")
+
+
+def _calls_are_tested_too(test: ast.AST, choice: ast.expr) -> bool:
+    """As in `if choice.finish_reason == "tool_calls" and choice.message.tool_calls`."""
+    both, said = parent(test), ast.unparse(choice)
+    if not isinstance(both, ast.BoolOp) or not isinstance(both.op, ast.And) or not is_tested(both):
+        return False
+    tests = [ast.unparse(each) for each in both.values]
+    return len(tests) == 2 and set(tests) == {f"{said}.finish_reason == 'tool_calls'", f"{said}.message.tool_calls"}
 
 
 def legacy_argument(draft: Draft, read: Read) -> str:
