@@ -3,7 +3,7 @@
 import ast
 
 from to_responses.chat.switched import switched_value
-from to_responses.python.flow import ask
+from to_responses.python.flow import ask, classes
 from to_responses.python.flow.answers import Gap
 from to_responses.python.index.module import in_test, module_of
 from to_responses.python.libraries.output import TO_JSON
@@ -18,6 +18,12 @@ ESCAPES = Reason("escapes", "The result leaves view {where}: {how}. Pass on the 
 UNKNOWN_CALLERS = Reason(
     "unknown-callers",
     "The result goes to callers that are not all in view: {how}. Return the text or the fields they need.",
+)
+OUTSIDE_USERS = Reason(
+    "unknown-callers",
+    "The package can be installed, and its users could get this result from a {name}, though it is not exported. "
+    "Return the text or the fields they need, or rerun with --accept internal-class if only this project uses it.",
+    "internal-class",
 )
 TOO_FAR = Reason(
     "too-far",
@@ -66,6 +72,8 @@ def hold_gap(draft: Draft, gap: Gap) -> None:
         draft.hold(ESCAPES, node, how=f"it is stored in {spelling(node)}, which code out of view may read")
     elif why == "exported" and not isinstance(node, ast.Module | ast.ClassDef):
         draft.hold(ESCAPES, node, how=f"it is kept in a {detail}, whose fields a base class or a library may read")
+    elif is_internal_class(gap):
+        draft.hold(OUTSIDE_USERS, node, name=detail)
     elif why in _CALLER_GAPS:
         draft.hold(
             UNKNOWN_CALLERS,
@@ -74,6 +82,11 @@ def hold_gap(draft: Draft, gap: Gap) -> None:
         )
     else:
         draft.hold(ESCAPES, node, how=f"it is given to {detail}()" if detail else "it goes to code that is not known")
+
+
+def is_internal_class(gap: Gap) -> bool:
+    """Whether outsiders could only come by a class in passing, as in a field of another."""
+    return gap.why == "exported" and isinstance(gap.node, ast.ClassDef) and not classes.is_exported(gap.node)
 
 
 def hold_limit(draft: Draft, gap: Gap) -> None:

@@ -21,7 +21,7 @@ from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, integer, last_name, string
 from to_responses.rules.base import Draft, Reason
-from to_responses.rules.result.escapes import spelling
+from to_responses.rules.result.escapes import is_internal_class, spelling
 
 UNTRACED = Reason(
     "untraced-read",
@@ -49,7 +49,8 @@ _MAKES_FAKES = ("unittest.mock.", "types.SimpleNamespace", "collections.namedtup
 def check(draft: Draft, *, exhaustive: bool = False) -> None:
     site, run = draft.site, draft.run
     # A result that is known to leave view is held for that, and such reads follow from it.
-    if site not in run.results.followed or any(gap.why != "patched" for gap in run.results.gaps[site]):
+    gaps = (gap for gap in run.results.gaps[site] if gap.why != "patched" and not is_internal_class(gap))
+    if site not in run.results.followed or any(gaps):
         return
     for read in _chat_reads(site.module.program):
         if Use(read.receiver) not in run.results.reads and (reason := _reason_to_hold(draft, read)):
