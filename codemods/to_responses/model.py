@@ -16,7 +16,7 @@ DECISIONS = {
     "azure": "the Azure deployment serves Responses; moved calls get a recent version, and the deployment as model",
     "unused-client": "a client without Responses, which a setting could pick, is never picked; it gets a marker",
     "http-client": "the hooks and transports under http_client handle Responses",
-    "internal-class": "no code outside the project gets a result from a class that the package does not export",
+    "internal-class": "no code outside the project calls the methods of a class that the package does not export",
     "options": "options from out of view are converted at run time, raising on a value with no equivalent",
     "seed": "seed is dropped",
     "stop": "stop is dropped",

@@ -97,7 +97,8 @@ def reads(binding: ast.AST, name: str) -> Answer[ast.AST]:
         exported = (each for each in family if _offers_field(each, binding, is_for_outsiders))
         found += [Gap("exported", each, each.name) for each in exported]
         if name != "__init__" and not any(isinstance(each, Gap) for each in found):
-            found += [Gap("exported", each, each.name) for each in owners if _is_handed_out(each)]
+            method = binding if isinstance(binding, Def) else None
+            found += [Gap("exported", method or each, each.name) for each in owners if _is_handed_out(each)]
     return split(found)
 
 

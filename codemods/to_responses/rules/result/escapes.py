@@ -3,11 +3,11 @@
 import ast
 
 from to_responses.chat.switched import switched_value
-from to_responses.python.flow import ask, classes
+from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Gap
 from to_responses.python.index.module import in_test, module_of
 from to_responses.python.libraries.output import TO_JSON
-from to_responses.python.source.nodes import bound_name, parent
+from to_responses.python.source.nodes import Def, bound_name, parent
 from to_responses.python.source.shapes import integer, last_name, passed_to
 from to_responses.rules.base import Draft, Reason
 
@@ -70,10 +70,10 @@ def hold_gap(draft: Draft, gap: Gap) -> None:
         draft.hold(MIXED_WITH_FAKES, node, other=module_of(node).path)
     elif why == "stored":
         draft.hold(ESCAPES, node, how=f"it is stored in {spelling(node)}, which code out of view may read")
-    elif why == "exported" and not isinstance(node, ast.Module | ast.ClassDef):
-        draft.hold(ESCAPES, node, how=f"it is kept in a {detail}, whose fields a base class or a library may read")
     elif is_internal_class(gap):
         draft.hold(OUTSIDE_USERS, node, name=detail)
+    elif why == "exported" and not isinstance(node, ast.Module | ast.ClassDef):
+        draft.hold(ESCAPES, node, how=f"it is kept in a {detail}, whose fields a base class or a library may read")
     elif why in _CALLER_GAPS:
         draft.hold(
             UNKNOWN_CALLERS,
@@ -85,8 +85,9 @@ def hold_gap(draft: Draft, gap: Gap) -> None:
 
 
 def is_internal_class(gap: Gap) -> bool:
-    """Whether outsiders could only come by a class in passing, as in a field of another."""
-    return gap.why == "exported" and isinstance(gap.node, ast.ClassDef) and not classes.is_exported(gap.node)
+    """Whether outsiders could only call a method on an object that they come by in passing, as in a field."""
+    # A method that outsiders may override has such a gap too, under its own name.
+    return gap.why == "exported" and isinstance(gap.node, Def) and gap.detail == bound_name(parent(gap.node))
 
 
 def hold_limit(draft: Draft, gap: Gap) -> None:
