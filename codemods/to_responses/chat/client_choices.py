@@ -2,23 +2,12 @@
 
 import ast
 
-from to_responses.chat.clients import Client
-from to_responses.python.flow import ask, classes
-from to_responses.python.index.module import in_test, module_of
+from to_responses.python.flow import classes
 from to_responses.python.names.narrowing import facts
 from to_responses.python.source.nodes import ancestors
 from to_responses.python.source.shapes import last_name
 
 _REPEATS_OR_RESCUES = (ast.For, ast.AsyncFor, ast.While, ast.ExceptHandler)
-
-
-def builds(client: Client) -> list[ast.AST]:
-    """Where a look-alike is made, outside tests. Empty if one of those places cannot take a marker."""
-    found: list[ast.AST] = [client.node]
-    if isinstance(client.node, ast.ClassDef):
-        found = [each.node for each in ask.constructions(client.node).in_view if not in_test(each.node)]
-    is_writable = all(module_of(each).program.project.writable(module_of(each).path) for each in found)
-    return found if is_writable else []
 
 
 def is_a_choice(node: ast.AST) -> bool:

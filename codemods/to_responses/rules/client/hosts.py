@@ -1,10 +1,11 @@
 """Whether a call's client, host and model serve Responses."""
 
+import ast
 import re
 from typing import Literal
 
 from to_responses.assumptions import Assumption
-from to_responses.chat import client_choices
+from to_responses.chat.client_choices import is_a_choice
 from to_responses.chat.clients import Client
 from to_responses.chat.environment import Value
 from to_responses.chat.hosts import Host, hosts, named_host
@@ -122,13 +123,16 @@ def check(draft: Draft) -> None:
 
 
 def _check_look_alike(draft: Draft, client: Client) -> None:
-    builds = client_choices.builds(client)
-    if not builds or not all(map(client_choices.is_a_choice, builds)):
+    """One of the project's own classes is never given up: it was written to serve this call."""
+    if _can_give_up(draft, client.node):
+        advice = "This client has no Responses, which its callers now use. Remove it, or use OpenAI with a base_url."
+        draft.give_up(UNUSED_CLIENT, client.node, advice, place=place(client.node))
+    else:
         draft.hold(MIXED_CLIENTS, client.node, place=place(client.node))
-        return
-    advice = "This client has no Responses, which its callers now use. Remove it, or use OpenAI with a base_url."
-    for build in builds:
-        draft.give_up(UNUSED_CLIENT, build, advice, place=place(build))
+
+
+def _can_give_up(draft: Draft, node: ast.AST) -> bool:
+    return is_a_choice(node) and draft.run.program.project.writable(module_of(node).path)
 
 
 def _has_another_way(draft: Draft) -> bool:
@@ -149,7 +153,7 @@ def _check_host(draft: Draft, host: Host, client: Client) -> None:
         return
     cause = client.built_at if client.calls else host.node
     if host.name in DOES_NOT_SERVE:
-        choice = next((each for each in (cause, host.node) if each and client_choices.is_a_choice(each)), None)
+        choice = next((each for each in (cause, host.node) if each and _can_give_up(draft, each)), None)
         if choice and _has_another_way(draft):
             advice = f"{host.name} does not serve Responses, which this client's callers now use. Remove this choice."
             draft.give_up(UNUSED_HOST, choice, advice, host=host.name)
