@@ -11,10 +11,9 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent, statement_of
-from to_responses.python.source.shapes import last_name, string
 from to_responses.rewrite import markers
-from to_responses.test_doubles.find import reach, running, suspects, traffic
-from to_responses.test_doubles.find.doubles import doubles_in, is_call
+from to_responses.test_doubles.find import reach, running, suspects, traffic, words
+from to_responses.test_doubles.find.doubles import doubles_in, function_around, is_call
 
 STALE_DOUBLE = Mistake(
     "stale-double", "This imitates Chat, and the code under test calls Responses. Replace responses.create instead."
@@ -41,12 +40,8 @@ def findings(whole: Program) -> Iterator[Finding]:
             yield from (STALE_DOUBLE.at(each) for each in _stale(module) if _unit(each) not in known)
     for cassettes, reached in reach.cassettes(whole):
         if _has_moved(whole, reached) and not _chat_uses(whole, reached):
-            chosen = filter(whole.project.selected, cassettes)
-            yield from (
-                Finding(Position(each), STALE_RECORDING.name, STALE_RECORDING.message)
-                for each in chosen
-                if traffic.is_cassette(whole, each)
-            )
+            chosen = traffic.cassettes_among(whole, filter(whole.project.selected, cassettes))
+            yield from (Finding(Position(each), STALE_RECORDING.name, STALE_RECORDING.message) for each in chosen)
 
 
 def _marked(module: Module) -> Iterator[ast.stmt]:
@@ -63,12 +58,11 @@ def _stale(module: Module) -> Iterator[ast.AST]:
     for double in sorted(doubles_in(module), key=lambda each: getattr(each.node, "lineno", 0)):
         if double.kind in ("module", "requests") or (unit := _unit(double.node)) in seen:
             continue
-        words = [string(each) or getattr(each, "arg", None) or last_name(each) for each in ast.walk(unit)]
-        is_chat = any("ompletion" in each or each == "choices" for each in words)
-        if not is_chat or any(re.search(r"(?:^|[./])[rR]esponses\b", each) for each in words):
+        said = words.under(unit)
+        if not words.name_chat(unit) or any(re.search(r"(?:^|[./])[rR]esponses\b", each) for each in said):
             continue
         # A fake's `completions` may have been put in the place of `responses`.
-        if double.kind == "chain" and "chat" not in words and "responses" in whole.facts(module.path).written:
+        if double.kind == "chain" and "chat" not in said and "responses" in whole.facts(module.path).written:
             continue
         chat = _chat_uses(whole, reached)
         moved = [call for path in reached & _using_responses(whole) for call in reach.responses_calls(whole, path)]
@@ -78,7 +72,7 @@ def _stale(module: Module) -> Iterator[ast.AST]:
 
 
 def _unit(node: ast.AST) -> ast.AST:
-    return running.function_around(node) or statement_of(node)
+    return function_around(node) or statement_of(node)
 
 
 @remembered

@@ -7,9 +7,9 @@ from to_responses.chat.own_helpers import MODULE_NAME
 from to_responses.python.index.module import module_of
 from to_responses.rewrite.changes import symbols
 from to_responses.rules.base import Draft
-from to_responses.test_doubles.find import reach, suspects
+from to_responses.test_doubles.find import reach, stubs, suspects
 from to_responses.test_doubles.find.doubles import Double
-from to_responses.test_doubles.read import classes, methods, mixing, outcomes, stubs, surroundings
+from to_responses.test_doubles.read import classes, methods, mixing, outcomes, surroundings
 from to_responses.test_doubles.read.reading import SET_UP, Unsupported
 from to_responses.test_doubles.write import assertions, old_sdk, results, routes
 from to_responses.test_doubles.write.base import Rewrite

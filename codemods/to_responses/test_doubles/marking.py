@@ -5,14 +5,13 @@ from collections.abc import Iterable
 
 from to_responses.chat.results import consumer_of, is_async
 from to_responses.model import Hold
-from to_responses.python.index.module import module_of, place, scope_of
+from to_responses.python.index.module import place, scope_of
 from to_responses.python.source.nodes import statement_of
-from to_responses.python.source.shapes import last_name, string
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.client import azure
 from to_responses.rules.result.escapes import MIXED_WITH_FAKES
-from to_responses.test_doubles.find import reach, running
-from to_responses.test_doubles.find.doubles import Double
+from to_responses.test_doubles.find import reach, running, words
+from to_responses.test_doubles.find.doubles import Double, function_around
 from to_responses.test_doubles.read.reading import ASSERTION
 
 MOCKED = Reason(
@@ -61,8 +60,7 @@ def advice_for(double: Double, has_held_calls: bool) -> str:
     """A double may still serve a held call, or a framework."""
     if double.kind == "module":
         return "module"
-    home = module_of(double.node)
-    is_shared = has_held_calls or reach.meets_a_framework(double, reach.files_reached(home.whole, home.path))
+    is_shared = has_held_calls or reach.meets_a_framework(double, reach.files_around(double.node))
     return "shared-" * is_shared + ("http" if double.kind in ("http", "requests") else "method")
 
 
@@ -74,7 +72,7 @@ class Marks:
 
     def add(self, node: ast.AST, drafts: list[Draft], advice: str, part: str = "") -> None:
         if not isinstance(node, ast.Module):
-            self._found.setdefault(running.function_around(node) or scope_of(node).node, []).append(
+            self._found.setdefault(function_around(node) or scope_of(node).node, []).append(
                 (node, advice, part, drafts)
             )
 
@@ -94,7 +92,8 @@ class Marks:
             message = _message(_ADVICE[advice], part, drafts)
             if part != ASSERTION and any(each[2] == ASSERTION for each in marks):
                 message += f" Update {ASSERTION} too: messages= is now input=."
-            names_chat = advice not in ("assertion", "bare", "types") and _names_chat(node)
+            line = node if hasattr(statement_of(node), "body") else statement_of(node)
+            names_chat = advice not in ("assertion", "bare", "types") and words.name_chat(line)
             note = Hold(MOCKED.name, message + _UNTIL_DELETED * (not names_chat), MOCKED.decision)
             for draft in drafts:
                 draft.notes.append((node, note))
@@ -123,9 +122,3 @@ def _builder(draft: Draft) -> str:
         return "response(...)"
     consumers = filter(None, map(consumer_of, draft.run.results.streams(draft.site)))
     return "async_stream(...)" if any(map(is_async, consumers)) else "stream(...)"
-
-
-def _names_chat(node: ast.AST) -> bool:
-    node = node if hasattr(statement := statement_of(node), "body") else statement
-    words = (string(each) or getattr(each, "arg", None) or last_name(each) for each in ast.walk(node))
-    return any("ompletion" in each or each == "choices" for each in words)

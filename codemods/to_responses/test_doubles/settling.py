@@ -3,13 +3,12 @@
 import ast
 from dataclasses import dataclass
 
-from to_responses.chat.sites import Site
-from to_responses.python.index.module import Module, module_of
+from to_responses.python.index.module import module_of
 from to_responses.rules.base import Draft, Run
 from to_responses.test_doubles import marking
 from to_responses.test_doubles.attempt import attempt
-from to_responses.test_doubles.find import patched, reach, running, suspects, unset, wrappers
-from to_responses.test_doubles.find.doubles import Double, doubles_in
+from to_responses.test_doubles.find import patched, reach, running, suspects, traffic, unset, wrappers
+from to_responses.test_doubles.find.doubles import Double, doubles_in, function_around
 from to_responses.test_doubles.read.reading import ASSERTION, Reading, Unsupported
 from to_responses.test_doubles.write.base import Rewrite
 
@@ -47,7 +46,7 @@ class _Settlement:
         """What the doubles give their calls. One that is left counts as an outcome, since it has its own marker."""
 
     def settle(self) -> None:
-        run, files = self.run, self._find()
+        run, whole, files = self.run, self.run.program.whole, self._find()
         for group in _grouped(files):
             self._settle(group)
         for draft in run.drafts.values():
@@ -56,28 +55,28 @@ class _Settlement:
             self.marks.add_waived(draft)
         self.marks.write()
         if examples := suspects.with_doctests(run.program):
-            marking.hold_files(self._drafts(reach.sites_in(run, examples)), examples, "a doctest")
-        for cassettes, sites in reach.recordings(run):
-            marking.hold_files(self._drafts(sites), cassettes, "a recording")
-
-    def _drafts(self, sites: list[Site]) -> list[Draft]:
-        return [self.run.drafts[site] for site in sites]
+            reached = (reach.files_reached(whole, path) for path in examples)
+            marking.hold_files(self._drafts(*reached), examples, "a doctest")
+        for paths, played_to in reach.cassettes(run.program):
+            if (drafts := self._drafts(played_to)) and (found := traffic.cassettes_among(whole, paths)):
+                marking.hold_files(drafts, found, "a recording")
 
     def _find(self) -> list[Caught]:
+        """A file is only parsed if its tests can load a call."""
         found, program = [], self.run.program
         for path in suspects.suspects(program):
+            if not (drafts := self._drafts(reach.files_reached(program.whole, path))):
+                continue
             if module := program.module(path):
-                found.append(self._intercepted(module))
+                real = {draft.site.resource for draft in drafts}
+                caught = {each: reach.intercepted(each, drafts) for each in doubles_in(module) if each.node not in real}
+                found.append({double: calls for double, calls in caught.items() if calls})
             elif any("ompletion" in each for each in program.facts(path).names | program.facts(path).strings):
-                marking.hold_files(self._drafts(reach.sites_in(self.run, [path])), [path], "code that does not parse")
+                marking.hold_files(drafts, [path], "code that does not parse")
         return [each for each in found if not all(draft.site.kept for draft in _calls_of(each))]
 
-    def _intercepted(self, module: Module) -> Caught:
-        real = {site.resource for site in self.run.sites if site.module is module}
-        found = [each for each in doubles_in(module) if each.node not in real]
-        reached = reach.sites_in(self.run, [module.path]) if found else []
-        caught = {each: [site for site in reached if reach.intercepts(self.run, each, site)] for each in found}
-        return {double: self._drafts(sites) for double, sites in caught.items() if sites}
+    def _drafts(self, *reached: frozenset[str]) -> list[Draft]:
+        return [draft for site, draft in self.run.drafts.items() if any(site.module.path in each for each in reached)]
 
     def _settle(self, group: _Group) -> None:
         drafts, outcome = _calls_of(group.caught), group.outcome
@@ -109,7 +108,7 @@ class _Settlement:
         active = {double: drafts for double, drafts in caught.items() if not any(map(_is_held, drafts))}
         given_up: set[ast.AST] = set()
         while active and isinstance(outcome := _attempt(active, given_up), Unsupported):
-            tests = {*running.tests_around(outcome.node), running.function_around(outcome.node) or outcome.node}
+            tests = {*running.tests_around(outcome.node), function_around(outcome.node) or outcome.node}
             # A test of a call that stays on Chat must keep working, and so must whatever it shares.
             if tests <= given_up or any(running.may_run(test, call) for test in tests for call in held):
                 active = {}
@@ -185,8 +184,7 @@ def _owner(node: ast.AST, group: _Group, groups: list[_Group]) -> _Group | None:
 def _narrowed(caught: Caught) -> list[Caught]:
     parts: list[Caught] = []
     for double, drafts in caught.items():
-        home = module_of(double.node)
-        foreign = reach.foreign_calls(drafts[0].run, reach.files_reached(home.whole, home.path))
+        foreign = reach.foreign_calls(drafts[0].run, reach.files_around(double.node))
         met = running.meeting(double.node, [*(each.site.node for each in drafts), *foreign])
         if not (own := [each for each in drafts if each.site.node in met]):
             continue

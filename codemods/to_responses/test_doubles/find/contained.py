@@ -24,6 +24,7 @@ _LOADS_CODE = {
     "__subclasses__", "getfixturevalue", "usefixtures", "entry_points",
 }  # fmt: skip
 _PICKS_BY_NAME = {"getattr", "attrgetter", "methodcaller", "getmembers", "vars"}
+_ANY_NAME = "<any name>"
 _PLAIN_LIBRARIES = {"pytest", "mock", "openai", "httpx", "pydantic", *sys.stdlib_module_names}
 """A test that uses any other, such as a web framework's client, may reach the project through it."""
 _PLAIN_FIXTURES = {"self", "cls", "monkeypatch", "mocker", "tmp_path", "capsys", "caplog"}
@@ -36,30 +37,35 @@ class Contained:
         """The functions, and the other pieces of code, that may run."""
         self.packages: set[str] = set()
         self.is_complete = True
-        self._words: set[str] = set()
-        self._classes: set[ast.ClassDef] = set()
-        self._takes_any_method = False
-        done: set[ast.AST] = set()
-        while self.is_complete and (new := [each for each in self.code if each not in done]):
-            done.update(new)
-            for each in new:
-                self._read(each)
-            methods = (each for cls in self._classes for each in cls.body if isinstance(each, Def))
-            self.code.update({each: None for each in methods if self._may_be_called(each)})
+        words: set[str] = set()
+        methods: dict[Def, None] = {}
+        done = 0
+        while self.is_complete and (new := list(self.code)[done:]):
+            done += len(new)
+            for piece in map(_read, new):
+                self.code.update(dict.fromkeys(piece.code))
+                self.packages |= piece.packages
+                self.is_complete &= piece.is_complete
+                words |= piece.words
+                methods.update(dict.fromkeys(piece.methods))
+            self.code.update({each: None for each in methods if each.name in words or _ANY_NAME in words})
             self.is_complete &= sum(isinstance(each, Def) for each in self.code) <= limits.TEST_FUNCTIONS
 
-    def _may_be_called(self, method: Def) -> bool:
-        owner = parent(method)
-        assert isinstance(owner, ast.ClassDef)
-        is_special = method.name.startswith("__") and method.name.endswith("__")
-        has_hooks = any(
-            classes.foreign_bases(each) - definitions.INERT_BASES
-            for each in self._classes
-            if owner in classes.lineage(each)
-        )
-        return is_special or has_hooks or self._takes_any_method or method.name in self._words
 
-    def _read(self, piece: ast.AST) -> None:
+@remembered
+def _read(piece: ast.AST) -> "_Piece":
+    return _Piece(piece)
+
+
+class _Piece:
+    """What one function, or other piece of code, mentions. `methods` only run if their names are mentioned too."""
+
+    def __init__(self, piece: ast.AST) -> None:
+        self.code: list[ast.AST] = []
+        self.methods: list[Def] = []
+        self.packages: set[str] = set()
+        self.words: set[str] = set()
+        self.is_complete = True
         if isinstance(piece, Def) and (fixtures.is_fixture(piece) or piece.name.startswith("test")) and in_test(piece):
             self.is_complete &= all(map(_is_given_in_view, (*piece.args.args, *piece.args.kwonlyargs)))
         work = [piece]
@@ -70,18 +76,18 @@ class Contained:
             if isinstance(node, ast.Name | ast.Attribute):
                 self._mention(node)
             elif isinstance(node, ast.Constant):
-                self._words.add(str(node.value))
+                self.words.add(str(node.value))
             elif isinstance(node, ast.alias):
                 # A module of the project's own runs when it is imported.
                 self.is_complete &= ask.near(node).must(lambda each: each.kind == "external")
 
     def _mention(self, node: ast.Name | ast.Attribute) -> None:
         name = last_name(node)
-        self._words.add(name)
+        self.words.add(name)
         if name in _LOADS_CODE and isinstance(node.ctx, ast.Load):
             self.is_complete = False
         elif name in _PICKS_BY_NAME and not ((call := called(node)) and any(map(string, call.args[1:2]))):
-            self._takes_any_method = True
+            self.words.add(_ANY_NAME)
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and _is_from_outside(node):
             self._take(node)
 
@@ -101,13 +107,15 @@ class Contained:
         if isinstance(value.node, ast.ClassDef):
             if value.kind == "instance" and not _only_has_settings(value.node):
                 return False
+            has_hooks = bool(classes.foreign_bases(value.node) - definitions.INERT_BASES)
             for cls in classes.lineage(value.node):
-                self._classes.add(cls)
-                rest = [each for each in cls.body if not isinstance(each, Def)]
-                self.code.update(dict.fromkeys((*rest, *cls.bases, *cls.keywords, *cls.decorator_list)))
+                self.methods += (methods := [each for each in cls.body if isinstance(each, Def)])
+                rest = [each for each in cls.body if each not in methods]
+                unnamed = [each for each in methods if has_hooks or each.name[:2] == each.name[-2:] == "__"]
+                self.code += [*rest, *unnamed, *cls.bases, *cls.keywords, *cls.decorator_list]
                 self.is_complete &= all(map(_is_never_filled, (getattr(each, "value", each) for each in rest)))
-        elif value.kind in ("function", "literal"):
-            self.code.update({} if isinstance(value.node, ast.Constant) else {value.node: None})
+        elif value.kind in ("function", "literal") and not isinstance(value.node, ast.Constant):
+            self.code.append(value.node)
         return _is_never_filled(value.node)
 
 

@@ -13,7 +13,7 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, in_test
 from to_responses.python.source.nodes import Def, ancestors, parent
 from to_responses.python.source.shapes import called, last_name, string
-from to_responses.test_doubles.find import mocks, stub_keys, traffic
+from to_responses.test_doubles.find import mocks, stubs, traffic, words
 
 _DOTTED = re.compile(
     r"[\w.]*?(?:^|\.)(?P<chain>(?:beta\.)?chat\.completions|(?:Async)?Completions|ChatCompletion)\b[\w.]*"
@@ -65,13 +65,14 @@ def _aimed(kind: Literal["chain", "name"], node: ast.AST, client: Answer[Origin]
         yield Double(kind, node, mocks.constructors(client))
 
 
+def function_around(node: ast.AST) -> Def | None:
+    """The outermost one."""
+    return next((each for each in reversed([node, *ancestors(node)]) if isinstance(each, Def)), None)
+
+
 def patches_another_vendor(node: ast.AST) -> bool:
-    test = _innermost_function(node)
+    test = function_around(node)
     return test is not None and _is_about_another_vendor(test)
-
-
-def _innermost_function(node: ast.AST) -> Def | None:
-    return next((each for each in ancestors(node) if isinstance(each, Def)), None)
 
 
 @remembered
@@ -79,12 +80,10 @@ def _is_about_another_vendor(test: Def) -> bool:
     """Whether a test and the fixtures that give it values patch the client of a look-alike SDK, and nothing else."""
     given = union(map(ask.origins, test.args.args))
     makers = [each.node for each in given.in_view] + [each.node for each in given.gaps]
-    functions = {test, *filter(None, map(_innermost_function, makers))}
-    nodes = [node for each in functions for node in ast.walk(each)]
-    if any("openai" in (string(each) or getattr(each, "arg", None) or last_name(each)).lower() for each in nodes):
+    functions = {test, *filter(None, map(function_around, makers))}
+    if any("openai" in word.lower() for each in functions for word in words.under(each)):
         return False
-    patches = [each for each in nodes if isinstance(each, ast.Call) and each.args and mocks.is_patch(each)]
-    found = [mocks.named(string(each.args[0]) or "", each) for each in patches]
+    found = [mocks.named(string(patch.args[0]) or "", patch) for each in functions for patch in mocks.patches_in(each)]
     return bool(found) and all(each.must(mocks.is_other_vendor) for each in found)
 
 
@@ -136,7 +135,7 @@ def _names(module: Module) -> Iterator[Double]:
         match = _DOTTED.fullmatch(text) if "ompletion" in text else None
         patch = mocks.patch_of(node) if match or name in ("chat", "completions", *METHODS) else None
         whole = patch is not None and patch.args[0] is node
-        if stub_keys.is_key(node):
+        if stubs.is_key(node):
             yield Double("module", node)
         elif match and (patch or _is_configuration(node)):
             if match["chain"] == "ChatCompletion":
@@ -174,9 +173,8 @@ def _members(module: Module) -> Iterator[Double]:
         owner, _, name = str(node.value).rpartition(".")
         if name in traffic.SENDERS and (patch := mocks.patch_of(node)):
             yield from _below_sdk(node, mocks.subject(patch.args[0], owner.removesuffix("._client")))
-    for store in (each for name in traffic.SENDERS for each in module.attributes.get(name, ())):
-        if isinstance(store.ctx, ast.Store):
-            yield from _below_sdk(store, ask.origins(store.value))
+    for store in (each for name in traffic.SENDERS for each in words.stores(module, name)):
+        yield from _below_sdk(store, ask.origins(store.value))
 
 
 def _below_sdk(node: ast.AST, owner: Answer[Origin]) -> Iterator[Double]:
@@ -187,11 +185,10 @@ def _below_sdk(node: ast.AST, owner: Answer[Origin]) -> Iterator[Double]:
 def _definitions(module: Module) -> Iterator[Double]:
     """The parts of hand-written clients."""
     for name in ("completions", "ChatCompletion") if _has_chat(module) else ("ChatCompletion",):
-        found: list[ast.AST] = [*traffic.keywords_in(module, name)]
+        found: list[ast.AST] = [*words.keywords(module, name)]
         for each in module.names.get(name, ()):
             member = parent(each) if isinstance(getattr(each, "ctx", None), ast.Store) else each
             if isinstance(member, ast.stmt) and parent(member) in module.classes:
                 found.append(member)
-        keys = (each for each in module.strings if each.value == name)
-        found += [parent(each) for each in keys if each in getattr(parent(each), "keys", ())]
+        found += map(parent, words.keys(module, name))
         yield from (Double("chain" if name == "completions" else "old", each) for each in found)

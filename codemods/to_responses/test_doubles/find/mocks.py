@@ -1,6 +1,7 @@
 """The vocabulary of mock libraries, and which client a patch is aimed at."""
 
 import ast
+from typing import TypeGuard
 
 from to_responses.chat import clients
 from to_responses.python.flow import ask, classes
@@ -14,6 +15,7 @@ from to_responses.python.source.shapes import keyword, last_name, passed_to, str
 
 METHODS = ("create", "parse")
 MOCKS = ("Mock", "MagicMock", "AsyncMock")
+_NOT_FIELDS = ("spec", "spec_set", "wraps")
 _LIBRARIES = ("unittest.mock.", "mock.", "asynctest.")
 
 
@@ -41,11 +43,11 @@ def is_namespace(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and ask.external_name(node.func) == "types.SimpleNamespace"
 
 
-def built(node: ast.AST) -> dict[str, ast.keyword] | None:
+def built(node: ast.AST) -> dict[str, ast.expr] | None:
     """The keywords of `Mock(...)` or `SimpleNamespace(...)`, if they alone say what the object is."""
     if not isinstance(node, ast.Call) or node.args or not (is_mock(node) or is_namespace(node)):
         return None
-    fields = {each.arg: each for each in node.keywords if each.arg and each.arg not in ("spec", "spec_set", "wraps")}
+    fields = {each.arg: each.value for each in node.keywords if each.arg and each.arg not in _NOT_FIELDS}
     return fields if len(fields) + bool(spec_of(node)) == len(node.keywords) else None
 
 
@@ -66,8 +68,8 @@ def is_of_another_library(mock: ast.AST) -> bool:
     return bool(name) and "openai" not in name and name.partition(".")[0] not in clients.LOOK_ALIKES
 
 
-def is_patch(call: ast.Call) -> bool:
-    return mock_name(call.func) in ("patch", "patch.object", "setattr")
+def is_patch(node: ast.AST | None) -> TypeGuard[ast.Call]:
+    return isinstance(node, ast.Call) and mock_name(node.func) in ("patch", "patch.object", "setattr")
 
 
 def patch_of(argument: ast.AST) -> ast.Call | None:
@@ -81,10 +83,19 @@ def replacement(patch: ast.Call) -> ast.expr | None:
     return given[0] if given else keyword(patch, "new") or keyword(patch, "value")
 
 
+def options(patch: ast.Call) -> list[ast.keyword]:
+    """The keywords that set up the mock which a patch makes."""
+    return [each for each in patch.keywords if each.arg not in ("new", "value", "raising")]
+
+
+@remembered
+def patches_in(function: ast.AST) -> list[ast.Call]:
+    return [each for each in ast.walk(function) if is_patch(each) and each.args]
+
+
 def given_by_patches(test: Def) -> dict[ast.Call, ast.arg]:
     """The decorators that pass their mock to a function, each with its parameter."""
-    decorators = [each for each in reversed(test.decorator_list) if isinstance(each, ast.Call)]
-    patches = [each for each in decorators if is_patch(each) and not replacement(each)]
+    patches = [each for each in reversed(test.decorator_list) if is_patch(each) and not replacement(each)]
     return dict(zip(patches, (each for each in test.args.args if each.arg not in ("self", "cls")), strict=False))
 
 

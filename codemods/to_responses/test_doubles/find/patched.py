@@ -13,7 +13,7 @@ from to_responses.python.index.module import in_test, module_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, parent
 from to_responses.python.source.shapes import called, last_name, passed_to, string
-from to_responses.test_doubles.find import mocks
+from to_responses.test_doubles.find import mocks, words
 from to_responses.test_doubles.find.doubles import Double, client_of
 
 Imports = frozenset[ast.alias]
@@ -54,7 +54,7 @@ def _makers(value: ast.AST) -> list[ast.AST]:
     match variable(root).bindings if isinstance(root, ast.Name) else []:
         case [ast.arg() as parameter] if patch := mocks.patch_giving(parameter):
             return [patch]
-        case [target] if isinstance(statement := parent(target), ast.Assign) and _is_patch(statement.value):
+        case [target] if isinstance(statement := parent(target), ast.Assign) and mocks.is_patch(statement.value):
             return [statement.value]
         case [target] if isinstance(statement := parent(target), ast.Assign) and _is_earlier_result(statement, root):
             return _makers(statement.value)
@@ -113,33 +113,26 @@ def _returning(node: ast.AST) -> Imports:
     """What is replaced by the mock that is given `node` for its `return_value`."""
     match parent(node):
         case ast.Assign(targets=[ast.Attribute(value=owner)]):
-            return by_mock(owner) if all(map(_is_patch, _makers(owner))) else frozenset()
+            return by_mock(owner) if all(map(mocks.is_patch, _makers(owner))) else frozenset()
     call = passed_to(node)
-    return by_target(call.args[0]) if call and call.args and mocks.is_patch(call) else frozenset()
-
-
-def _is_patch(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and mocks.is_patch(node)
+    return by_target(call.args[0]) if mocks.is_patch(call) and call.args else frozenset()
 
 
 def may_build(imports: Imports, client: ast.AST) -> bool:
     """Whether a call's client may be one that is built with some imports."""
-    if not imports:
-        return True
-    built, is_all = _constructors(client)
+    return not imports or _may_be_built_with(client, imports)
+
+
+@remembered
+def _may_be_built_with(client: ast.AST, imports: Imports) -> bool:
+    found = ask.origins(client)
+    built = [call for call in map(_first_call, found.in_view) if isinstance(call, ast.Call)]
+    is_all = bool(built) and (not found.gaps or _is_built_by_its_class(client))
     homes = set(map(module_of, imports))
     return not is_all or any(
         module_of(each) in homes or ask.origins_until(each.func, imports).example(lambda it: it.kind == "stop")
         for each in built
     )
-
-
-@remembered
-def _constructors(client: ast.AST) -> tuple[list[ast.Call], bool]:
-    """The calls that may build a client, and whether they are all that the project's own code gives it."""
-    found = ask.origins(client)
-    built = [call for call in map(_first_call, found.in_view) if isinstance(call, ast.Call)]
-    return built, bool(built) and (not found.gaps or _is_built_by_its_class(client))
 
 
 def _is_built_by_its_class(client: ast.AST) -> bool:
@@ -148,8 +141,8 @@ def _is_built_by_its_class(client: ast.AST) -> bool:
     stores = [
         each
         for cls in (classes.family(owner) if owner else ())
-        for each in module_of(cls).attributes.get(last_name(client), ())
-        if isinstance(each.ctx, ast.Store) and classes.own_class(each.value) is cls
+        for each in words.stores(module_of(cls), last_name(client))
+        if classes.own_class(each.value) is cls
     ]
     values = [getattr(parent(each), "value", None) for each in stores]
     return bool(values) and all(isinstance(each, ast.Call) and ask.external_name(each.func) for each in values)

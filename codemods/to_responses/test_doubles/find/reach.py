@@ -3,16 +3,16 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from to_responses.chat.sites import METHODS, Site, may_have_call, resources
+from to_responses.chat.sites import METHODS, may_have_call, resources
 from to_responses.python.index.files import folders_above
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import in_test, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import last_name
-from to_responses.rules.base import Run
+from to_responses.rules.base import Draft, Run
 from to_responses.test_doubles.find import doubles, patched, running, suspects, traffic
 from to_responses.test_doubles.find.doubles import Double
 
@@ -35,14 +35,18 @@ def files_reached(whole: Program, path: str) -> frozenset[str]:
     return found.union(whole.files.under(_home(whole, path))) if _is_stray(whole, path) else found
 
 
+def files_around(double: ast.AST) -> frozenset[str]:
+    return files_reached(module_of(double).whole, module_of(double).path)
+
+
 @remembered
 def _is_stray(whole: Program, path: str) -> bool:
     """A double was written for some call. If its imports lead to none, the code is loaded in a way not seen here."""
     found = files_run_with(whole, path)
     return (
         not any(_has_call(whole, each) for each in found)
-        and not suspects.calls_chat(whole, path)
         and not has_framework(whole, found)
+        and not suspects.calls_chat(whole, path)
         and not any(responses_calls(whole, each) for each in found)
     )
 
@@ -62,22 +66,22 @@ def ties(whole: Program, path: str) -> list[str]:
     """The files that must be analysed with one although no import connects them: stray doubles, and their calls."""
     if _has_call(whole, path):
         return [each for folder in folders_above(path) for each in _strays(whole, folder)]
-    if path in _by_home(whole).get(_home(whole, path), ()) and path in _strays(whole, home := _home(whole, path)):
+    if path in suspects.test_code(whole).paths and path in _strays(whole, home := _home(whole, path)):
         return [each for each in whole.files.under(home) if _has_call(whole, each)]
     return []
 
 
 @remembered
-def _by_home(whole: Program) -> dict[str, set[str]]:
-    found = defaultdict(set)
-    for path in suspects.test_code(whole).paths:
-        found[_home(whole, path)].add(path)
+def _by_home(whole: Program, paths: frozenset[str]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for path in sorted(paths):
+        found[_home(whole, path)].append(path)
     return found
 
 
 @remembered
 def _strays(whole: Program, home: str) -> list[str]:
-    tests = whole.part(frozenset(_by_home(whole).get(home, ())))
+    tests = whole.part(frozenset(_by_home(whole, suspects.test_code(whole).paths).get(home, ())))
     paths = sorted({*suspects.naming_chat(tests), *traffic.suspects(tests)})
     return [path for path in paths if _is_stray(whole, path) and _has_double(whole, path)]
 
@@ -87,7 +91,8 @@ def _has_double(whole: Program, path: str) -> bool:
     return module is None or any(each.kind != "module" for each in doubles.doubles_in(module))
 
 
-def has_framework(whole: Program, paths: Iterable[str]) -> bool:
+@remembered
+def has_framework(whole: Program, paths: frozenset[str]) -> bool:
     """Whether a framework may call Chat for these files."""
     return any(each.startswith(_FRAMEWORKS) for path in paths for each in whole.facts(path).packages)
 
@@ -116,39 +121,27 @@ def responses_calls(whole: Program, path: str) -> list[ast.Attribute]:
 
 def foreign_calls(run: Run, reached: frozenset[str]) -> list[ast.AST]:
     """The calls in some files that go through a look-alike SDK."""
-    whole, own = run.program.whole, {site.resource for site in run.sites}
-    paths = sorted(path for path in reached if _has_call(whole, path))
-    found = (each for module in whole.modules(paths) for each in resources(module))
-    return [each for each in found if each not in own and doubles.is_call(each)]
-
-
-def sites_in(run: Run, paths: Iterable[str]) -> list[Site]:
-    reached = set[str]().union(*(files_reached(run.program.whole, path) for path in paths))
-    return [site for site in run.sites if site.module.path in reached]
-
-
-def recordings(run: Run) -> Iterator[tuple[list[str], list[Site]]]:
-    """The cassettes of each sub-project, with the calls that its tests may play them to."""
-    whole = run.program.whole
-    homes = {_home(whole, path) for path in suspects.test_code(run.program).paths}
-    homes.update(folder for site in run.sites for folder in folders_above(site.module.path))
-    for home in sorted(homes & _cassettes_by_home(whole).keys()):
-        sites = [site for site in run.sites if site.module.path in _played_to(whole, home)]
-        if sites and (found := [each for each in _cassettes_by_home(whole)[home] if traffic.is_cassette(whole, each)]):
-            yield found, sites
-
-
-def cassettes(whole: Program) -> list[tuple[list[str], frozenset[str]]]:
-    """The files of each sub-project that may be cassettes, with the files that they may be played to."""
-    return [(paths, _played_to(whole, home)) for home, paths in _cassettes_by_home(whole).items()]
+    own = {site.resource for site in run.sites}
+    return [each for each in _calls_in(run.program.whole, reached) if each not in own]
 
 
 @remembered
-def _cassettes_by_home(whole: Program) -> dict[str, list[str]]:
-    found = defaultdict(list)
-    for path in traffic.possible_cassettes(whole):
-        found[_home(whole, path)].append(path)
-    return found
+def _calls_in(whole: Program, paths: frozenset[str]) -> list[ast.expr]:
+    modules = whole.modules(sorted(path for path in paths if _has_call(whole, path)))
+    return [each for module in modules for each in resources(module) if doubles.is_call(each)]
+
+
+def cassettes(program: Program) -> Iterator[tuple[list[str], frozenset[str]]]:
+    """What may be the cassettes of each sub-project in a program, with the files that they may be played to."""
+    whole = program.whole
+    for home, paths in sorted(_by_home(whole, _possible_cassettes(whole)).items()):
+        if not program.paths.isdisjoint(whole.files.under(home)):
+            yield paths, _played_to(whole, home)
+
+
+@remembered
+def _possible_cassettes(whole: Program) -> frozenset[str]:
+    return frozenset(filter(traffic.CASSETTE_NAME.fullmatch, whole.project.others))
 
 
 @remembered
@@ -160,16 +153,20 @@ def _played_to(whole: Program, home: str) -> frozenset[str]:
     return frozenset().union(*(files_reached(whole, path) for path in players)) or frozenset(whole.files.under(home))
 
 
-def intercepts(run: Run, double: Double, site: Site) -> bool:
-    """Whether a double may intercept a call that its tests can reach."""
+def intercepted(double: Double, drafts: list[Draft]) -> list[Draft]:
+    """Of the calls that a double's tests can reach, those that it may intercept."""
     if double.kind in ("old", "requests"):
-        return site.old
-    if not patched.may_build(patched.by_double(double), site.client):
-        return False
+        return [each for each in drafts if each.site.old]
+    imports = patched.by_double(double)
+    return [each for each in drafts if patched.may_build(imports, each.site.client) and _may_be_on(double, each)]
+
+
+def _may_be_on(double: Double, draft: Draft) -> bool:
     # A test can patch its own client in anywhere, and the instances of a patched class are all one mock.
     if not double.clients or any(map(in_test, double.clients)) or _patches_the_class(module_of(double.node).program):
         return True
-    return any(each.kind == "unknown" or double.clients.intersection(each.calls) for each in run.clients[site])
+    clients = draft.run.clients[draft.site]
+    return any(each.kind == "unknown" or double.clients.intersection(each.calls) for each in clients)
 
 
 @remembered

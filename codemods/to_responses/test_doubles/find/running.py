@@ -30,10 +30,11 @@ def tests_in(module: Module) -> list[ast.AST]:
 
 @remembered
 def tests_around(node: ast.AST) -> list[ast.AST]:
-    """The tests that may run a piece of test code."""
-    program = module_of(node).program
-    paths = [path for path in program.graph.users(module_of(node).path) if suspects.is_test_code(program, path)]
-    return [test for module in program.modules(sorted(paths)) for test in tests_in(module) if runs(test, node)]
+    """The tests that may run a piece of test code. Only the files on the way to it are parsed."""
+    program, causes = module_of(node).program, _causes_of(node, frozenset())
+    near = {module_of(each).path for each in causes.nodes}.union(*map(program.graph.users, causes.files))
+    paths = sorted(near & program.graph.users(module_of(node).path) & suspects.test_code(program).paths)
+    return [test for module in program.modules(paths) for test in tests_in(module) if runs(test, node)]
 
 
 def meeting(double: ast.AST, nodes: Sequence[ast.AST]) -> list[ast.AST]:
@@ -62,19 +63,8 @@ def extent(mock: ast.AST) -> ast.AST:
     return module_of(mock).tree if is_imported else mock
 
 
-def function_around(node: ast.AST) -> Def | None:
-    """The outermost one."""
-    return next((each for each in reversed([node, *ancestors(node)]) if isinstance(each, Def)), None)
-
-
-def run_with(fake: ast.AST, nodes: list[ast.expr]) -> list[ast.expr]:
-    """The nodes that can run in the same test as a fake. One that seems to serve none may serve any."""
-    tests = tests_around(fake) if nodes[1:] else []
-    return [each for each in nodes if any(runs(test, each) for test in tests)] or nodes
-
-
 def sharing_a_test(fake: ast.AST, drafts: list[Draft]) -> list[Draft]:
-    calls = run_with(fake, [each.site.node for each in drafts])
+    calls = meeting(fake, [each.site.node for each in drafts])
     return [each for each in drafts if each.site.node in calls]
 
 
@@ -87,12 +77,9 @@ def runs(test: ast.AST, node: ast.AST, replaced: frozenset[str] = frozenset()) -
         return True
     if isinstance(test, ast.Module) or not _loads(module_of(test), causes.files):
         return False
-    return _loads(module_of(test), causes.on_import) or _may_get_to(test, node)
-
-
-def _may_get_to(test: ast.AST, node: ast.AST) -> bool:
-    own = None if in_tests(node) else contained(test)
-    return not own or not own.code.keys().isdisjoint(_with_ancestors(node))
+    if _loads(module_of(test), causes.on_import) or in_tests(node) or not (own := contained(test)):
+        return True
+    return not own.code.keys().isdisjoint(_with_ancestors(node))
 
 
 @remembered

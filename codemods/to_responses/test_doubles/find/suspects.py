@@ -11,7 +11,7 @@ from to_responses.python.index.module import in_test
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import Def, parent
 from to_responses.python.source.shapes import last_name, passed_to
-from to_responses.test_doubles.find import doubles, mocks, stub_keys, traffic
+from to_responses.test_doubles.find import doubles, mocks, stubs, traffic
 
 _RESOURCES = ("completions", "Completions", "AsyncCompletions", "ChatCompletion")
 _FAKE_NAME = re.compile(r"(?i)fake|mock|stub|dummy")
@@ -41,8 +41,8 @@ def suspects(program: Program) -> list[str]:
     """Test code with a sign of a double, and what tests load from elsewhere to fake or patch with."""
     tests = test_code(program)
     found = {*naming_chat(tests), *traffic.suspects(tests), *traffic.replacing_senders(tests)}
-    found.update(stub_keys.suspects(program, tests.paths))
-    return sorted({*found, *supporting(program)})
+    found.update(stubs.suspects(tests, program))
+    return sorted({*found, *_supporting(program)})
 
 
 def naming_chat(tests: Program) -> set[str]:
@@ -59,12 +59,13 @@ def naming_chat(tests: Program) -> set[str]:
     return found
 
 
-def supporting(program: Program) -> list[str]:
+@remembered
+def _supporting(program: Program) -> list[str]:
     """The files outside the tests that fake the SDK for them."""
     if not (tests := test_code(program).paths):
         return []
     faking = [path for path in program.mentioning("ompletion") if path not in tests and _may_fake(program, path)]
-    stubbing = [path for path in stub_keys.touching_modules(program) if "openai" in program.facts(path).strings]
+    stubbing = [path for path in stubs.touching_modules(program) if "openai" in program.facts(path).strings]
     return [path for path in {*faking, *stubbing} - tests if _supports_tests(program.whole, path)]
 
 
@@ -121,7 +122,8 @@ def calls_chat(whole: Program, path: str) -> bool:
 
 def with_doctests(program: Program) -> list[str]:
     """The files with an example that mocks Chat."""
-    paths = program.files.with_text(">>>", program.mentioning("ompletion"))
+    examples = program.files.with_text(">>>", program.mentioning("ompletion"))
+    paths = [path for path in examples if _MOCKING_EXAMPLE.search(program.files.contents[path].decode("latin-1"))]
     return [
         module.path
         for module in program.modules(paths)
@@ -132,5 +134,5 @@ def with_doctests(program: Program) -> list[str]:
 @remembered
 def sdk_is_stubbed(program: Program) -> bool:
     """If so, helpers are written without the SDK's types."""
-    paths = stub_keys.suspects(program, [*test_code(program).paths, *supporting(program)])
+    paths = stubs.suspects(program.part(test_code(program).paths.union(_supporting(program))), program)
     return any(each.kind == "module" for module in program.modules(paths) for each in doubles.doubles_in(module))

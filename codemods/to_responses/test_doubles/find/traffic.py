@@ -2,8 +2,7 @@
 
 import ast
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from to_responses.python.flow import ask
@@ -12,7 +11,7 @@ from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import Def, parent
 from to_responses.python.source.shapes import called, keyword, last_name, passed_to
-from to_responses.test_doubles.find import mocks
+from to_responses.test_doubles.find import mocks, words
 
 SENDERS = ("post", "_post", "request", "_request", "send", "_client")
 """The members through which a real client sends its requests."""
@@ -20,7 +19,7 @@ _HTTPX_MOCKS = {"respx", "respx_mock", "httpx_mock", "httpretty", "pook", "mocke
 _HTTPX_SENDERS = ("send", "request", "handle_request", "handle_async_request")
 _REQUESTS_MOCKS = {"responses", "aioresponses", "requests_mock"}
 _URL = re.compile(r"\S*(chat/completions|api\.openai\.com(/v1)?/?$)\S*")
-_CASSETTE = re.compile(r"(?i).*(?:cassette|vcr|record|test|fixture).*\.(?:ya?ml|json)")
+CASSETTE_NAME = re.compile(r"(?i).*(?:cassette|vcr|record|test|fixture).*\.(?:ya?ml|json)")
 
 
 def suspects(tests: Program) -> list[str]:
@@ -37,14 +36,13 @@ def replacing_senders(tests: Program) -> Iterator[str]:
             yield path
 
 
-def mocks_in(module: Module) -> tuple[Literal["http", "requests"], list[ast.AST]]:
+def mocks_in(module: Module) -> tuple[Literal["http", "requests"], Sequence[ast.AST]]:
     """The layer at which a file mocks HTTP, and the signs that it does so for Chat."""
     facts = module.whole.facts(module.path)
     urls = [each for each in module.strings if "/" in str(each.value) or "openai" in str(each.value)]
-    signs: list[ast.AST] = [each for each in urls if _URL.fullmatch(str(each.value)) and not _is_request(each)]
-    signs = signs or [each for each in module.strings if each.value == "choices" and isinstance(parent(each), ast.Dict)]
-    if not signs and "http_client" in facts.keywords and any(each.endswith("Transport") for each in facts.names):
-        signs = [*keywords_in(module, "http_client")]
+    routes = [each for each in urls if _URL.fullmatch(str(each.value)) and not _is_request(each)]
+    has_transport = any(each.endswith("Transport") for each in facts.names)
+    signs = routes or words.keys(module, "choices") or (words.keywords(module, "http_client") if has_transport else [])
     if signs and _mocks_httpx(module):
         return "http", signs
     return "requests", signs if facts.packages & _REQUESTS_MOCKS or "requests_mock" in facts.names else []
@@ -52,9 +50,8 @@ def mocks_in(module: Module) -> tuple[Literal["http", "requests"], list[ast.AST]
 
 def _mocks_httpx(module: Module) -> bool:
     """Whether a file has a mock of what the SDK sends through, or a server of its own."""
-    facts = module.whole.facts(module.path)
-    words = facts.names | facts.strings
-    if words & _HTTPX_MOCKS or any(each.endswith("Transport") or "httpserver" in each.lower() for each in words):
+    names = words.in_file(module.tree)
+    if names & _HTTPX_MOCKS or any(each.endswith("Transport") or "httpserver" in each.lower() for each in names):
         return True
     routes = (called(each) for name in ("post", "route") for each in module.attributes.get(name, ()))
     if any(each and isinstance(parent(each), Def) for each in routes):
@@ -77,27 +74,12 @@ def _is_request(url: ast.AST) -> bool:
     return not is_route and any(keyword(call, name) for name in ("json", "data", "content"))
 
 
-def keywords_in(module: Module, name: str) -> list[ast.keyword]:
-    """The tree is only walked if the file's facts have the keyword."""
-    return _keywords(module).get(name, []) if name in module.whole.facts(module.path).keywords else []
+def cassettes_among(whole: Program, paths: Iterable[str]) -> list[str]:
+    return [each for each in paths if _is_cassette(whole, each)]
 
 
 @remembered
-def _keywords(module: Module) -> dict[str | None, list[ast.keyword]]:
-    found = defaultdict(list)
-    for each in ast.walk(module.tree):
-        if isinstance(each, ast.keyword):
-            found[each.arg].append(each)
-    return found
-
-
-@remembered
-def possible_cassettes(whole: Program) -> list[str]:
-    return list(filter(_CASSETTE.fullmatch, whole.project.others))
-
-
-@remembered
-def is_cassette(whole: Program, path: str) -> bool:
+def _is_cassette(whole: Program, path: str) -> bool:
     """Whether a file is a recording of HTTP traffic with a Chat request in it."""
     try:
         data = whole.project.read(path)

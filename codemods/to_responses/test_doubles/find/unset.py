@@ -20,7 +20,7 @@ from to_responses.python.source.nodes import Def, ancestors, inside, parent, sta
 from to_responses.python.source.shapes import keyword, last_name, passed_to, same, string
 from to_responses.rules.base import Draft
 from to_responses.rules.moved import ALL_OPTIONS
-from to_responses.test_doubles.find import mocks, patched, reach, running, suspects, traffic
+from to_responses.test_doubles.find import mocks, patched, reach, running, suspects, words
 from to_responses.test_doubles.find.mocks import METHODS, is_blank_mock
 
 _SETS_RESULT = re.compile("return_value|side_effect|wraps")
@@ -84,15 +84,10 @@ def _is_left_alone(mock: ast.AST, test: ast.AST, served: list[ast.AST]) -> bool:
     patch = mocks.patch_of(mock)
     if not patch or mocks.replacement(patch) or not isinstance(test, Def) or not inside(mock, test):
         return False
-    if _sets_a_result(test):
+    if any(map(_SETS_RESULT.search, words.under(test))):
         return False
     steps = (step for each in served for step in running.leading_to(each))
     return not any(isinstance(each, ast.expr) and inside(each, test) for each in steps)
-
-
-@remembered
-def _sets_a_result(test: ast.AST) -> bool:
-    return any(_SETS_RESULT.search(_word(each)) for each in ast.walk(test))
 
 
 def _may_set_up(use: ast.AST) -> bool:
@@ -101,15 +96,10 @@ def _may_set_up(use: ast.AST) -> bool:
     return not any(isinstance(each, ast.Assert) or last_name(each).startswith("assert") for each in ast.walk(statement))
 
 
-def _word(node: ast.AST) -> str:
-    return string(node) or getattr(node, "arg", None) or last_name(node)
-
-
 @remembered
 def _replaced(test: ast.AST) -> frozenset[str]:
     """The names of the functions that a test patches out."""
-    calls = [each for each in ast.walk(test) if isinstance(each, ast.Call)] if isinstance(test, Def) else []
-    patches = [each for each in calls if mocks.is_patch(each) and not keyword(each, "wraps")]
+    patches = [each for each in mocks.patches_in(test) if not keyword(each, "wraps")] if isinstance(test, Def) else []
     names = (string(each) or "" for patch in patches for each in mocks.target_of(patch))
     return frozenset(each.rpartition(".")[2] for each in names) - set(METHODS)
 
@@ -171,13 +161,10 @@ def _replacements(module: Module, names: set[str], passed: _Names) -> Iterator[a
         if (last in names or last.endswith("OpenAI")) and _is_target(node):
             is_foreign = "." in text[1:] and last not in passed.receivers and mocks.is_foreign(mocks.named(text, node))
             yield from [] if is_foreign or _patches_another_class(node, passed) else [node]
-    stores = (
-        each for name in sorted(names) for each in module.attributes.get(name, ()) if isinstance(each.ctx, ast.Store)
-    )
-    given = [(each, value) for each in stores if (value := getattr(parent(each), "value", None))]
-    keywords = (each for name in sorted(names) for each in traffic.keywords_in(module, name))
-    for place, value in (*given, *((each, each.value) for each in keywords)):
-        if not all(map(mocks.is_of_another_library, _made_up(ask.origins(value)))):
+    places = (each for name in sorted(names) for each in (*words.stores(module, name), *words.keywords(module, name)))
+    for place in places:
+        value = getattr(place if isinstance(place, ast.keyword) else parent(place), "value", None)
+        if value and not all(map(mocks.is_of_another_library, _made_up(ask.origins(value)))):
             yield place
 
 
@@ -199,4 +186,4 @@ def _is_target(text: ast.Constant) -> bool:
     if isinstance(parent(text), ast.Assign):
         return re.fullmatch(r"\w+(\.\w+)+", str(text.value)) is not None
     call = passed_to(parent(text) if isinstance(parent(text), ast.JoinedStr) else text)
-    return call is not None and mocks.is_patch(call)
+    return mocks.is_patch(call)

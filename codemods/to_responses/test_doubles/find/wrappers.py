@@ -12,7 +12,7 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, scope_of
 from to_responses.python.source.nodes import parent
 from to_responses.rules.base import Draft
-from to_responses.test_doubles.find import doubles, running, suspects, traffic
+from to_responses.test_doubles.find import doubles, running, suspects, words
 
 
 def fakes_for(draft: Draft, rewritten: Container[ast.AST]) -> list[ast.AST]:
@@ -36,12 +36,11 @@ def fakes_for(draft: Draft, rewritten: Container[ast.AST]) -> list[ast.AST]:
 
 @remembered
 def _fakes_in(module: Module) -> list[ast.AST]:
-    facts = module.whole.facts(module.path)
-    if (facts.names | facts.strings).isdisjoint(("message", "delta")):
+    if words.in_file(module.tree).isdisjoint(("message", "delta")):
         return []
     named = filter(_is_set, [*module.attributes.get("choices", ()), *module.names.get("choices", ())])
-    keys = (each for each in module.strings if each.value == "choices" and isinstance(parent(each), ast.Dict))
-    return [*named, *traffic.keywords_in(module, "choices"), *(each for each in keys if not _is_expected(each))]
+    keys = (each for each in words.keys(module, "choices") if not _is_expected(each))
+    return [*named, *words.keywords(module, "choices"), *keys]
 
 
 def _is_expected(key: ast.AST) -> bool:

@@ -81,7 +81,7 @@ class Answer:
         if scope_of(value) is scope_of(self._home):
             self.dropped += filter(None, [value.func, spec_of(value)])
         self.is_plain |= route == (0, "message") and not is_mock(value)
-        self.has_defaults |= fakes.model(value) is not None
+        self.has_defaults |= fakes.is_model(value)
         return fakes.values(value, self._given)
 
     def _read_local(self, name: ast.Name, route: Route) -> None:

@@ -43,11 +43,14 @@ def check_clients(reading: Reading) -> None:
             if reading.understood.isdisjoint((node, parent(node))) and not called(node) and not reading.ignores(node):
                 raise Unsupported(node, SET_UP)
     # On an object that is not traced, a record such as `calls` could be that of another fake.
-    for read in (*reading.attributes_read, *reading.hidden_reads) if reading.classes else ():
-        is_guessed = read in reading.hidden_reads or ask.near(read.value).may(
-            lambda each: receivers.may_stand_for(each, [])
-        )
-        if is_guessed and parent(read) not in reading.understood:
+    for read in reading.visited if reading.classes else ():
+        if isinstance(read, ast.Attribute) and _is_guessed(reading, read) and parent(read) not in reading.understood:
             others = [each for each in module_of(read).classes if each not in reading.classes]
             if any(fakes.has_member(each, read.attr) and not inside(read, each) for each in others):
                 raise Unsupported(read, SET_UP)
+
+
+def _is_guessed(reading: Reading, read: ast.Attribute) -> bool:
+    if read in reading.starts:
+        return read in reading.hidden_reads
+    return ask.near(read.value).may(lambda each: receivers.may_stand_for(each, []))

@@ -2,6 +2,7 @@
 
 import ast
 from keyword import iskeyword
+from typing import TypeGuard
 
 from to_responses.python.flow import ask
 from to_responses.python.index.module import body_scope, module_of
@@ -31,8 +32,10 @@ def class_body(node: ast.AST) -> ast.Dict | None:
 
 def members(node: ast.AST) -> dict[str, ast.expr] | None:
     """The attributes of an object that one expression spells out."""
+    if is_model(node):
+        return {str(each.arg): each.value for each in node.keywords}
     fields = built(node)
-    return dict_items(class_body(node)) if fields is None else {name: each.value for name, each in fields.items()}
+    return dict_items(class_body(node)) if fields is None else fields
 
 
 def model_name(node: ast.AST | None) -> str:
@@ -41,12 +44,10 @@ def model_name(node: ast.AST | None) -> str:
     return last if name.startswith("openai.types.") and (last := name.rpartition(".")[2]) in _MODELS else ""
 
 
-def model(node: ast.AST) -> dict[str, ast.keyword] | None:
-    """The keywords of `ChatCompletion(...)` or of one of its parts."""
-    if not isinstance(node, ast.Call) or node.args or not model_name(node.func):
-        return None
-    fields = {each.arg: each for each in node.keywords if each.arg}
-    return fields if len(fields) == len(node.keywords) else None
+def is_model(node: ast.AST) -> TypeGuard[ast.Call]:
+    """Whether it is `ChatCompletion(...)` or one of its parts, with plain keywords."""
+    is_plain_call = isinstance(node, ast.Call) and not node.args and all(each.arg for each in node.keywords)
+    return is_plain_call and bool(model_name(getattr(node, "func", None)))
 
 
 def payload(node: ast.AST | None) -> ast.Dict | None:
@@ -100,8 +101,6 @@ def values(call: ast.Call, given: dict[ast.AST, ast.expr]) -> dict[str, ast.expr
     """The attributes of a new object. For a hand-written class, `given` gains what each parameter's reads stand for."""
     if (found := members(call)) is not None:
         return found
-    if (fields := model(call)) is not None:
-        return {name: each.value for name, each in fields.items()}
     cls = class_called(call)
     statements = assignments(cls) if cls else None
     if not cls or statements is None or any(isinstance(each, ast.Starred) for each in call.args):

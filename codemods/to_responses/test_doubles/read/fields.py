@@ -6,9 +6,7 @@ from typing import NamedTuple
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import is_argument_of, last_name, passed_to
 from to_responses.rewrite.statements import owns_lines
-from to_responses.test_doubles.find.mocks import built
 from to_responses.test_doubles.read import classes, fakes
-from to_responses.test_doubles.read.fakes import class_body
 from to_responses.test_doubles.read.reading import RESULT, Reading, Unsupported
 
 
@@ -29,10 +27,10 @@ def mentions(reading: Reading, start: ast.AST) -> list[Field]:
         if not found or found != targets:
             raise Unsupported(start, RESULT)
         instances = [*classes.constructions(reading, start)]
-    elif (keywords := fakes.model(start) or built(start)) is not None:
-        found += keywords.values()
-    elif display := class_body(start) or (fakes.payload(start) if reading.is_old else None):
+    elif display := fakes.class_body(start) or (fakes.payload(start) if reading.is_old else None):
         found += [each for each in display.keys if isinstance(each, ast.Constant)]
+    elif isinstance(start, ast.Call) and (given := fakes.members(start)) is not None:
+        found += [each for each in start.keywords if each.arg in given]
     elif start not in reading.attributes:
         raise Unsupported(start, RESULT)
     for node, path in (use for each in instances for use in reading.uses(each, RESULT)):

@@ -99,10 +99,10 @@ def _method_use(reading: Reading, node: ast.AST) -> None:
 
 
 def follow_patch(reading: Reading, patch: ast.Call) -> None:
-    for each in patch.keywords:
+    for each in mocks.options(patch):
         if each.arg in ("return_value", "side_effect"):
             outcomes.outcome(reading, each.arg, each.value)
-        elif each.arg not in ("new", "value", "autospec", "raising") and mocks.mock_name(each.value) not in mocks.MOCKS:
+        elif each.arg != "autospec" and mocks.mock_name(each.value) not in mocks.MOCKS:
             raise Unsupported(each, SET_UP)
     if new := mocks.replacement(patch):
         outcomes.method(reading, new)

@@ -32,7 +32,7 @@ def method(reading: Reading, value: ast.expr) -> None:
             raise Unsupported(maker, SET_UP)
         for name in ("return_value", "side_effect"):
             if name in fields:
-                outcome(reading, name, fields[name].value)
+                outcome(reading, name, fields[name])
         reading.methods.append(maker)
 
 

@@ -87,10 +87,11 @@ class Reading:
         self.chains: list[ast.expr] = []
         """The clients on which a test spells out `chat.completions`."""
         self.classes: set[ast.ClassDef] = set()
-        self.attributes_read: list[ast.Attribute] = []
-        self.visited: set[ast.AST] = set()
-        self.merge_points: list[ast.AST] = []
-        """The places that a method or a recorded request passes through, where other values may join it."""
+        self.starts: set[ast.AST] = set()
+        self.visited: dict[ast.AST, None] = {}
+        """Where the values that were followed start, and all that they pass through."""
+        self.exclusive: list[Use] = []
+        """The uses of a method or a recorded request, which no other value may reach."""
         self.hidden_reads: set[ast.Attribute] = set()
         self.loses_chat = False
         """Whether a client that does not make up its attributes is left without `chat`."""
@@ -130,14 +131,14 @@ class Reading:
 
         for first in starts:
             trail = ask.uses_until(first.node, ends, first.path)
-            uses = known(trail, part)
-            self.attributes_read += [each for each in trail.aliases[1:] if isinstance(each, ast.Attribute)]
-            self.visited.update(trail.aliases, (each.node for each in uses))
-            if part in (SET_UP, ASSERTION) and not all(_only_switches(each.node) for each in uses):
-                self.merge_points += trail.aliases[1:]
-            found.update(dict.fromkeys(uses))
+            found.update(dict.fromkeys(known(trail, part)))
+            self.visited.update(dict.fromkeys(trail.aliases))
         self.hidden_reads.update(each.node for each in starts[1:] if isinstance(each.node, ast.Attribute))
-        return [each for each in found if not is_done(each.node)]
+        self.starts.update(each.node for each in starts)
+        left = [each for each in found if not is_done(each.node)]
+        if part in (SET_UP, ASSERTION):
+            self.exclusive += [each for each in left if not _only_switches(each.node)]
+        return left
 
     def ignores(self, node: ast.AST) -> bool:
         return bool(self.given_up) and any(each in self.given_up for each in ancestors(node))

@@ -9,6 +9,7 @@ from to_responses.python.source.nodes import Function, parent
 from to_responses.python.source.shapes import called, is_tested, last_name, none_test
 from to_responses.rewrite.changes import code
 from to_responses.test_doubles.find import running
+from to_responses.test_doubles.find.doubles import function_around
 from to_responses.test_doubles.read.reading import ASSERTION, SET_UP, Unsupported
 from to_responses.test_doubles.write import nested, sending
 from to_responses.test_doubles.write.base import Rewrite
@@ -24,14 +25,14 @@ def rewrite_all(rewrite: Rewrite) -> None:
     for function in dict.fromkeys(rewrite.functions):
         _parameters(rewrite, function)
     for node in rewrite.inspections:
-        changes, merge_points = len(rewrite.changes), len(rewrite.merge_points)
+        changes, exclusive = len(rewrite.changes), len(rewrite.exclusive)
         try:
             _inspection(rewrite, node)
         except Unsupported as refusal:
-            is_own = running.tests_around(node) == [running.function_around(refusal.node)]
+            is_own = running.tests_around(node) == [function_around(refusal.node)]
             if rewrite.left is None or refusal.part != ASSERTION or not is_own:
                 raise
-            del rewrite.changes[changes:], rewrite.merge_points[merge_points:]
+            del rewrite.changes[changes:], rewrite.exclusive[exclusive:]
             rewrite.left.append(node)
 
 

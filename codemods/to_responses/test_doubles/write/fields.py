@@ -21,7 +21,7 @@ _SPECS = {"ChatCompletion": "Response", "CompletionUsage": "ResponseUsage"}
 def of(rewrite: Rewrite, start: ast.AST) -> list[Field]:
     """The fields of a fake. One that cannot have others, such as the SDK's own model, becomes a namespace."""
     found = mentions(rewrite, start)
-    if isinstance(start, ast.Call) and fakes.model(start):
+    if fakes.is_model(start):
         _replace_model(rewrite, start)
     elif display := fakes.class_body(start) or fakes.payload(start):
         rewrite.as_call(start, display, NAMESPACE)

@@ -50,10 +50,8 @@ def _is_mock(module: ast.expr) -> bool:
 def _patch(rewrite: Rewrite, patch: ast.Call) -> None:
     """Make a patch of `create` into one of the object that has it."""
     new, handles = mocks.replacement(patch), methods.handles(patch)
-    settings = [each for each in patch.keywords if each.arg in ("return_value", "side_effect")]
-    if len(settings) > 1 or any(
-        each.arg not in ("new", "value", "raising") for each in patch.keywords if each not in settings
-    ):
+    settings = mocks.options(patch)
+    if len(settings) > 1 or any(each.arg not in ("return_value", "side_effect") for each in settings):
         raise Unsupported(patch, SET_UP)
     methods.follow_patch(rewrite, patch)
     if new:

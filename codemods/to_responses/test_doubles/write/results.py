@@ -55,7 +55,7 @@ def rewrite_results(rewrite: Rewrite) -> None:
             elif field.name == "usage":
                 if "usage" in reads or not fakes.payload(value_of(field.node)):
                     _queue_usage(rewrite, field, "usage")
-            elif field.name == "object" and fakes.model(start) and isinstance(field.node, ast.keyword):
+            elif field.name == "object" and fakes.is_model(start) and isinstance(field.node, ast.keyword):
                 rewrite.drop(field.node)
             elif field.name not in _UNCHANGED | _UNREAD:
                 raise Unsupported(field.node, RESULT)

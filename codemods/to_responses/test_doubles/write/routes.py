@@ -15,7 +15,7 @@ from to_responses.python.source.shapes import called, last_name, passed_to, same
 from to_responses.rewrite.changes import code
 from to_responses.rewrite.statements import owns_lines
 from to_responses.rules.request import literals
-from to_responses.test_doubles.find import mocks
+from to_responses.test_doubles.find import mocks, words
 from to_responses.test_doubles.find.doubles import Double, client_of
 from to_responses.test_doubles.find.mocks import METHODS, built, is_blank_mock, is_mock, is_namespace
 from to_responses.test_doubles.read import classes as handwritten
@@ -67,7 +67,7 @@ def _chain(rewrite: Rewrite, node: ast.Attribute, chat: ast.Attribute) -> None:
     for each in ask.origins(client).in_view:
         fields = built(each.node) or {}
         if "chat" in fields:
-            if "completions" not in (built(fields["chat"].value) or {}):
+            if "completions" not in (built(fields["chat"]) or {}):
                 raise Unsupported(node, SET_UP)
         elif is_namespace(each.node):
             raise Unsupported(node, SET_UP)
@@ -75,8 +75,8 @@ def _chain(rewrite: Rewrite, node: ast.Attribute, chat: ast.Attribute) -> None:
     rewrite.rename(head, "responses")
     rewrite.replace(node, code("@", head))
     rewrite.understood.add(node)
-    for store in module_of(node).attributes[last_name(head)]:
-        if isinstance(store.ctx, ast.Store) and _may_be_one(store.value, client) and not _is_on_fake(store):
+    for store in words.stores(module_of(node), last_name(head)):
+        if _may_be_one(store.value, client) and not _is_on_fake(store):
             if not is_blank_mock(assigned(store)):
                 raise Unsupported(store, SET_UP)
             if head is chat:
@@ -103,7 +103,7 @@ def _blank_chat(rewrite: Rewrite, store: ast.Attribute) -> None:
     statement = parent(store)
     assert isinstance(statement, ast.Assign)
     rewrite.understood.add(store)
-    later = (each for each in module_of(store).attributes["completions"] if isinstance(each.ctx, ast.Store))
+    later = words.stores(module_of(store), "completions")
     if any(same(each.value, store) and each.lineno == statement.lineno + 1 for each in later):
         rewrite.remove(statement)
     else:
@@ -193,7 +193,7 @@ def _configures_a_mock(display: ast.Dict) -> bool:
 
 
 def _patch_resource(rewrite: Rewrite, patch: ast.Call) -> None:
-    if any(each.arg not in ("new", "value", "raising") for each in patch.keywords):
+    if mocks.options(patch):
         raise Unsupported(patch, SET_UP)
     rewrite.resources += filter(None, [mocks.replacement(patch)])
     for handle in methods.handles(patch):
@@ -293,6 +293,5 @@ def install_chat(rewrite: Rewrite, value: ast.AST) -> None:
 def has_beta(module: Module) -> bool:
     """Whether a fake `chat` may be under `beta`, where Responses is not."""
     facts = module.whole.facts(module.path)
-    stores = (each for each in module.attributes.get("chat", ()) if isinstance(each.ctx, ast.Store))
     is_made = any("beta" in column for column in (facts.written, facts.keywords, facts.defined))
-    return is_made or any(last_name(each.value) == "beta" for each in stores)
+    return is_made or any(last_name(each.value) == "beta" for each in words.stores(module, "chat"))
