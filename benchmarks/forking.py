@@ -49,6 +49,8 @@ def run_in_place_of(client, set_up, worker):
     os.environ.clear()
     os.environ.update(environment)
     set_up()
+    show = worker.traceback.print_exc
+    worker.traceback.print_exc = lambda: (sys.audit("sys.excepthook", None, *sys.exc_info()), show())  # As Python does.
     report = worker.run_project(folder, {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
     os.write(1, report["stdout"].encode())
     os.write(2, report["stderr"].encode())

@@ -97,10 +97,12 @@ def main(pattern="*", every="1"):
             for change in rename, migrate:
                 folder = committed(Path(scratch, change.__name__, str(case)).resolve(), case)
                 change(folder, case)
-                broken_in = first_break(runner, case, folder, original)
                 subject = subjects.of_commit(make_plan([folder]), "HEAD", case.accept)
                 found = checklist.verify(subject, command, jobs=1)
                 outcome = "passed" if found.passed else "flagged" if not found.same else "nothing reached"
+                # test_every_scenario.py has the runner's word on every migration, so only an alarm needs it here.
+                is_known = change is migrate and found.passed
+                broken_in = None if is_known else first_break(runner, case, folder, original)
                 counts[f"{change.__name__}, {'broken' if broken_in else 'right'}: {outcome}"] += 1
                 if outcome != ("flagged" if broken_in else "passed") or (broken_in and change is migrate):
                     differences = [(each.name, each.differences[0]) for each in found.scenarios if each.differences]

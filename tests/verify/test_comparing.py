@@ -139,3 +139,40 @@ def test_a_fault_in_place_of_the_sdks_error_is_a_difference():
     before = ran(status=1, raised="RateLimitError")
     assert differences(before, ran(status=1, raised="KeyError")) == [("", "RateLimitError", "KeyError", None)]
     assert differences(before, ran(status=1, raised="APIError")) == []
+
+
+def died(cause, stdout=""):
+    stderr = f'Traceback (most recent call last):\n  File "a.py", line 1\n{cause}\n'
+    return ran(request(), status=1, raised=cause.partition(":")[0], stderr=stderr, stdout=stdout)
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "ConnectionRefusedError: no database",
+        "AttributeError: 'Settings' object has no attribute 'path'",
+        "AttributeError: 'NoneType' object has no attribute 'strip'",
+    ],
+)
+def test_an_original_that_dies_later_does_not_excuse_a_new_mistake(before):
+    [(_, _, after, _)] = differences(died(before), died("AttributeError: 'Response' object has no attribute 'choices'"))
+    assert after.startswith("AttributeError")
+    assert differences(died(before), died(before)) == []
+
+
+def test_what_was_printed_before_a_crash_on_none_is_compared():
+    crash = died("TypeError: 'NoneType' object is not subscriptable", stdout="7 tokens\nanswer: ")
+    assert differences(crash, died("IndexError: string index out of range", stdout="7 tokens\n")) == []
+    assert differences(crash, ran(request(), stdout="7 tokens\nanswer: ''\ndone\n")) == []
+    assert differences(crash, ran(request(), stdout="0 tokens\ndone\n")) == [("stdout", "7 tokens", "0 tokens", 1)]
+
+
+def test_files_with_random_names_are_compared():
+    before, again = ran(**{"file out/kq.txt": "spam"}), ran(**{"file out/zw.txt": "spam"})
+    assert differences(before, ran(**{"file out/ab.txt": "spam"}), again) == []
+    assert differences(before, ran(**{"file out/ab.txt": "ham"}), again) == [("file out/*.txt", "spam", "ham", None)]
+
+
+def test_every_numbered_file_is_compared():
+    before, after = ({"file 10001.txt": first, "file 10002.txt": "z"} for first in "ab")
+    assert differences(ran(**before), ran(**after)) == [("file *.txt", "a", "b", None)]

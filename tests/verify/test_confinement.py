@@ -151,3 +151,20 @@ time.sleep(600)
 def test_the_rows_of_a_database_are_among_the_outputs(confined):
     run = confined('import sqlite3\nsqlite3.connect("a.db").executescript("create table t as select 41")')
     assert "VALUES(41)" in run.outputs["file a.db"]
+
+
+def test_pages_code_and_the_outputs_of_notebooks_are_read_but_not_what_quotes_the_source(confined):
+    source = """\
+import json, os, shutil
+from pathlib import Path
+
+Path("answer.html").write_text("<p>Yes</p>")
+Path("generated.py").write_text("x = 1")
+Path("junit.xml").write_text("<testsuites></testsuites>")
+cell = {"source": "ask()", "outputs": [{"output_type": "stream", "text": ["Y", "es"]}]}
+Path("done.ipynb").write_text(json.dumps({"cells": [cell]}))
+os.mkdir("build")
+shutil.copy("main.py", "build")
+"""
+    files = {name: text for name, text in confined(source).outputs.items() if name.startswith("file ")}
+    assert files == {"file answer.html": "<p>Yes</p>", "file generated.py": "x = 1", "file done.ipynb": "Yes"}

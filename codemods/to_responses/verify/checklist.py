@@ -185,7 +185,7 @@ def _limits_of_the_evidence(
     if endless := [trial.result.name for trial in trials if isinstance(trial.before.status, str)]:
         yield f"The original never ends in {', '.join(endless)}, so no more than that was compared there."
     if dying := [trial.result.name for trial in trials if dies_of_none(trial.before, trial.after)]:
-        yield f"The original fails on a None in {', '.join(dying)}, so only its requests were compared there."
+        yield f"The original fails on a None in {', '.join(dying)}, so it was compared only up to that point."
     if any(each.meaning.get("token_limit", LOWEST_TOKEN_LIMIT) < LOWEST_TOKEN_LIMIT for each in first.exchanges):
         yield f"Responses takes no token limit under {LOWEST_TOKEN_LIMIT}, so a real answer may now be longer."
     for trial in trials:

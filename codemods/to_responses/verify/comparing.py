@@ -1,9 +1,11 @@
 """The differences between a run of the original and a run of the migrated program."""
 
 import builtins
+import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from to_responses.model import Position
@@ -15,6 +17,8 @@ from to_responses.verify.running import Run
 
 MOST_FIELDS = 4
 MOST_LINES = 4
+MISTAKES = ("AttributeError", "TypeError", "NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError")
+"""Errors that no answer excuses, not even an empty one."""
 _UNHANDLED = re.compile(r"(?m)Traceback |^(FAILED|ERROR) \S+::")
 """What a test runner or a framework prints for an error that the program let through."""
 
@@ -33,7 +37,7 @@ class Comparison:
             return list(self._outcome())  # A run that was ended stopped at a point that means nothing.
         outcome, changed = list(self._outcome()), list(self._requests())
         if dies_of_none(self.before, self.after):
-            return [each for each in changed if each.subject != "count"]
+            return [*(each for each in changed if each.subject != "count"), *self._output_until_the_end()]
         # Where one of the two died early, the requests and output that it never got to are no news.
         if outcome and (self.before.raised or self.after.raised):
             return outcome + [each for each in changed if each.subject != "count"]
@@ -59,11 +63,13 @@ class Comparison:
 
     @property
     def _has_a_new_fault(self) -> bool:
-        """Whether an error of Python's own ends the program, where that of a library did."""
+        """Whether both runs die, and now of an error of Python's own that the original did not have."""
         was, now = self.before.raised, self.after.raised
-        if not was or not now or now == self.again.raised or was.endswith("FinishReasonError"):
+        if not was or not now or was.endswith("FinishReasonError") or not hasattr(builtins, now):
             return False
-        return hasattr(builtins, now) and not hasattr(builtins, was)
+        if now not in (was, self.again.raised):
+            return True
+        return now in MISTAKES and not noise.varies_alike(*map(_cause, (self.before, self.again, self.after)))
 
     def _outcome(self) -> Iterator[Difference]:
         def ending(run: Run) -> object:
@@ -71,7 +77,8 @@ class Comparison:
 
         if ending(self.after) not in (ending(self.before), ending(self.again)) or self._has_a_new_fault:
             last = min(len(self._sent(self.before)), len(self._sent(self.after))) - 1
-            yield Difference("outcome", "", _describe(self.before), _describe(self.after), self._position(last))
+            describe = _cause if self.before.raised and self.before.raised == self.after.raised else _describe
+            yield Difference("outcome", "", describe(self.before), describe(self.after), self._position(last))
 
     def _requests(self) -> Iterator[Difference]:
         """It stops where the conversations part, since the rest follows from that."""
@@ -99,7 +106,8 @@ class Comparison:
                 yield path, was.get(path), now.get(path)
 
     def _outputs(self) -> Iterator[Difference]:
-        before, again, after = map(_outputs, (self.before, self.again, self.after))
+        unsteady = set(map(_kind_of_file, _outputs(self.before).keys() ^ _outputs(self.again).keys()))
+        before, again, after = (_outputs(run, unsteady) for run in (self.before, self.again, self.after))
         for name in before | after:
             if (name in before) != (name in again):
                 continue
@@ -109,6 +117,13 @@ class Comparison:
             if hunk := noise.first_hunk(*([text for _, text in each] for each in (old, twin, new))):
                 line = old[hunk.line][0] if name == "stdout" and hunk.line < len(old) else None
                 yield Difference("output", name, _excerpt(hunk.before), _excerpt(hunk.after), self._printed_after(line))
+
+    def _output_until_the_end(self) -> Iterator[Difference]:
+        """What the original printed before it died must still be printed."""
+        if self.before.raised and not self._concurrent:
+            count = self.before.outputs["stdout"].count("\n")
+            before, again, after = (_first_lines(run, count) for run in (self.before, self.again, self.after))
+            yield from Comparison(before, again, after, self.places)._outputs()
 
     def _printed_after(self, line: int | None) -> Position | None:
         """The place of the last request before that line of the original's standard output was complete."""
@@ -121,8 +136,16 @@ class Comparison:
 def dies_of_none(before: Run, after: Run) -> bool:
     """Whether the original failed by using None as text, where the migrated program has an empty string."""
     was, now = (run.outputs["stdout"] + run.outputs["stderr"] for run in (before, after))
+    if after.raised in MISTAKES and "NoneType" not in _cause(after):
+        return False
     is_unhandled = bool(before.raised or _UNHANDLED.search(was))
     return before.status != 0 and is_unhandled and was.count("NoneType") > now.count("NoneType")
+
+
+def _cause(run: Run) -> str:
+    """The line of the traceback that names the error which ended the run."""
+    lines = (line for line in reversed(run.outputs["stderr"].split("\n")) if line.startswith(f"{run.raised}: "))
+    return noise.steady(next(lines, run.raised or ""))
 
 
 def _describe(run: Run) -> str:
@@ -143,9 +166,25 @@ def _count(sent: Sequence[Exchange]) -> str:
     return f"{len(sent)}{' with a retry' if requests.was_retried(sent) else ''}"
 
 
-def _outputs(run: Run) -> dict[str, str]:
-    """Files are known by their names without long numbers, which are usually the time."""
-    outputs = {re.sub(r"\d{4}[\dT_.:-]*\d", "*", name): text for name, text in run.outputs.items()}
+def _first_lines(run: Run, count: int) -> Run:
+    return replace(run, outputs={"stdout": "\n".join(run.outputs["stdout"].split("\n")[:count]), "stderr": ""})
+
+
+def _kind_of_file(name: str) -> str:
+    path = name.removeprefix("file ")
+    return f"file {os.path.join(os.path.dirname(path), '*')}{os.path.splitext(path)[1]}"
+
+
+def _outputs(run: Run, unsteady: Collection[str] = ()) -> dict[str, str]:
+    """Files count as one if their names differ only in long numbers, usually the time, or are of an `unsteady` kind."""
+    texts = defaultdict(list)
+    for name, text in run.outputs.items():
+        name = re.sub(r"\d{4}[\dT_.:-]*\d", "*", name)
+        is_pooled = name.startswith("file ") and _kind_of_file(name) in unsteady
+        texts[_kind_of_file(name) if is_pooled else name].append(text)
+    outputs = {
+        name: "\n".join(sorted(each, key=noise.steady) if name in unsteady else each) for name, each in texts.items()
+    }
     if run.raised:  # An uncaught error's message may have any number of lines.
         outputs["stderr"] = outputs["stderr"].partition("Traceback (most recent call last):")[0].rpartition("\n")[0]
     return outputs

@@ -65,6 +65,10 @@ class Copy:
                 self._write(path, content)
         self._replaced = set(version.files)
 
+    def held(self) -> list[str]:
+        """The files that `hold` put there."""
+        return list(self._stamps)
+
     def written(self) -> list[str]:
         """The files that have been made or changed since `hold`."""
         files = [(path, entry) for path, entry in _walk(self.root) if entry.is_file(follow_symlinks=False)]

@@ -5,7 +5,6 @@ import fcntl
 import json
 import os
 import signal
-import sqlite3
 import subprocess
 import threading
 import time
@@ -21,11 +20,9 @@ from to_responses.standin.traffic import Exchange, Traffic
 from to_responses.verify.copies import Copy, Version
 from to_responses.verify.environment import command_environment, fence_variables
 from to_responses.verify.guest.setup import Notes
+from to_responses.verify.written import written_texts
 
-LARGEST_FILE = 1_000_000
 LARGEST_OUTPUT = 50_000_000
-# Reports of test runners and executed notebooks quote the source, which the patch changes.
-QUOTES_SOURCE = (".py", ".ipynb", ".xml", ".html")
 
 Status = int | Literal["hung", "looped"]
 
@@ -158,18 +155,4 @@ class Runner:
     def _outputs(self) -> dict[str, str]:
         scratch = self.copy.scratch
         outputs = {name: (scratch / name).read_bytes().decode(errors="replace") for name in ("stdout", "stderr")}
-        for path in self.copy.written():
-            file = self.copy.root / path
-            hidden = any(part.startswith(".") for part in path.split("/"))
-            if not (hidden or path.endswith(QUOTES_SOURCE) or file.stat().st_size > LARGEST_FILE):
-                with contextlib.suppress(UnicodeDecodeError, sqlite3.Error):
-                    outputs[f"file {path}"] = _as_text(file)
-        return outputs
-
-
-def _as_text(file: Path) -> str:
-    data = file.read_bytes()
-    if not data.startswith(b"SQLite format 3\0"):
-        return data.decode()
-    with contextlib.closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as database:
-        return "\n".join(database.iterdump())
+        return outputs | {f"file {path}": text for path, text in written_texts(self.copy)}
