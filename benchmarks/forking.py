@@ -1,25 +1,38 @@
-"""Runs a fixture under `verify` with the SDK already imported: for `ask SOCKET`, `serve SOCKET` forks."""
+"""Runs a fixture under `verify` with the SDK already imported. As a script, it forks for each `Forked`."""
 
 import os
+import select
+import signal
 import socket
 import sys
 
 ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 
-def ask(address):
-    with socket.socket(socket.AF_UNIX) as server:
-        server.connect(address)
-        socket.send_fds(server, [repr((os.getcwd(), dict(os.environ))).encode()], [0, 1, 2])
-        sys.exit(int(server.recv(8) or 9))
+class Forked:
+    """Takes the place of `Popen`, for a command that is the address of the server."""
+
+    def __init__(self, words, *, cwd, env, stdin, stdout, stderr, start_new_session):
+        self.server, self.returncode = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET), None
+        self.server.connect(words[0])
+        socket.send_fds(self.server, [repr((str(cwd), env)).encode()], [it.fileno() for it in (stdin, stdout, stderr)])
+        self.pid = int(self.server.recv(16))
+
+    def poll(self):
+        return self.wait() if select.select([self.server], [], [], 0.5)[0] else None
+
+    def wait(self):
+        if self.returncode is None:
+            with self.server:
+                self.returncode = int(self.server.recv(16) or -signal.SIGKILL)
+        return self.returncode
 
 
 def serve(address):
     """It ends when its standard input closes."""
-    import select
-    import signal
-
-    listener = socket.create_server(address, family=socket.AF_UNIX)
+    listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    listener.bind(address)
+    listener.listen()
     sys.path.insert(0, os.path.join(ROOT, "tests/support"))
     import worker
 
@@ -32,6 +45,7 @@ def serve(address):
     from to_responses.verify.guest.setup import set_up
 
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    print("ready", flush=True)
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         with listener.accept()[0] as client:
             if not os.fork():
@@ -46,6 +60,7 @@ def run_in_place_of(client, set_up, worker):
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
     os.setsid()
+    client.send(str(os.getpid()).encode())
     os.environ.clear()
     os.environ.update(environment)
     set_up()
@@ -58,4 +73,4 @@ def run_in_place_of(client, set_up, worker):
 
 
 if __name__ == "__main__":
-    {"ask": ask, "serve": serve}[sys.argv[1]](sys.argv[2])
+    serve(sys.argv[1])

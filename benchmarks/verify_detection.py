@@ -16,7 +16,10 @@ from collections import Counter
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
+from subprocess import PIPE
+from unittest import mock
 
+import forking
 from support.cases import MOVING_CASES
 from support.projects import read_project, write_project
 from support.runner import Runner, assert_same_behaviour
@@ -24,10 +27,8 @@ from support.runner import Runner, assert_same_behaviour
 from to_responses.api import make_plan, write_changes
 from to_responses.standin.scenarios import SCENARIOS
 from to_responses.standin.server import StandIn
-from to_responses.verify import checklist, subjects
-from to_responses.verify.running import Command
+from to_responses.verify import checklist, running, subjects
 
-FORKING = Path(__file__).with_name("forking.py").resolve()
 # A careful search and replace. It adds store=False, without which every request would differ.
 RENAMES = {
     r"(beta\.)?chat\.completions\b(?!\.completions)": "responses",
@@ -87,11 +88,14 @@ def main(pattern="*", every="1"):
         tempfile.TemporaryDirectory() as scratch,
         StandIn() as standin,
         Runner(standin, sys.executable) as runner,
-        subprocess.Popen([sys.executable, FORKING, "serve", f"{scratch}/socket"], stdin=subprocess.PIPE),
+        subprocess.Popen([sys.executable, forking.__file__, f"{scratch}/socket"], stdin=PIPE, stdout=PIPE) as server,
+        mock.patch.object(running, "subprocess", Popen=forking.Forked),
     ):
-        command = Command([sys.executable, "-IS", str(FORKING), "ask", f"{scratch}/socket"])
+        server.stdout.readline()
+        command = running.Command([f"{scratch}/socket"])
         original = functools.cache(lambda case, scenario: runner.run(case.before, scenario))
         for case in cases[:: int(every)]:
+            print(case, dict(counts), file=sys.stderr, flush=True)
             if not all(map(runner.has, case.needs)) or "chat" not in original(case, "plain").apis:
                 continue
             for change in rename, migrate:
