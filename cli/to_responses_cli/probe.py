@@ -64,15 +64,17 @@ def probe(
     steps = next_steps(probing, results)
     lost = sum(each.is_lost for each in results)
     console.line()
-    heading(
-        console,
-        f"{counted(lost, 'feature')} would be lost." if lost else "Nothing is lost.",
-        "red" if lost else "green",
-    )
+    passed = _passes(results)
+    trouble = f"{counted(lost, 'feature')} would be lost." if lost else "The host gave no evidence."
+    heading(console, "Nothing is lost." if passed else trouble, "green" if passed else "red")
     sections.show_list(console, steps, indent=2)
     if as_json:
         write_stdout(_as_json(probing, results, steps).encode())
-    raise typer.Exit(Exit.CHECK_FAILED if lost else Exit.OK)
+    raise typer.Exit(Exit.OK if passed else Exit.CHECK_FAILED)
+
+
+def _passes(results: Sequence["Result"]) -> bool:
+    return results[0].verdict == "works" and not any(each.is_lost for each in results)
 
 
 def _show_cost(console: Console, probing: "Probe") -> None:
@@ -139,7 +141,7 @@ def _as_json(probing: "Probe", results: Sequence["Result"], steps: Sequence[str]
     ]
     document = {
         "version": VERSION,
-        "passed": not any(each.is_lost for each in results),
+        "passed": _passes(results),
         "host": probing.host.name,
         "model": probing.host.model,
         "features": features,

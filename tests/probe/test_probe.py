@@ -21,7 +21,9 @@ STREAM = """\
 from openai import OpenAI
 
 for chunk in OpenAI().chat.completions.create(model="m", messages=[{"role": "user", "content": "Hi"}], stream=True):
-    print(chunk.choices[0].delta.content or "", chunk.choices[0].finish_reason or "")
+    print(chunk.choices[0].delta.content or "", end="")
+    if chunk.choices[0].finish_reason == "length":
+        print("...")
 """
 HISTORY = """\
 from openai import OpenAI
@@ -29,6 +31,22 @@ from openai import OpenAI
 turns = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
 print(OpenAI(%s).chat.completions.create(model="m", messages=turns).choices[0].message.content)
 """
+TOOL = ', tools=[{"type": "function", "function": {"name": "look"}}]'
+CALLS = f"""\
+from openai import OpenAI
+
+text = ""
+prompt = [{{"role": "user", "content": "Hi"}}]
+for chunk in OpenAI().chat.completions.create(model="m", messages=prompt, stream=True{TOOL}):
+    for call in chunk.choices[0].delta.tool_calls or []:
+        %s
+"""
+TEXT = '{"type": "text", "text": "Hi"}'
+
+
+def asking(content='"Hi"', keywords="", read="choices[0].message.content"):
+    call = f'OpenAI().chat.completions.create(model="m", messages=[{{"role": "user", "content": {content}}}]{keywords})'
+    return f"import json\nfrom openai import OpenAI\n\nreply = {call}\nprint(json.dumps(reply.{read}))\n"
 
 
 @pytest.fixture(autouse=True)
@@ -73,10 +91,10 @@ def test_every_request_is_one_that_the_service_takes_and_is_counted_first(standi
     probe = probing(standin.url, everything=True)
     results = list(probe.results())
     assert ([each.feature.name for each in results if each.is_lost], traffic.refused) == ([], [])
-    assert sum(api == "responses" for api, _ in traffic.accepted) + 1 == probe.cost()[0], (
-        "one feature is always compared with Chat"
+    assert sum(api == "responses" for api, _ in traffic.accepted) + 6 == probe.cost()[0], (
+        "six requests are always compared with Chat"
     )
-    assert not any("store" in meaning for _, meaning in traffic.accepted)
+    assert sum("store" in meaning for _, meaning in traffic.accepted) == 1, "only the feature of that name stores"
 
 
 @pytest.mark.parametrize(
@@ -85,7 +103,23 @@ def test_every_request_is_one_that_the_service_takes_and_is_counted_first(standi
         (program(ask=""), []),
         (program(ask=f"{JSON_MODE}, max_tokens=50, logprobs=False"), ["token-limit", "json-object"]),
         (STREAM, ["stream", "stream-cut"]),
-        (STREAM.replace('or "")', 'or ""[1:])'), ["stream", "stream-opening", "stream-cut"]),
+        (STREAM.replace(', end=""', ""), ["stream", "empty-pieces", "stream-cut"]),
+        (
+            STREAM.replace(', end=""', "").replace("I()", "I(base_url=URL)"),
+            ["stream", "empty-pieces", "stream-cut"],
+        ),
+        (STREAM.replace('"..."', "chunk.usage"), ["stream", "stream-usage", "unasked-usage", "stream-cut"]),
+        (CALLS % "print(call.function.arguments)", ["stream", "stream-tools", "call-pieces"]),
+        (CALLS % "text += call.function.arguments", ["stream", "stream-tools"]),
+        (asking(keywords=TOOL, read="choices[0].message.tool_calls[0].model_dump()"), ["tools", "call-fields"]),
+        (asking(keywords=TOOL), ["tools", "tool-text"]),
+        (asking(keywords=TOOL, read='choices[0].message.content or ""'), ["tools"]),
+        (asking(f"[{TEXT}, {TEXT}]"), ["text-parts"]),
+        (asking(f"[{TEXT}]"), []),
+        (asking(read="usage.total_tokens"), ["usage"]),
+        (asking(read="usage.prompt_tokens_details.cached_tokens"), ["usage", "usage-details"]),
+        (asking(keywords=', store=True, user="me"'), ["store", "user"]),
+        (asking(keywords=", store=False"), []),
         (HISTORY % "", ["history", "untyped-history"]),
         (HISTORY % "base_url=input()", ["history"]),
     ],
@@ -129,6 +163,30 @@ def test_a_host_whose_responses_is_down_does_not_pass(answering):
     url = answering(error(503, "Busy"), chat=(200, {"choices": [{"message": {"content": "Hello"}}]}))
     with pytest.raises(ToResponsesError, match="its Responses is not working"):
         list(probing(url).results())
+
+
+def test_a_keyword_that_only_chat_takes_is_lost(relay, monkeypatch, tmp_path):
+    relay.take_over(replies=load_recording("ollama", relay.url))
+    replay, refusal = relay.reply_to, (400, "application/json", '{"error": "This host stores nothing."}')
+    hello = json.dumps({"choices": [{"message": {"content": "Hello"}}]})
+
+    def reply_to(path, body):
+        if not path.endswith("/responses"):
+            return 200, "application/json", hello
+        return refusal if json.loads(body)["store"] else replay(path, body)
+
+    monkeypatch.setattr(relay, "reply_to", reply_to)
+    uses = find_uses([write_project(tmp_path, {"app.py": asking(keywords=", store=True")})])
+    results = [(each.feature.name, each.verdict, each.refused) for each in probing(relay.url, uses).results()]
+    assert results == [("text", "works", False), ("store", "lost by migrating", True)]
+
+
+def test_a_host_that_shows_no_text_on_either_api_does_not_pass(answering, tmp_path):
+    url = answering((200, {"output": []}), chat=(200, {"choices": [{"message": {"content": ""}}]}))
+    write_project(tmp_path, {"app.py": asking()})
+    done = run(tmp_path, "probe", "--base-url", url, "--model", "m", "--format", "json")
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["passed"], report["safe_stages"]) == (1, False, [])
 
 
 def test_a_dead_host_is_named():

@@ -16,19 +16,29 @@ BOTH_LOCAL_SERVERS = {
     "cut": LOST,
     "stream-cut": LOST,
     "stream-index": LOST,
-    "stream-opening": LOST,
+    "empty-pieces": LOST,
+    "call-pieces": LOST,
+    "tool-text": LOST,
     "logprobs": LOST,
     "refusal-part": ABSENT,
     "tool-choice": ABSENT,
     "web-search": ABSENT,
 }
 GAPS = {
-    "ollama": BOTH_LOCAL_SERVERS | {"json-object": LOST},
+    "ollama": BOTH_LOCAL_SERVERS | dict.fromkeys(["json-object", "usage-details", "text-parts", "call-fields"], LOST),
     "llama-server": BOTH_LOCAL_SERVERS | {"untyped-history": LOST, "json-schema": LOST, "stream-start": LOST},
-    "litellm": {"logprobs": ABSENT},  # Its Chat cannot read the logprobs of Ollama either.
+    "litellm": {
+        "logprobs": ABSENT,  # Its Chat cannot read the logprobs of Ollama either.
+        "answer-fields": LOST,
+        "unasked-usage": LOST,
+    },
 }
-# Fixtures that change on Ollama, or on LiteLLM before it, for a cause that `probe` does not report. See docs/probe.md.
-UNFORESEEN = {"tools/dispatched-result-may-be-parts", "tools/history-shared-with-stream", "tools/saved-history"}
+# Fixtures that change with nothing lost. See docs/probe.md.
+NO_LOSS = {
+    "streams/first-fragment-by-and": "on Chat it drops the arguments in a call's first piece",
+    "streams/fragments-merged-into-first": "on Chat it doubles the arguments in a call's first piece",
+    "tools/calls-published": "on Chat the model makes up arguments for a function that has none",
+}
 
 
 def full_probe(url):
@@ -56,8 +66,8 @@ def without_alternatives(text):
 
 
 def save_recording(name, server, replies):
-    names = request_names(server.url)
-    recorded = {names[key]: [status, kind, without_alternatives(text)] for key, (status, kind, text) in replies.items()}
+    asked = {request: replies[key] for key, request in request_names(server.url).items() if key in replies}
+    recorded = {request: [status, kind, without_alternatives(text)] for request, (status, kind, text) in asked.items()}
     FOLDER.mkdir(exist_ok=True)
     document = {"server": f"{server.name} {server.version}", "replies": recorded}
     (FOLDER / f"{name}.json").write_text(json.dumps(document, indent=1) + "\n")

@@ -5,7 +5,7 @@ one that a host which ignores the feature would answer differently.
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -14,6 +14,7 @@ from to_responses.probe.uses import Use
 from to_responses.standin.meaning import Json
 
 CUT_AT = 16
+MANY_PARTS = 40
 SECRET_WORD = "marmalade"
 RED_SQUARE = (
     "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAACAAAAAgCAIAAAD8GO2jAAAAJ0lEQVR42u3NsQkAAAjAsP"
@@ -28,6 +29,10 @@ class Flaw(NamedTuple):
     certain: bool = True
 
 
+Change = Callable[[Reply, Reply], str | None]
+"""Says how an answer of Responses differs from that of Chat, if it does."""
+
+
 @dataclass(frozen=True)
 class Feature:
     """`request` is None for what cannot be provoked. `turns` is whether an assistant's turn is given its type."""
@@ -38,8 +43,8 @@ class Feature:
     request: Json | None
     flaw_in: Callable[[Reply], Flaw | None]
     turns: Literal["typed", "untyped"] = "typed"
-    as_on_chat: Callable[[Reply], str] | None = None
-    """Describes something that has no right value, and only has to be the same on both APIs."""
+    change_from_chat: Change | None = None
+    """For something that has no right value, and only has to be the same on both APIs."""
 
 
 def ask(question: Any, *before: Json, **keywords: Any) -> Json:
@@ -79,6 +84,7 @@ EARLIER = {"role": "user", "content": "Name a food."}
 HISTORY = ask("Which food did you name?", EARLIER, {"role": "assistant", "content": f"I name {SECRET_WORD}."})
 REFUSED = ask("Say hello.", EARLIER, {"role": "assistant", "content": [{"type": "refusal", "refusal": "I will not."}]})
 TWO_PARTS = [{"type": "text", "text": "It is sunny."}, {"type": "text", "text": f"The password is {SECRET_WORD}."}]
+WORD_BY_WORD = [{"type": "text", "text": text} for text in ["Say hello", *[" again"] * MANY_PARTS]]
 SCHEMA = {
     "type": "object",
     "properties": {"code": {"type": "string", "enum": [SECRET_WORD]}},
@@ -130,6 +136,10 @@ def has_whole_calls(reply: Reply) -> Flaw | None:
     return Flaw("a call's arguments are not one JSON object", certain=not reply.cut)
 
 
+def has_only_calls(reply: Reply) -> Flaw | None:
+    return Flaw("the model did not answer with calls alone", False) if reply.text or not reply.calls else None
+
+
 def has_two_whole_calls(reply: Reply) -> Flaw | None:
     if len(reply.calls) < len(reply.numbers):
         return Flaw("two calls are merged into one")
@@ -162,6 +172,26 @@ def sees_the_image(reply: Reply) -> Flaw | None:
     return None if "red" in reply.text.lower() else Flaw("the model does not name the colour", False)
 
 
+def change_in(describe: Callable[[Reply], str]) -> Change:
+    return lambda now, was: None if describe(now) == describe(was) else f"{describe(now)}; on Chat, {describe(was)}"
+
+
+def first_and_last_piece(reply: Reply) -> str:
+    first, last = ("text" if piece else repr(piece) for piece in (reply.opening, reply.closing))
+    return f"the first piece is {first} and the last {last}"
+
+
+def only_on_chat(fields: Sequence[str]) -> str | None:
+    return f"only Chat has {', '.join(fields)}" if fields else None
+
+
+def joins_otherwise(now: Reply, was: Reply) -> str | None:
+    """A separator costs a token or more for each part, which is far more than the APIs' own overhead differs."""
+    if now.read and was.read and abs(now.read - was.read) > MANY_PARTS / 2:
+        return f"the parts are joined in another way: the prompt has {now.read} tokens; on Chat, {was.read}"
+    return None
+
+
 def reads_the_ending(use: Use) -> bool:
     return use.method != "create" or use.mentions("finish_reason")
 
@@ -176,10 +206,40 @@ def sends_a_schema(use: Use) -> bool:
     )
 
 
+def accepted(keyword: str, value: Any) -> Feature:
+    """A keyword that no answer shows, so that all a program can notice is a refusal."""
+    name, request = keyword.replace("_", "-"), HELLO | {keyword: value}
+    return Feature(name, f"{keyword} is accepted", lambda use: use.sends(keyword), request, has_text)
+
+
 # The first is the one that the others need.
 FEATURES = (
     Feature("text", "a system and a user message", lambda use: True, HELLO, has_text),
     Feature("usage", "token counts", lambda use: not use.streams and use.mentions("usage"), HELLO, has_usage),
+    Feature(
+        "usage-details",
+        "the same details of those counts, for code that reads or saves them",
+        lambda use: use.reads_details,
+        HELLO,
+        lambda reply: None,
+        change_from_chat=change_in(lambda reply: f"there are details of {' and '.join(reply.detailed) or 'nothing'}"),
+    ),
+    Feature(
+        "answer-fields",
+        "Chat adds no field of its own to an answer, for code that saves it whole",
+        lambda use: use.dumps,
+        HELLO,
+        has_text,
+        change_from_chat=lambda now, was: only_on_chat(was.own_fields),
+    ),
+    Feature(
+        "text-parts",
+        "a message in several parts makes the same prompt",
+        lambda use: use.has_text_parts,
+        ask(WORD_BY_WORD, max_tokens=CUT_AT),
+        lambda reply: None if reply.read else Flaw("the prompt's tokens are not counted", False),
+        change_from_chat=joins_otherwise,
+    ),
     Feature("history", "an assistant's turn", lambda use: use.has_history, HISTORY, names_the_secret),
     Feature(
         "untyped-history",
@@ -232,6 +292,22 @@ FEATURES = (
     ),
     Feature("tools", "function calls", lambda use: use.has_tools and not use.streams, TWO_CITIES, has_whole_calls),
     Feature(
+        "tool-text",
+        "the text beside a call is the same, for code that tells None from an empty string",
+        lambda use: use.has_tools and not use.streams and use.notices_none,
+        TWO_CITIES,
+        has_only_calls,
+        change_from_chat=change_in(lambda reply: f"the text is {'None' if reply.lacks_text else 'a string'}"),
+    ),
+    Feature(
+        "call-fields",
+        "Chat adds no field of its own to a call, for code that saves it whole",
+        lambda use: use.has_tools and not use.streams and use.dumps_calls,
+        TWO_CITIES,
+        has_whole_calls,
+        change_from_chat=lambda now, was: only_on_chat(was.own_call_fields),
+    ),
+    Feature(
         "tool-results",
         "a call and its result in the history",
         sends_results,
@@ -265,12 +341,12 @@ FEATURES = (
         starts_in_full,
     ),
     Feature(
-        "stream-opening",
-        "a stream opens with the same piece, for code that counts or slices pieces",
-        lambda use: use.streams and use.goes_by_position,
+        "empty-pieces",
+        "a stream opens and closes with the same pieces, for code that counts them or acts on empty ones",
+        lambda use: use.streams and use.notices_empty_pieces,
         HELLO | STREAM,
         has_text,
-        as_on_chat=lambda reply: f"the first piece is {'text' if reply.opening else repr(reply.opening)}",
+        change_from_chat=change_in(first_and_last_piece),
     ),
     Feature(
         "stream-usage",
@@ -278,6 +354,14 @@ FEATURES = (
         lambda use: use.streams and use.mentions("usage"),
         HELLO | STREAM,
         has_usage,
+    ),
+    Feature(
+        "unasked-usage",
+        "Chat streams no token counts unless it is asked to",
+        lambda use: use.streams and use.reads("usage") and not use.mentions("include_usage"),
+        HELLO | {"stream": True},
+        has_text,
+        change_from_chat=lambda now, was: "Chat sends them unasked, and the patch does not" if was.read else None,
     ),
     Feature(
         "stream-cut",
@@ -292,6 +376,14 @@ FEATURES = (
         lambda use: use.streams and use.has_tools,
         TWO_CITIES | STREAM,
         has_two_whole_calls,
+    ),
+    Feature(
+        "call-pieces",
+        "a streamed call starts with the same piece, for code that does not add the pieces up",
+        lambda use: use.streams and use.has_tools and use.may_expect_whole_calls,
+        TWO_CITIES | STREAM,
+        has_whole_calls,
+        change_from_chat=change_in(lambda it: f"the first piece has {'' if it.first_arguments else 'no '}arguments"),
     ),
     Feature(
         "stream-index",
@@ -330,10 +422,15 @@ FEATURES = (
     Feature(
         "web-search",
         "a web search that is required",
-        lambda use: use.call.stage == "search" or use.sends("web_search_options"),
+        lambda use: use.stage == "search" or use.sends("web_search_options"),
         HELLO | {"web_search_options": {}},
         lambda reply: None if reply.searched else Flaw("nothing is searched"),
     ),
+    accepted("store", True),
+    accepted("user", "probe"),
+    accepted("safety_identifier", "probe"),
+    accepted("prompt_cache_key", "probe"),
+    accepted("service_tier", "auto"),
     Feature("refusal", "a refusal", lambda use: use.reads("refusal"), None, has_text),
     Feature("verbosity", "verbosity", lambda use: use.sends("verbosity"), None, has_text),
 )

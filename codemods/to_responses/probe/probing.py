@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -41,14 +41,15 @@ class Probe:
 
     def __init__(self, host: Host, uses: Sequence[Use], *, everything: bool, token_limit: int) -> None:
         self.host, self.uses, self.token_limit = host, uses, token_limit
-        self.users = {each.name: tuple(use.call.position for use in uses if each.used_by(use)) for each in FEATURES}
+        self.users = {each.name: _positions(filter(each.used_by, uses)) for each in FEATURES}
         self.features = [each for each in FEATURES if everything or each is FEATURES[0] or self.users[each.name]]
         self._replies: dict[tuple[str, str, int], Reply] = {}
 
     def cost(self) -> tuple[int, int, int]:
         """If everything works: the requests, about how many tokens they hold, and the most that can be written."""
         bodies = {json.dumps(body): body for each in self.features if (body := self.request(each, "responses"))}
-        sent = [*bodies.values(), *(self.request(each, "responses") for each in self.features if each.as_on_chat)]
+        compared = {json.dumps(each.request): each for each in self.features if each.change_from_chat}
+        sent = [*bodies.values(), *(self.request(each, "responses") for each in compared.values())]
         read = sum(len(re.sub(r"data:[^\"]*", "." * 4 * IMAGE_TOKENS, json.dumps(body))) // 4 for body in sent)
         return len(sent), read, sum(body["max_output_tokens"] for body in sent)
 
@@ -64,9 +65,11 @@ class Probe:
 
     def safe_stages(self, results: Sequence[Result]) -> list[Stage]:
         """The stages that have calls, and none that would lose something."""
+        if results[0].verdict != "works":
+            return []
         losing = {position for each in results if each.is_lost for position in each.calls}
-        stages = {use.call.stage for use in self.uses}
-        unsafe = {use.call.stage for use in self.uses if use.call.position in losing}
+        stages = {use.stage for use in self.uses}
+        unsafe = {use.stage for use in self.uses if use.position in losing}
         return [stage for stage in STAGES if stage in stages - unsafe]
 
     def _judge(self, feature: Feature) -> Result:
@@ -78,10 +81,12 @@ class Probe:
             return Result(feature, "unknown", "no request can provoke it", calls=self.users[feature.name])
         reply = self._ask(feature, "responses")
         if not (flaw := _flaw(feature, reply)):
-            if feature.as_on_chat and not (on_chat := self._ask(feature, "chat")).error:
-                now, was = map(feature.as_on_chat, (reply, on_chat))
-                return result("works") if now == was else result("lost by migrating", f"{now}; on Chat, {was}")
-            return result("works")
+            if not feature.change_from_chat:
+                return result("works")
+            if chat_flaw := _flaw(feature, on_chat := self._ask(feature, "chat")):
+                return result("unknown", f"on Chat, {chat_flaw.detail}")
+            change = feature.change_from_chat(reply, on_chat)
+            return result("lost by migrating", change) if change else result("works")
         on_chat = self._ask(feature, "chat")
         if feature is FEATURES[0]:
             self._require_service(reply, on_chat)
@@ -140,6 +145,10 @@ class Probe:
         typed = feature.turns == "typed" and not (self.host.is_openai or self.host.is_azure)
         body = responses_request(chat, typed_turns=typed)
         return body | {"tools": [{"type": "web_search"}], "tool_choice": "required"} if searches else body
+
+
+def _positions(uses: Iterable[Use]) -> tuple[Position, ...]:
+    return tuple(dict.fromkeys(use.position for use in uses))
 
 
 def _flaw(feature: Feature, reply: Reply) -> Flaw | None:

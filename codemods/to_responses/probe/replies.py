@@ -7,6 +7,13 @@ from typing import Any
 from to_responses.probe.helpers import stream_steps
 from to_responses.standin.meaning import Json
 
+CHAT_FIELDS = {
+    *("id", "object", "created", "model", "choices", "usage", "service_tier", "system_fingerprint", "metadata"),
+    *("moderation", "message", "finish_reason", "logprobs", "role", "content", "refusal", "annotations", "audio"),
+    *("tool_calls", "function_call", "index"),
+}
+CALL_FIELDS = {"id", "type", "function"}
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -16,14 +23,20 @@ class Reply:
     error: str = ""
     text: str = ""
     calls: list[tuple[str, str]] = field(default_factory=list)  # Each name, with its arguments.
+    own_fields: tuple[str, ...] = ()  # Those that a host adds to Chat's, and that the patch cannot give back.
+    own_call_fields: tuple[str, ...] = ()
     cut: bool = False
     read: int | None = None  # Tokens, as are the next two.
     written: int | None = None
     reasoned: int = 0
+    detailed: tuple[str, ...] = ()  # Which of the input and the output have details to their counts.
     has_logprobs: bool = False
     searched: bool = False
     missing_at_start: tuple[str, ...] = ()  # What Chat has on a stream's first chunk, and this stream does not.
-    opening: str | None = None  # The text of a stream's first piece.
+    lacks_text: bool = False  # Whether the program gets None for the text.
+    opening: str | None = None  # The text of a stream's first piece, and of the one that says why it ended.
+    closing: str | None = None
+    first_arguments: str = ""  # Those in the first piece of a streamed call.
     numbers: list[int | None] = field(default_factory=list)  # The index of each streamed call, as it was sent.
 
 
@@ -62,7 +75,8 @@ def _events(content: str) -> list[Json]:
 def _tokens(usage: Json | None, read: str, written: str) -> dict[str, Any]:
     usage = usage or {}
     reasoned = (usage.get(f"{written}_details") or {}).get("reasoning_tokens") or 0
-    return {"read": usage.get(read), "written": usage.get(written), "reasoned": reasoned}
+    detailed = tuple(side for side, key in (("input", read), ("output", written)) if usage.get(f"{key}_details"))
+    return {"read": usage.get(read), "written": usage.get(written), "reasoned": reasoned, "detailed": detailed}
 
 
 def _read_completion(completion: Json) -> Reply:
@@ -71,7 +85,10 @@ def _read_completion(completion: Json) -> Reply:
     tokens = _tokens(completion.get("usage"), "prompt_tokens", "completion_tokens")
     return Reply(
         text=message.get("content") or "",
+        lacks_text=message.get("content") is None,
         calls=[(call["function"]["name"], call["function"]["arguments"]) for call in message.get("tool_calls") or ()],
+        own_fields=tuple(sorted({*completion, *choice, *message} - CHAT_FIELDS)),
+        own_call_fields=tuple(sorted({key for call in message.get("tool_calls") or () for key in call} - CALL_FIELDS)),
         cut=choice.get("finish_reason") == "length",
         has_logprobs=bool((choice.get("logprobs") or {}).get("content")),
         searched=bool(message.get("annotations")),
@@ -86,9 +103,12 @@ def _read_response(response: Json) -> Reply:
     messages = [item for item in output if item["type"] == "message" and item.get("phase") != "commentary"]
     parts = [part for item in messages for part in item["content"] if part["type"] == "output_text"]
     reason = (response.get("incomplete_details") or {}).get("reason")
+    text = "".join(part["text"] or "" for part in parts)
+    calls = [(item["name"], item["arguments"]) for item in output if item["type"] == "function_call"]
     return Reply(
-        text="".join(part["text"] or "" for part in parts),
-        calls=[(item["name"], item["arguments"]) for item in output if item["type"] == "function_call"],
+        text=text,
+        lacks_text=bool(calls) and not text,
+        calls=calls,
         cut=response.get("status") == "incomplete" and reason == "max_output_tokens",
         has_logprobs=any(part.get("logprobs") for part in parts),
         searched=any(item["type"] == "web_search_call" for item in output),
@@ -113,7 +133,9 @@ def _read_chunks(chunks: list[Json]) -> Reply:
     return Reply(
         text="".join(delta.get("content") or "" for delta in deltas),
         calls=_rebuilt([(it["index"], it["function"].get("name"), it["function"].get("arguments")) for it in pieces]),
+        first_arguments=next((it["function"].get("arguments") or "" for it in pieces), ""),
         opening=deltas[0].get("content"),
+        closing=next(((it.get("delta") or {}).get("content") for it in choices if it.get("finish_reason")), None),
         cut=any(choice.get("finish_reason") == "length" for choice in choices),
         missing_at_start=tuple(name for name in ("model", "created") if not first.get(name)),
         numbers=[piece["index"] for piece in pieces if piece["function"].get("name")],
@@ -134,6 +156,7 @@ def _read_events(events: list[Json]) -> Reply:
         seen,
         text="".join(step.text or "" for step in steps),
         calls=_rebuilt([(it.index, it.name, it.arguments) for step in steps for it in step.tool_calls or ()]),
+        first_arguments=next((it.arguments or "" for step in steps for it in step.tool_calls or ()), ""),
         opening=steps[0].text,
         cut=any(step.finish_reason == "length" for step in steps),
     )

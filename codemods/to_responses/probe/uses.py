@@ -1,24 +1,42 @@
 """What each Chat call of a project asks of its host. In doubt a feature counts as used, which costs one request."""
 
 import ast
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from to_responses.chat.sites import Site, find_sites
-from to_responses.model import Call, Progress
-from to_responses.planning.plan import Plan, prepare
+from to_responses.chat.results import Read, access, consumer_of, shows_the_text
+from to_responses.chat.sites import Site
+from to_responses.model import STAGES, Position, Progress, Stage
+from to_responses.planning import deciding
+from to_responses.planning.plan import prepare
 from to_responses.python.index.module import position
-from to_responses.python.source.shapes import last_name, string
+from to_responses.python.index.program import Program
+from to_responses.python.source.nodes import parent, statement_of
+from to_responses.python.source.shapes import string
+from to_responses.rules.base import Draft
+from to_responses.rules.stream import chunk_reads
+from to_responses.rules.stream.chunk_reads import ChunkReads
+from to_responses.rules.stream.event_filters import needs_empty_chunks
 
-BY_POSITION = ("enumerate", "islice", "next", "anext")
 PROMPT_ROLES = ("system", "developer", "user")
 
 
 @dataclass(frozen=True)
 class Use:
-    call: Call
-    site: Site
+    """`stage` is that of the call's flow."""
+
+    draft: Draft
+    stage: Stage
+
+    @property
+    def site(self) -> Site:
+        return self.draft.site
+
+    @property
+    def position(self) -> Position:
+        return position(self.site.node)
 
     def sends(self, *keywords: str) -> bool:
         request = self.site.request
@@ -45,12 +63,47 @@ class Use:
         return self.method == "stream" or self.sends("stream")
 
     @property
-    def goes_by_position(self) -> bool:
-        """Whether the call's file numbers, skips or slices anything."""
+    def notices_empty_pieces(self) -> bool:
+        """Whether a loop over the stream may count, skip or act on a piece that has no text."""
         return any(
-            isinstance(node, ast.Slice) or (isinstance(node, ast.Call) and last_name(node.func) in BY_POSITION)
-            for node in ast.walk(self.site.module.tree)
+            reads.escapes or getattr(reads.body.loop, "iter", None) is not stream or needs_empty_chunks(reads.body)
+            for stream, reads in self._loops()
         )
+
+    @property
+    def may_expect_whole_calls(self) -> bool:
+        """Whether a loop over the stream reads the pieces of calls, and is not seen to add up their arguments."""
+        reads_calls = any(reads.names & {"tool_calls", "function_call"} for _, reads in self._loops())
+        return reads_calls and not any(map(_adds_arguments, self.draft.run.results.by_site[self.site]))
+
+    def _loops(self) -> Iterator[tuple[ast.AST, ChunkReads]]:
+        for stream in self.draft.run.results.streams(self.site) if self.method != "stream" else ():
+            if (loop := consumer_of(stream)) and not shows_the_text(loop):
+                yield stream, chunk_reads.through(self.draft, loop)
+
+    @property
+    def notices_none(self) -> bool:
+        """Whether the patch gives None for a missing text, since the program could tell it from an empty one."""
+        return "text" in self.draft.moved.reads
+
+    @property
+    def reads_details(self) -> bool:
+        """Whether the details of the token counts are read, or shown with the rest."""
+        return "details" in self.draft.moved.reads or (self.dumps and self.mentions("usage"))
+
+    @property
+    def dumps(self) -> bool:
+        """Whether some part of the answer may be used whole. That of a call which no decision frees may go anywhere."""
+        return "whole" in self.draft.moved.reads or any(not hold.decision for hold in self.draft.holds)
+
+    @property
+    def dumps_calls(self) -> bool:
+        return self.dumps or "call" in self.draft.moved.reads
+
+    @property
+    def has_text_parts(self) -> bool:
+        """Whether a message may have several parts of text."""
+        return _has_text_parts(self.site.module.program)
 
     @property
     def has_tools(self) -> bool:
@@ -59,7 +112,7 @@ class Use:
     @property
     def names_its_host(self) -> bool:
         """Whether the source shows another host than OpenAI, for which the patch writes the portable shapes."""
-        return any(hold.reason == "endpoint" for hold in self.call.holds)
+        return any(hold.reason == "endpoint" for hold in self.draft.holds)
 
     @property
     def has_history(self) -> bool:
@@ -72,19 +125,43 @@ class Use:
         return not starts_as_a_prompt or self.mentions("append", "extend", "assistant")
 
 
-def _is_a_prompt(node: ast.AST) -> bool:
-    def role(message: ast.expr) -> str | None:
-        pairs = zip(message.keys, message.values, strict=True) if isinstance(message, ast.Dict) else ()
-        return next((string(value) for key, value in pairs if key and string(key) == "role"), None)
+def _adds_arguments(read: Read) -> bool:
+    found = access(read.node)
+    return bool(found and found.name == "arguments" and isinstance(statement_of(found.node), ast.AugAssign))
 
-    return isinstance(node, ast.List | ast.Tuple) and all(role(each) in PROMPT_ROLES for each in node.elts)
+
+def _entry(node: ast.AST, name: str) -> str | None:
+    pairs = zip(node.keys, node.values, strict=True) if isinstance(node, ast.Dict) else ()
+    return next((string(value) for key, value in pairs if key and string(key) == name), None)
+
+
+def _is_a_prompt(node: ast.AST) -> bool:
+    return isinstance(node, ast.List | ast.Tuple) and all(_entry(each, "role") in PROMPT_ROLES for each in node.elts)
+
+
+@functools.lru_cache(maxsize=8)
+def _has_text_parts(program: Program) -> bool:
+    nodes = (node for module in program.modules(program.having("strings", "text")) for node in ast.walk(module.tree))
+    return any(_is_text_part(node) and not _is_the_only_text(node) for node in nodes)
+
+
+def _is_text_part(node: ast.AST) -> bool:
+    return _entry(node, "type") == "text"
+
+
+def _is_the_only_text(part: ast.AST) -> bool:
+    parts = parent(part)
+    return isinstance(parts, ast.List | ast.Tuple) and sum(map(_is_text_part, parts.elts)) == 1
 
 
 def find_uses(paths: Sequence[Path], progress: Progress | None = None) -> list[Use]:
     """The calls that are still to move, judged as if no host had been vouched for."""
     job = prepare(paths, (), ())
-    plan = Plan(job._replace(accept=job.accept - {"endpoint"}, endpoints=set()), job.programs, progress)
-    calls = {call.position: call for call in plan.calls if call.outcome in ("auto", "manual")}
-    modules = job.program.modules(sorted({place.path for place in calls}))
-    sites = [site for module in modules for site in find_sites(module)]
-    return [Use(calls[position(site.node)], site) for site in sites if position(site.node) in calls]
+    uses = []
+    for program in job.programs:
+        run, _ = deciding.start(program, job.accept - {"endpoint"}, (), progress or (lambda *_: None))
+        for group in deciding.decide(run):
+            stage = max((draft.stage for draft in group.drafts), key=STAGES.index)
+            uses += [Use(draft, stage) for draft in group.drafts if not draft.site.kept]
+    chosen = (use for use in uses if job.program.project.selected(use.position.path))
+    return sorted(chosen, key=lambda use: use.position)

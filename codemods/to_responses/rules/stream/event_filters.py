@@ -24,7 +24,7 @@ def plan(draft: Draft, read: Read, reads: ChunkReads, with_usage: bool) -> Event
     body, names = reads.body, reads.names
     if not isinstance(body.loop, Loop) or not _can_read_events(draft, read, reads):
         return None
-    if body.loop.iter is not read.node or _needs_empty_chunks(body):
+    if body.loop.iter is not read.node or needs_empty_chunks(body):
         return _gets_every_text(read, reads, with_usage)
     pieces = [name for name in _PIECES if name == "content" or name in names]
     finish, usage = "finish_reason" in names, with_usage and ("usage" in names or body.acts_on(chunks.USAGE))
@@ -64,7 +64,7 @@ def _only_picks_or_tests(choices: ast.AST) -> bool:
     return bool(aliases.picks_the_choice(choices) or presence_test(choices))
 
 
-def _needs_empty_chunks(body: Body) -> bool:
+def needs_empty_chunks(body: Body) -> bool:
     return body[chunks.OPENING].may_skip or any(
         body.acts_on(each) or leaves_a_trace(body[each]) for each in (chunks.OPENING, chunks.BLANK)
     )
