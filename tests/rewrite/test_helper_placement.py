@@ -19,6 +19,12 @@ import app.jobs
 for each in pkgutil.iter_modules(app.jobs.__path__):
     importlib.import_module(f"app.jobs.{each.name}")
 """
+LISTS_ITS_OWN = """import ast, importlib, os
+
+HERE = os.path.dirname(__file__)
+for each in os.listdir(HERE):
+    print("app", importlib.import_module(f"jobs.{each[:-3]}"), *ast.walk(ast.parse(each)))
+"""
 INLINE = None
 
 PROJECTS = {
@@ -69,6 +75,11 @@ PROJECTS = {
         {"app/__init__.py": "", "app/jobs/__init__.py": "", "app/jobs/a.py": LONG, "main.py": LISTS},
         "app",
         {"app/jobs/a.py": ".."},
+    ),
+    "another folder listed": (
+        {"app/__init__.py": "", "app/a.py": LONG, "jobs/__init__.py": LISTS_ITS_OWN, "main.py": "import app.a, jobs"},
+        "app",
+        {"app/a.py": "app."},
     ),
     "a serverless handler": ({"api/a.py": LONG, "serverless.yml": "handler: api/a.ask"}, "api", {"api/a.py": ". "}),
     "a function on Vercel": ({"api/a.py": LONG, "vercel.json": "{}"}, INLINE, {}),

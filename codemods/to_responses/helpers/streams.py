@@ -106,7 +106,7 @@ def checked_events(
     stream: Any,
     *types: str,
     commentary: bool = True,  # part: streamed_commentary
-) -> Iterator[ResponseStreamEvent]:
+) -> Iterator[Any]:
     """Yield a Responses stream's events, or those of some types. Raise if it fails."""
     http, ended, error = getattr(stream, "response", None), None, None
     if not commentary:  # part: streamed_commentary
@@ -139,7 +139,7 @@ async def checked_events_async(
     stream: Any,
     *types: str,
     commentary: bool = True,  # part: streamed_commentary
-) -> AsyncIterator[ResponseStreamEvent]:
+) -> AsyncIterator[Any]:
     """Yield a Responses stream's events, or those of some types. Raise if it fails."""
     http, ended, error = getattr(stream, "response", None), None, None
     if not commentary:  # part: streamed_commentary

@@ -11,6 +11,7 @@ from to_responses.python.index.imports import module_key
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, scope_of
 from to_responses.python.index.program import Program
+from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import called, is_argument_of, last_name, string
 
@@ -49,24 +50,43 @@ def _listed(program: Program) -> dict[str, bool]:
     ):
         for word in _LISTINGS:
             for call in filter(None, map(called, (*module.names.get(word, ()), *module.attributes.get(word, ())))):
-                patterns = (string(each) or "" for each in ast.walk(call))
-                if not any(re.search(r"\*\.(?!py)\w+$", each) for each in patterns):
+                if _may_list_modules(call):
                     for folder in _folders_meant(module, call, word in _PACKAGE_WALKS):
                         found[folder] = found.get(folder, False) or word in _RECURSIVE
     return found
 
 
+def _may_list_modules(call: ast.Call) -> bool:
+    patterns = (string(each) or "" for each in ast.walk(call))
+    is_for_others = any(re.search(r"\*[\w.-]*\.(?!py)\w+$", each) for each in patterns)
+    return not is_for_others and ask.external_name(call.func) != "ast.walk"
+
+
+def _spelled_out(call: ast.Call) -> list[ast.AST]:
+    """The nodes of a listing, with those of the values that its names are given, if that says all about its folder."""
+    found = list(ast.walk(call))
+    for name in (each for each in found if isinstance(each, ast.Name)):
+        for given in map(parent, variable(name).reaching(name)):
+            if isinstance(given, ast.Assign):
+                found += [] if given.value in found else ast.walk(given.value)
+            elif not isinstance(given, ast.Import | ast.ImportFrom):
+                return list(ast.walk(call))
+    steps_up = sum(last_name(each) in ("parent", "dirname") or ".." in (string(each) or "") for each in found)
+    return found if steps_up < 2 and "parents" not in map(last_name, found) else list(ast.walk(call))
+
+
 def _folders_meant(module: Module, call: ast.Call, is_walk: bool) -> set[str]:
     """The folders that a listing names, or that the file names, or else the file's own."""
     program, own = module.whole, posixpath.dirname(module.path)
-    paths = [each for each in ast.walk(call) if last_name(each) in ("__path__", "__file__")]
+    nodes = _spelled_out(call)
+    paths = [each for each in nodes if last_name(each) in ("__path__", "__file__")]
     packages = [ask.near(each.value).only() if isinstance(each, ast.Attribute) else None for each in paths]
     if named := {each.name for each in packages if each and each.kind == "module"}:
         return named
     if any(isinstance(each, ast.Name) and each.id == "__path__" for each in paths):
         return {own}
-    for scope in (call, module.tree):
-        words = {word for each in ast.walk(scope) for word in re.split(r"[./\\]", string(each) or "") if word}
+    for scope in (nodes, ast.walk(module.tree)):
+        words = {word for each in scope for word in re.split(r"[./\\]", string(each) or "") if word}
         folders = {key for word in words for key in program.imports.named(word) if program.files.under(key)}
         if near := {each for each in folders if each.startswith(f"{own}/")} or folders:
             return near

@@ -7,7 +7,7 @@ from to_responses.chat import chunks
 from to_responses.chat.chunks import Chunk
 from to_responses.chat.results import Access, Loop
 from to_responses.python.index.module import module_of
-from to_responses.python.source.nodes import parent
+from to_responses.python.source.nodes import inside, parent
 from to_responses.python.source.shapes import integer, is_none, is_tested, none_test, or_empty_text, same, string
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft
@@ -55,7 +55,7 @@ def rewrite_reads(draft: Draft, reads: ChunkReads, wanted: EventFilter) -> None:
         elif found.name == "finish_reason":
             rewrite_access(draft, found, f"$event_finish_reason(@{answers.legacy_argument(draft, read)})")
         elif found.name == "tool_calls":
-            _fragments(draft, loop, found, is_repeated=len(reads.named("tool_calls")) > 1)
+            _fragments(draft, loop, found, reads.named("tool_calls"))
         elif wanted.gets == "events":
             _by_type(draft, found, seen)
 
@@ -102,12 +102,13 @@ def _unused(name: str, near: ast.AST) -> str:
     return name
 
 
-def _fragments(draft: Draft, loop: Loop, found: Access, is_repeated: bool) -> None:
+def _fragments(draft: Draft, loop: Loop, found: Access, every: list[ast.expr]) -> None:
     assert isinstance(loop, ast.stmt)
     name, pieces = _unused("fragments", loop), _unused("call_pieces", loop)
     draft.insert_before(loop, code(f"{name} = $CallFragments()"))
-    if is_repeated and isinstance(loop.target, ast.Name) and loop.body[0].lineno > (loop.iter.end_lineno or 0):
-        draft.insert_before(loop.body[0], code(f"{pieces} = {name}.of({loop.target.id})"))
+    if len(every) > 1 and isinstance(loop.target, ast.Name) and loop.body[0].lineno > (loop.iter.end_lineno or 0):
+        reader = next(each for each in loop.body if any(inside(read, each) for read in every))
+        draft.insert_before(reader, code(f"{pieces} = {name}.of({loop.target.id})"))
         draft.replace(found.node, pieces)
     else:
         rewrite_access(draft, found, f"{name}.of(@)")
