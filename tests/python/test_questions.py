@@ -40,8 +40,7 @@ def test_a_gap_makes_must_false_and_may_true(node):
 
 def test_an_assumption_is_recorded_and_leaves_limits_and_cycles(node):
     found, made = Answer([], [Gap(why, node) for why in ("setting", "limit", "cycle")]), set()
-    with node.scope.module.memo.recording(made):
-        left = found.assuming(Assumption.TOKEN_LIMIT, lambda gap: True)
+    left = node.scope.memo.recording(made, found.assuming, Assumption.TOKEN_LIMIT, lambda gap: True)
     assert (whys(left), made) == ({"limit", "cycle"}, {Assumption.TOKEN_LIMIT})
 
 

@@ -45,8 +45,7 @@ def start(
             module = program.module(path)
             found = {}
             for site in find_sites(module) if module else ():
-                with program.memo.recording(assumed[site]):
-                    found[site] = _clients(site, faults)
+                found[site] = program.memo.recording(assumed[site], _clients, site, faults)
         except Exception as error:
             program.report_fault(Position(path), error)
             continue
@@ -77,8 +76,7 @@ def start(
         results.register(site)
         try:
             if not (site.kept or site in faults):
-                with program.memo.recording(run.assumed[site]):
-                    results.trace(site)
+                program.memo.recording(run.assumed[site], results.trace, site)
         except Exception as error:
             run.faults[site] = error
     return run, foreign

@@ -91,8 +91,7 @@ def draft_all(run: Run) -> None:
 def guarded(draft: Draft, rule: Rule, at: ast.AST | None = None) -> None:
     """A fault of ours holds one call and names its file; the rest of the run goes on."""
     try:
-        with draft.run.program.memo.recording(draft.run.assumed[draft.site]):
-            rule(draft)
+        draft.run.program.memo.recording(draft.run.assumed[draft.site], rule, draft)
     except Exception as error:
         fail(draft, error, at)
 

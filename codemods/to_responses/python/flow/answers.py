@@ -105,16 +105,24 @@ class Answer(Generic[T]):
 
 
 def union(answers: Iterable[Answer[U]]) -> Answer[U]:
-    every = list(answers)
-    return Answer([each for one in every for each in one.in_view], [gap for one in every for gap in one.gaps])
+    found: list[U] = []
+    gaps: list[Gap] = []
+    for each in answers:
+        found += each.in_view
+        gaps += each.gaps
+    return Answer(found, gaps)
 
 
 def split(steps: Iterable[U | Gap]) -> Answer[U]:
     """The answer that some things and gaps add up to."""
-    every = list(steps)
-    return Answer(
-        [each for each in every if not isinstance(each, Gap)], [each for each in every if isinstance(each, Gap)]
-    )
+    found: list[U] = []
+    gaps: list[Gap] = []
+    for each in steps:
+        if isinstance(each, Gap):
+            gaps.append(each)
+        else:
+            found.append(each)
+    return Answer(found, gaps)
 
 
 def assume(assumption: Assumption, near: ast.AST) -> None:

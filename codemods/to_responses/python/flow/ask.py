@@ -10,6 +10,7 @@ from typing import Generic, ParamSpec, TypeVar
 
 from to_responses.python.flow.answers import Answer, Gap, split
 from to_responses.python.flow.values import At, Entry, Invocation, Origin, Path, Use
+from to_responses.python.index.memo import remembered
 from to_responses.python.source.nodes import Function
 from to_responses.python.source.shapes import string
 
@@ -79,7 +80,9 @@ def uses(node: ast.AST, path: Path = ()) -> Trail:
 
 
 @Question
-def uses_until(node: ast.AST, stop: Callable[[At], bool], path: Path = (), max_files: int | None = None) -> Trail:
+def uses_until(
+    node: ast.AST, stop: Callable[[At], bool] | None, path: Path = (), max_files: int | None = None
+) -> Trail:
     """Like `uses`. A place for which `stop` is true counts as a use and ends that branch."""
     raise NotImplementedError
 
@@ -137,6 +140,7 @@ def _as_data(origin: Origin) -> Origin | Gap:
     return Gap("third-party", origin.node, origin.name) if origin.kind in ("external", "builtin") else origin
 
 
+@remembered
 def external_name(node: ast.AST) -> str:
     """The dotted name of the third-party or built-in thing that `node` always is, or else ""."""
     found = near(node).complete() or ()

@@ -1,7 +1,7 @@
 """Looking back: where the value of an expression can have been made."""
 
 import ast
-from collections import Counter
+import sys
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ from to_responses.python.flow import (
     sessions,
     settings,
 )
-from to_responses.python.flow.answers import Answer, Gap, split
+from to_responses.python.flow.answers import Answer, Gap
 from to_responses.python.flow.values import At, Earlier, Origin, Path, Reach
 from to_responses.python.index.memo import Cut, query, remembered
 from to_responses.python.index.module import Module, module_of, scope_of
@@ -45,13 +45,8 @@ class _Member(NamedTuple):
     instance_of: ast.ClassDef
 
 
-class _State(NamedTuple):
-    """We want what `path` picks from `step`. If `present`, it is known not to be None."""
-
-    step: Earlier
-    path: Path
-    present: bool = False
-    instance_of: ast.ClassDef | None = None
+_State = tuple[Earlier, Path, bool, ast.ClassDef | None]
+"""A step; the path that we want from it; whether that is known not to be None; the class that it is read through."""
 
 
 def _cut(node: ast.AST, cut: Cut) -> Answer[Origin]:
@@ -101,73 +96,81 @@ def near(node: ast.AST) -> Answer[Origin]:
 def _trace(
     start: ast.AST, path: Path, reach: Reach, stop: Container[ast.AST] = (), whole: bool = False
 ) -> Answer[Origin]:
-    found: dict[Origin | Gap, None] = {}
+    found: dict[Origin, None] = {}
+    gaps: list[Gap] = []
     seen: set[_State] = set()
     files: set[Module] = set()
-    paths: Counter[ast.AST] = Counter()
+    paths: dict[ast.AST, int] = {}
     most_files = limits.RESULT_FILES if stop and not whole else limits.SOURCE_FILES
-    work = [_State(At(start), path)]
+    most_steps = sys.maxsize if reach is Reach.ALL else limits.RECEIVER_STEPS
+    work: list[_State] = [(At(start), path, False, None)]
     while work:
-        state = step, rest, present, _ = work.pop()
+        state = work.pop()
         if state in seen:
             continue
         seen.add(state)
-        files.add(module_of(step.node))
-        if len(files) > most_files or (reach is not Reach.ALL and len(seen) > limits.RECEIVER_STEPS):
-            found[Gap("limit", start)] = None
+        step, rest, present, instance_of = state
+        node = step.node
+        files.add(module_of(node))
+        if len(files) > most_files or len(seen) > most_steps:
+            gaps.append(Gap("limit", start))
             break
-        if isinstance(step, Gap):
-            found[step] = None
+        if isinstance(step, At):
+            if node in stop and not (whole and (step.path or rest)):
+                found[Origin("stop", node)] = None
+                continue
+            if rest := step.path + rest:
+                paths[node] = paths.get(node, 0) + 1
+                if len(rest) > limits.PATH_LENGTH or paths[node] > limits.PATHS_PER_NODE:
+                    gaps.append(Gap("limit", node))
+                    break
+            work += _states_before(node, rest, present, instance_of, reach)
+        elif isinstance(step, Gap):
+            gaps.append(step)
             if step.why == "limit":
                 break
-        elif isinstance(step, Origin):
-            if rest or (reach is Reach.ALL and step.kind == "instance" and classes.is_enum(step.node)):
-                work += _up_to_a_limit(_State(each, (), present) for each in _pick(step, rest, reach))
-            elif not (step.is_none and (present or (step.name == calls.IMPLICIT and not stop))):
-                found[step] = None
-        elif step.node in stop and not (whole and (step.path or rest)):
-            found[Origin("stop", step.node)] = None
-        else:
-            rest = step.path + rest
-            paths[step.node] += bool(rest)
-            if len(rest) > limits.PATH_LENGTH or paths[step.node] > limits.PATHS_PER_NODE:
-                found[Gap("limit", step.node)] = None
-                break
-            earlier = _states_before(step.node, rest, present, state.instance_of, reach)
-            work += earlier if _is_limit(earlier[-1:]) else reversed(earlier)
-    return split(found)
+        elif rest or (reach is Reach.ALL and step.kind == "instance" and classes.is_enum(node)):
+            work += _up_to_a_limit((each, (), present, None) for each in _pick(step, rest, reach))
+        elif not (step.is_none and (present or (step.name == calls.IMPLICIT and not stop))):
+            found[step] = None
+    return Answer(found, gaps)
 
 
 @remembered
 def _states_before(
     node: ast.AST, path: Path, present: bool, instance_of: ast.ClassDef | None, reach: Reach
 ) -> list[_State]:
-    return list(_up_to_a_limit(_earlier(_State(At(node), path, present, instance_of), reach)))
+    """Last to be taken first."""
+    states = _up_to_a_limit(_earlier(node, path, present, instance_of, reach))
+    return states if len(states) < 2 or _is_limit(states[-1][0]) else states[::-1]
 
 
-def _up_to_a_limit(states: Iterable[_State]) -> Iterator[_State]:
-    for state in states:
-        yield state
-        if _is_limit([state]):
-            return
-
-
-def _is_limit(states: list[_State]) -> bool:
+def _up_to_a_limit(states: Iterable[_State]) -> list[_State]:
     """Nothing makes up for the gap of a limit, so the search ends at the first."""
-    return any(isinstance(each.step, Gap) and each.step.why == "limit" for each in states)
+    found = []
+    for state in states:
+        found.append(state)
+        if _is_limit(state[0]):
+            break
+    return found
 
 
-def _earlier(state: _State, reach: Reach) -> Iterator[_State]:
-    node, path = state.step.node, state.path
-    present = state.present or (reach is Reach.ALL and not path and _is_narrowed(node))
-    for step in _back(node, reach, state.instance_of):
+def _is_limit(step: Earlier) -> bool:
+    return isinstance(step, Gap) and step.why == "limit"
+
+
+def _earlier(
+    node: ast.AST, path: Path, present: bool, instance_of: ast.ClassDef | None, reach: Reach
+) -> Iterator[_State]:
+    present = present or (reach is Reach.ALL and not path and _is_narrowed(node))
+    for step in _back(node, reach, instance_of):
         if isinstance(step, _Member):
-            yield _State(At(step.node), path, present, step.instance_of)
+            yield At(step.node), path, present, step.instance_of
             continue
         # `a or b` is never None through `a`.
         is_replaced = isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or) and step.node is not node.values[-1]
-        keeps = state.instance_of is not None and _builds_same_object(node, step.node)
-        yield _State(step, path, present or is_replaced, state.instance_of if keeps else None)
+        keeps = instance_of is not None and _builds_same_object(node, step.node)
+        yield step, path, present or is_replaced, instance_of if keeps else None
 
 
 def _builds_same_object(node: ast.AST, earlier: ast.AST) -> bool:

@@ -37,7 +37,7 @@ def fillings(container: ast.AST) -> Answer[Edge]:
 
 def _made_with(node: ast.AST) -> Iterator[Edge | Gap]:
     if isinstance(node, Def):
-        yield from (edge for each in body_scope(node).exits for edge in constructs.construct(each).arriving[node])
+        yield from (edge for each in body_scope(node).exits for edge in constructs.edges(each) if edge.target is node)
     elif isinstance(node, ast.arg):
         function = scope_of(node).node
         assert isinstance(function, Function)

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from to_responses.python import limits
@@ -39,41 +38,44 @@ def uses(node: ast.AST, path: Path = ()) -> ask.Trail:
 
 @query(lambda node, cut: ask.Trail(gaps=[Gap(cut, node)]), is_search=True)
 def _uses(node: ast.AST, path: Path) -> ask.Trail:
-    return uses_until(node, lambda at: False, path)
+    return uses_until(node, None, path)
 
 
 @ask.uses_until.answered_by
-def uses_until(node: ast.AST, stop: Callable[[At], bool], path: Path = (), max_files: int | None = None) -> ask.Trail:
-    found: list[Use] = []
+def uses_until(
+    node: ast.AST, stop: Callable[[At], bool] | None, path: Path = (), max_files: int | None = None
+) -> ask.Trail:
+    found: dict[Use, None] = {}
     gaps: list[Gap] = []
     aliases: list[ast.AST] = []
-    seen: set[tuple[type, Onward]] = set()
+    seen: set[At] = set()
     files: set[Module] = set()
-    paths: Counter[ast.AST] = Counter()
+    paths: dict[ast.AST, int] = {}
     most_files = max_files or (limits.DATA_FILES if isinstance(node, ast.expr | ast.arg) else limits.IMPORTER_FILES)
-    for step in (work := list[Onward]([At(node, path)])):
-        if (type(step), step) in seen:
-            continue
-        seen.add((type(step), step))
-        if isinstance(step, Gap):
+    work: list[Onward] = [At(node, path)]
+    for step in work:
+        if isinstance(step, Use):
+            found[step] = None
+        elif isinstance(step, Gap):
             gaps.append(step)
             if step.why == "limit":
                 gaps += (each for each in work if isinstance(each, Gap))
                 break
-        elif isinstance(step, Use):
-            found.append(step)
-        else:
-            files.add(module_of(step.node))
-            paths[step.node] += bool(step.path)
-            too_deep = len(step.path) > limits.PATH_LENGTH or paths[step.node] > limits.PATHS_PER_NODE
+        elif step not in seen:
+            seen.add(step)
+            here, inside = step
+            files.add(module_of(here))
+            if inside:
+                paths[here] = paths.get(here, 0) + 1
+            too_deep = inside and (len(inside) > limits.PATH_LENGTH or paths[here] > limits.PATHS_PER_NODE)
             if too_deep or len(files) > most_files:
                 gaps += [*(each for each in work if isinstance(each, Gap)), Gap("limit", node)]
                 break
-            if stop(step):
-                work.append(Use(*step))
+            if stop and stop(step):
+                work.append(Use(here, inside))
             else:
-                aliases.append(step.node)
-                work += _steps_after(*step)
+                aliases.append(here)
+                work += _steps_after(here, inside)
     return ask.Trail(found, gaps, aliases)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from to_responses.python.flow import ask, decorators
 from to_responses.python.flow.answers import Answer, Gap, split
 from to_responses.python.flow.values import Invocation, Use
+from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import module_of
 from to_responses.python.libraries import functions
 from to_responses.python.names.variables import variable
@@ -14,6 +15,7 @@ from to_responses.python.source.shapes import alternatives, called, is_tested, l
 
 
 @ask.invocation.answered_by
+@remembered
 def invocation(call: ast.Call) -> Invocation:
     if _is_run_at_once(call):
         return Invocation(call, call.args[0], tuple(call.args[1:]), tuple(call.keywords))

@@ -24,6 +24,7 @@ class Scope:
         self.node = node
         self.outer = outer
         self.module = module
+        self.memo = module.memo
         self.bound: set[str] = set()
         self.declared: dict[str, ast.Global | ast.Nonlocal] = {}
         self.exits: list[ast.Return | ast.Yield | ast.YieldFrom] = []

@@ -78,6 +78,7 @@ def is_about(node: ast.expr, subject: ast.expr, test: ast.expr) -> bool:
     )
 
 
+@remembered
 def is_guarded(node: ast.expr) -> bool:
     """Whether the code around `node` has ruled out that it is None."""
     for test, outcome in facts(node):

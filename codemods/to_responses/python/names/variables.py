@@ -50,6 +50,7 @@ class Variable:
         return scope_of(node).frame is self.scope
 
 
+@remembered
 def variable(node: ast.AST) -> Variable:
     """The variable that a name reads or binds."""
     name = bound_name(node) or ""
