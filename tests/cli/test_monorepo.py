@@ -56,3 +56,23 @@ def test_a_reader_in_a_unit_moves_with_a_call_at_the_top(tmp_path, monkeypatch):
     monkeypatch.chdir(write_project(tmp_path, files))
     changed = {change.path: change.new for change in make_plan().patch().changes}
     assert b'ask("gpt-5.4").output_text' in changed["apps/web/main.py"]
+
+
+def scripts_with_a_shared_module(tmp_path, monkeypatch, shared, use):
+    head = CALL.format(more="{more}").replace('{"role": "user", "content": "Hi"}', "").splitlines()[:3]
+    script = "\n".join(["import shared", *head, use])
+    files = {f"job_{n}.py": script.format(more=", seed=1" * n) + "\n" for n in range(2)}
+    monkeypatch.chdir(write_project(tmp_path, files | {"shared.py": shared}))
+
+
+def test_a_check_of_one_file_leaves_alone_the_scripts_that_only_share_an_import(tmp_path, monkeypatch):
+    scripts_with_a_shared_module(tmp_path, monkeypatch, "NAME = 'x'\n", "print(shared.NAME, reply.choices[0].index)")
+    (tmp_path / "job_1.py").write_text((tmp_path / "job_1.py").read_text() + "def (:\n")
+    found = survey.survey([tmp_path / "job_0.py"])
+    assert (described(found.calls), found.problems) == ([("job_0.py", "auto", [])], [])
+
+
+def test_a_check_of_one_file_still_meets_a_call_that_shares_its_reader(tmp_path, monkeypatch):
+    reader = "def show(reply):\n    print(reply.choices[0].message.content)\n"
+    scripts_with_a_shared_module(tmp_path, monkeypatch, reader, "shared.show(reply)")
+    assert described(survey.survey([tmp_path / "job_0.py"]).calls) == [("job_0.py", "manual", ["seed"])]

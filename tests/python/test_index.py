@@ -64,7 +64,41 @@ def test_no_column_lacks_what_the_tree_has(source):
 def test_patterns_and_passed_names_are_facts():
     facts = Facts(AWKWARD.encode() + b"table['ninth'] = {'tenth': 'x/eleventh'}")
     assert "K" in facts.patterns
-    assert [facts.passes(each) for each in ("eighth", "ninth", "tenth", "eleventh")] == [True, False, False, False]
+    passed = [facts.passes(each, {b"getattr"}) for each in ("eighth", "ninth", "tenth", "eleventh")]
+    assert passed == [True, False, False, False]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ('getattr(x, "name")', True),
+        ("mock.getattr (x, 'a.name', None)", True),
+        ('getattr(\n    x,  # as in f(\n    "name",\n)', True),
+        ('getattr(x["("], "name")', True),
+        ('getattr(f(x), "name")', True),
+        ('getattr(x, """\nf(""", "name")', True),
+        ('(getattr)(x, "name")', True),
+        ('x.get("name")', False),
+        ('x.get("other", "name")', False),
+        ('getattr(x, ["name", "other"][n])', False),
+    ],
+)
+def test_a_string_is_only_ruled_out_as_an_argument_where_its_call_is_plain(source, expected):
+    assert Facts(source.encode()).passes("name", {b"getattr"}) is expected
+
+
+@pytest.mark.parametrize("source", ["b = a", "b = m.a  # c", "b: T = (  # c\n  m\n  .a\n)", "b = \\\n  m . a\r\n"])
+def test_a_renaming_is_seen_in_the_bytes(source):
+    assert Facts(source.encode()).may_rename("a")
+    assert Facts(source.encode()).renames["a"] == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [("type(f(a, b))", False), ("g(type(x[0]), y)", False), ("type(f(a), b, {})", True), ("type(type(a, b, c))", True)],
+)
+def test_a_call_with_several_arguments_is_told_from_nested_ones(source, expected):
+    assert Facts(source.encode()).calls_with_several("type") is expected
 
 
 def test_comments_and_prose_are_no_facts():

@@ -66,6 +66,7 @@ CASES = {
     "READER_FILES": (3, forward, lambda n: {"main.py": FIELD, **many(n, "import main\nmain.A().r")}),
     "WRITER_FILES": (3, backward, lambda n: {"main.py": SETTING, **many(n, "import main\nmain.A().x = #")}),
     "IMPORTER_FILES": (3, forward, lambda n: {"main.py": "x = made()", **many(n, "from main import x")}),
+    "MODULE_USERS": (3, backward, lambda n: {"main.py": "x = 1\nseen(x)", **many(n, "import main")}),
     "CLASS_IMPORTER_FILES": (3, backward, lambda n: {"main.py": TAKES, **many(n, "from main import A\nA(#)")}),
     "SUBCLASSES": (3, backward, lambda n: TAKES + "".join(f"class B{i}(A): ...\nB{i}(1)\n" for i in range(n - 1))),
     "INSTANCES": (3, forward, lambda n: METHOD + "\nA()" * (n - 1)),

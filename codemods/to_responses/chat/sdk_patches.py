@@ -20,6 +20,7 @@ from to_responses.python.source.shapes import called, is_annotation, last_name, 
 _METHODS = ("create", "acreate", "parse", "stream")
 _BELOW = ("post", "request", "__init__", "OpenAI", "AsyncOpenAI", "AzureOpenAI", "AsyncAzureOpenAI")
 """What both APIs go through."""
+_RARELY_WRITTEN = (*_BELOW, "create", "acreate", "parse", "completions", "chat")
 _OWNERS = ("completions", "Completions", "AsyncCompletions", "ChatCompletion")
 _CLASS = re.compile(
     r"openai\.(resources\.(beta\.)?chat\.(completions\.)*(Async)?Completions|(api_resources\.)?ChatCompletion)"
@@ -64,9 +65,9 @@ class SdkPatch(NamedTuple):
 @remembered
 def sdk_patches(program: Program) -> list[SdkPatch]:
     """Those outside tests, whose patches are test doubles."""
-    paths = {path for word in (*_OWNERS, "chat") for path in program.naming(word) if _may_patch(program.facts(path))}
-    paths.update(path for name in _BELOW for path in program.having("outside_written", name))
-    own = (path for path in paths if not program.is_test(path) and not is_plugin(path, program.facts(path)))
+    own = (
+        path for path in _may_patch(program) if not program.is_test(path) and not is_plugin(path, program.facts(path))
+    )
     modules = program.modules(sorted(own))
     found = [each for module in modules for each in _patches_in(module)]
     if _can_patch(program):
@@ -94,14 +95,21 @@ def _is_patched(use: Use) -> bool:
     return bool(call and is_subject and ask.external_name(call.func).startswith(("builtins.setattr", "wrapt.")))
 
 
-def _may_patch(facts: Facts) -> bool:
-    return (
-        _patches_by_name(facts)
-        or not facts.outside_written.isdisjoint((*_METHODS, "completions", "chat"))
-        or not facts.names.isdisjoint(("Completions", "AsyncCompletions"))
-        or any(map(_MODULE_NAME.fullmatch, facts.naming_strings))
-        or any(map(_MEMBER_NAME.fullmatch, facts.naming_strings))
-    )
+def _may_patch(program: Program) -> set[str]:
+    """Many files call `setattr` or assign a `stream`, so those must also have the resource or its class."""
+    facts = program.facts
+    holding = (*program.having("names", "completions"), *program.having("names", "ChatCompletion"))
+    naming = (path for word in (*_OWNERS, "resources", "api_resources") for path in program.having("strings", word))
+    return {
+        *(path for path in holding if _patches_by_name(facts(path)) or facts(path).outside_written & {*_METHODS}),
+        *(path for word in _RARELY_WRITTEN for path in program.having("outside_written", word)),
+        *(path for word in ("Completions", "AsyncCompletions") for path in program.having("names", word)),
+        *(path for path in naming if any(map(_names_the_method, facts(path).naming_strings))),
+    }
+
+
+def _names_the_method(text: str) -> bool:
+    return bool(_MODULE_NAME.fullmatch(text) or _MEMBER_NAME.fullmatch(text))
 
 
 def _patches_by_name(facts: Facts) -> bool:

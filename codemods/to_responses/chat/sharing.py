@@ -7,6 +7,7 @@ from to_responses.chat.sites import Site
 from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS
 from to_responses.python.flow import ask, decorators, library_calls
 from to_responses.python.flow.values import EACH, Use
+from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import scope_of
 from to_responses.python.libraries.containers import TAKES_ONE
 from to_responses.python.names.variables import variable
@@ -178,6 +179,7 @@ def _leaves_keys_alone(node: ast.AST, keys: Collection[str]) -> bool:
     return names is not None and not any(each in keys for each in names)
 
 
+@remembered
 def annotations(made: ast.AST) -> list[ast.expr]:
     """The annotations of the names and functions that a value passes through."""
     found = (annotation_at(alias) for path in ((), (EACH,)) for alias in ask.uses(made, path).aliases)

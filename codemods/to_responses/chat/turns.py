@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from to_responses.assumptions import Assumption
 from to_responses.chat.content import non_text
@@ -13,14 +13,15 @@ from to_responses.chat.sites import Site
 from to_responses.python.flow import ask, records
 from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import EACH, Origin
-from to_responses.python.index.memo import remembered
+from to_responses.python.index.memo import Memo, memo_of, remembered
 from to_responses.python.index.module import scope_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import dict_items, last_name, string
 
 
-class Turn(NamedTuple):
+@dataclass(eq=False)
+class Turn:
     """A message dict, with every value that each key can get. It is `open` if it may have more keys."""
 
     node: ast.AST
@@ -37,7 +38,7 @@ class Turn(NamedTuple):
         return not self.open and self.fields.keys() == {"role", "content"} and not self.roles & {"tool", "function"}
 
     def has(self, key: str) -> bool:
-        return any(given(value).may() for value in self.fields.get(key, ()))
+        return key in self.fields and any(given(value).may() for value in self.fields[key])
 
     @property
     def is_dump(self) -> bool:
@@ -56,21 +57,29 @@ class Turn(NamedTuple):
         return _non_text(self.node)
 
 
-class Conversation(NamedTuple):
+@dataclass(eq=False)
+class Conversation:
     """`replies` are the calls whose message objects are in it. `unseen` is whatever else may be."""
 
     lists: list[ast.AST]
     turns: list[Turn]
     replies: list[Site]
     unseen: list[Origin | Gap]
+    memo: Memo
+    """Facts about a conversation are remembered, since one history may be sent by hundreds of calls."""
 
 
 @remembered
 def conversation(messages: ast.expr, results: Results) -> Conversation:
+    """All the names of one list get the same object."""
+    sites, others = results.origins(messages)
+    only = None if sites else others.only()
+    if only and isinstance(only.node, ast.List) and only.node is not messages:
+        return conversation(only.node, results)
     replies, others = results.origins(messages, (EACH,))
     turns = [_turn(each.node) for each in others.in_view if each.kind == "literal" and not each.is_none]
     unseen: list[Origin | Gap] = [*(each for each in others.in_view if each.kind != "literal"), *others.gaps]
-    return Conversation(list(ask.contents(messages).containers), turns, replies, unseen)
+    return Conversation(list(ask.contents(messages).containers), turns, replies, unseen, memo_of(messages))
 
 
 @remembered

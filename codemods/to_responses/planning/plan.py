@@ -64,16 +64,15 @@ def make_plan(
         search.check_choice(search_model)
         accept = {*accept, "search-model"}
     job = prepare(paths, accept, endpoints)._replace(history=history, search_model=search_model, force=places)
-    return Plan(job, job.programs, progress)
+    return Plan(job, programs_with_calls(job.program), progress)
 
 
 class Job(NamedTuple):
-    """A project, ready for analysis. `programs` are its separate parts that have a call inside the chosen paths."""
+    """A project, ready for analysis."""
 
     program: Program
     accept: set[str]
     endpoints: set[str]
-    programs: list[Program]
     history: History = "replay"
     search_model: str | None = None
     force: tuple[locating.Place, ...] = ()
@@ -85,9 +84,8 @@ def prepare(paths: Sequence[Path], accept: Collection[str], endpoints: Collectio
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     project = without_switch_modules(open_project(paths))
     program, settings = Program(project, OPENAI), project.settings
-    programs = list(programs_with_calls(program))
     accepted = {*accept, *settings.accept}
-    return Job(program, set(DECISIONS) if "all" in accepted else accepted, {*endpoints, *settings.endpoints}, programs)
+    return Job(program, set(DECISIONS) if "all" in accepted else accepted, {*endpoints, *settings.endpoints})
 
 
 class Plan:

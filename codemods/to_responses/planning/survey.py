@@ -8,15 +8,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from to_responses.model import Call, Finding, Problem, Progress, Sighting, Unaudited
+from to_responses.planning.groups import close_to_the_paths, has_led_to_other_calls, programs_with_calls
 from to_responses.planning.plan import Job, Plan, prepare
 from to_responses.project.tree import Project
+from to_responses.python.index.program import Program
 
 # Less source than this is analysed sooner than a worker starts.
 MIN_BYTES_TO_SHARE = 500_000
+_MOST_BYTES_NEARBY = 500_000
 _TREES_PER_WORKER = 300
 
 _job: Job
-"""Workers inherit it, and its files, by forking."""
+_programs: list[Program]
+"""Workers inherit these, and their files, by forking."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,11 @@ def survey(
 ) -> Survey:
     """Takes the same arguments as `make_plan`."""
     job = prepare(paths, accept, endpoints)
-    shares = _shares(job)
-    plan = Plan(job, [] if shares else job.programs, progress)
+    plan, shares = _nearby_plan(job, progress), []
+    if not plan:
+        programs = programs_with_calls(job.program)
+        shares = _shares(programs)
+        plan = Plan(job, [] if shares else programs, progress)
     calls, problems = list(plan.calls), []
     with _in_workers(job, shares) as results:
         findings, sightings = plan.findings(), plan.sightings()
@@ -53,9 +60,22 @@ def survey(
     return Survey(plan.project, calls, findings, sightings, problems, plan.unaudited())
 
 
-def _shares(job: Job) -> list[int]:
-    """The index of each program, largest first; none if one process does as well."""
-    sizes = [sum(map(len, program.contents.values())) for program in job.programs]
+def _nearby_plan(job: Job, progress: Progress | None) -> Plan | None:
+    """The plan for a few files, as a commit hook asks for, if the code close to them settles it."""
+    part = close_to_the_paths(job.program)
+    if not part or _size(part) > _MOST_BYTES_NEARBY:
+        return None
+    plan = Plan(job, [part], progress)
+    return None if has_led_to_other_calls(part) else plan
+
+
+def _size(program: Program) -> int:
+    return sum(map(len, program.contents.values()))
+
+
+def _shares(programs: list[Program]) -> list[Program]:
+    """The programs for workers, largest first; none if one process does as well."""
+    sizes = list(map(_size, programs))
     # Forking is only safe on Linux, and any other way to start a worker would have to read the project again.
     if (
         sys.platform != "linux"
@@ -63,23 +83,23 @@ def _shares(job: Job) -> list[int]:
         or sum(sizes) - max(sizes, default=0) < MIN_BYTES_TO_SHARE
     ):
         return []
-    return sorted(range(len(sizes)), key=lambda index: -sizes[index])
+    return sorted(programs, key=_size, reverse=True)
 
 
 @contextmanager
-def _in_workers(job: Job, shares: list[int]) -> Iterator[Iterable[tuple[list[Call], list[Problem]]]]:
-    global _job
+def _in_workers(job: Job, shares: list[Program]) -> Iterator[Iterable[tuple[list[Call], list[Problem]]]]:
+    global _job, _programs
     if not shares:
         yield []
         return
     from to_responses.planning.workers import forked_workers
 
-    _job = job
+    _job, _programs = job, shares
     with forked_workers(min(len(shares), len(os.sched_getaffinity(0)))) as pool:
-        yield pool.map(_survey_share, shares)
+        yield pool.map(_survey_share, range(len(shares)))
 
 
 def _survey_share(index: int) -> tuple[list[Call], list[Problem]]:
     _job.program.forget_trees(beyond=_TREES_PER_WORKER)
-    plan = Plan(_job, [_job.programs[index]])
+    plan = Plan(_job, [_programs[index]])
     return plan.calls, plan.problems

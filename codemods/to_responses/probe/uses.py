@@ -10,6 +10,7 @@ from to_responses.chat.results import Read, access, consumer_of, shows_the_text
 from to_responses.chat.sites import Site
 from to_responses.model import STAGES, Position, Progress, Stage
 from to_responses.planning import deciding
+from to_responses.planning.groups import programs_with_calls
 from to_responses.planning.plan import prepare
 from to_responses.python.index.module import position
 from to_responses.python.index.program import Program
@@ -158,7 +159,7 @@ def find_uses(paths: Sequence[Path], progress: Progress | None = None) -> list[U
     """The calls that are still to move, judged as if no host had been vouched for."""
     job = prepare(paths, (), ())
     uses = []
-    for program in job.programs:
+    for program in programs_with_calls(job.program):
         run, _ = deciding.start(program, job.accept - {"endpoint"}, (), progress or (lambda *_: None))
         for group in deciding.decide(run):
             stage = max((draft.stage for draft in group.drafts), key=STAGES.index)

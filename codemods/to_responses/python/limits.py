@@ -36,6 +36,8 @@ GUESSED_FILES = 4
 """Files with a member that an attribute of an unknown object is guessed to be."""
 IMPORTER_FILES = 200
 """Files that import a global."""
+MODULE_USERS = 500
+"""Files that import a module by its own name, and so may set its globals."""
 CLASS_IMPORTER_FILES = 15
 """Files that import a class."""
 SUBCLASSES = 30

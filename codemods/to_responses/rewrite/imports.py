@@ -52,9 +52,7 @@ class Imports:
             return name not in self.taken
         program = self.module.program
         importers = [
-            path
-            for path in program.graph.importers(self.module.path)
-            if any(each.takes("*") for each in program.facts(path).imports)
+            path for path in program.graph.importers(self.module.path) if "*" in program.facts(path).taken_names
         ]
         return not importers or not any(path in importers for path in program.naming(name))
 

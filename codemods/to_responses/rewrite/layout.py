@@ -15,7 +15,7 @@ from pathlib import Path
 
 from to_responses.chat.own_helpers import MODULE_NAME
 from to_responses.project.conventions import RUFF_FILES, Conventions
-from to_responses.python.index.files import folders_above
+from to_responses.project.paths import folders_above
 from to_responses.python.index.program import Program
 from to_responses.rewrite.silencing import Complaint, silenced
 

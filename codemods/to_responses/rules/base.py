@@ -72,10 +72,11 @@ class Draft(Changes):
     all can move, and otherwise the rules run again and choose a conversion at the call.
     """
 
-    def __init__(self, run: Run, site: Site) -> None:
+    def __init__(self, run: Run, site: Site, is_trial: bool = False) -> None:
         super().__init__()
         self.run = run
         self.site = site
+        self.is_trial = is_trial
         self.holds: dict[Hold, None] = {}
         self.places: dict[Hold, dict[ast.AST, None]] = defaultdict(dict)
         """Everywhere that each hold was met."""
@@ -120,6 +121,14 @@ class Draft(Changes):
         if self.waives(reason):
             self.notes.append((at, Hold(LEFT_OVER, f"{advice} Then delete this marker.")))
             self.notices.append("Code that no longer works has a left-over marker. `to-responses check` lists them.")
+
+    @property
+    def needs_exact_code(self) -> bool:
+        """False where only the holds are read, so that a rule can spare the search for the right form of a rewrite.
+
+        That is so for a trial, and for a call that is held and has no test, whose doubles would have to suit the code.
+        """
+        return not self.is_trial and (not self.holds or self.site.module.program.has_tests)
 
     def waives(self, reason: Reason) -> bool:
         return reason.decision in self.run.accept or (reason.decision is not None and self.site in self.run.forced)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from to_responses.chat.switched import MODULE_NAME, is_switch_module
+from to_responses.project.paths import folders_above
 from to_responses.python.flow.enumeration import is_listed
 from to_responses.python.index import loading
-from to_responses.python.index.files import folders_above
 from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
 from to_responses.rewrite.helping.placement import Home, importable, is_page, most_useful

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from posixpath import basename, dirname
 
+from to_responses.project.paths import folders_above
 from to_responses.project.requirements.declarations import Declaration, in_commands
-from to_responses.project.requirements.governing import folders_above
 from to_responses.project.requirements.manifest import Manifest
 from to_responses.project.requirements.old_users import uses_old_sdk
 from to_responses.project.requirements.versions import reaches

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from posixpath import basename, dirname, join, normpath
 
+from to_responses.project.paths import folders_above
 from to_responses.project.requirements.declarations import Finder, finder_for, in_commands, in_lines, in_script_metadata
 from to_responses.project.requirements.manifest import Manifest, read_manifest
 from to_responses.project.tree import Project
@@ -13,13 +14,6 @@ from to_responses.python.source.parsing import Unparsable
 _INCLUDE = re.compile(r"(?m)^[ \t\ufeff]*(?:-[rc]|--requirement|--constraint)[ \t=]*([^\s:]+)(?!\S)")
 
 _DYNAMIC = re.compile(r"dependencies[\w.-]* *= *\{ *file *= *([^}]*)")
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """The folders that hold a file, from the nearest to the root, which is the empty string."""
-    while path:
-        path = dirname(path)
-        yield path
 
 
 class Shelf:

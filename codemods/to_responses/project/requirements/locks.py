@@ -7,7 +7,7 @@ from posixpath import dirname, join
 
 from packaging.version import Version
 
-from to_responses.project.requirements.governing import folders_above
+from to_responses.project.paths import folders_above
 from to_responses.project.requirements.manifest import Manifest
 from to_responses.project.tree import Project
 

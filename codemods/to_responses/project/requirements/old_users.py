@@ -3,8 +3,8 @@
 import re
 from posixpath import dirname
 
+from to_responses.project.paths import folders_above
 from to_responses.project.requirements.declarations import finder_for
-from to_responses.project.requirements.governing import folders_above
 from to_responses.project.tree import Project
 
 _OLD_SDK = re.compile(rb"openai\.(?:(?:(?:Chat)?Completion|Embedding|Image|Moderation)\.a?create|Audio\.|error\b)")
@@ -24,7 +24,7 @@ def sharing_the_sdk(project: Project, source: str) -> list[str]:
     """The files that use it, and get it from the same folder's requirements as `source` does."""
 
     def home(path: str) -> str | None:
-        above = list(folders_above(path))
+        above = folders_above(path)
         manifests = [each for each in project.others if each.rpartition("/")[0] in above and finder_for(each)]
         declaring = [dirname(each) for each in manifests if b"openai" in project.read(each).replace(b"\0", b"")]
         return max(declaring, key=len, default=None)

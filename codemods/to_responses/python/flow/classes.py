@@ -4,8 +4,8 @@ import ast
 import posixpath
 from collections.abc import Iterator
 
+from to_responses.project.paths import folders_above
 from to_responses.python.flow import ask, importing
-from to_responses.python.index.files import folders_above
 from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import module_of, scope_of
 from to_responses.python.libraries import definitions
@@ -123,6 +123,6 @@ def is_exported(cls: ast.ClassDef) -> bool:
     starred = (path for path in program.graph.importers(module.path) if path in packages)
     return (
         any(cls.name in program.facts(path).names | program.facts(path).strings for path in packages)
-        or any(each.takes("*") for path in starred for each in program.facts(path).imports)
+        or any("*" in program.facts(path).taken_names for path in starred)
         or any("__all__" in program.facts(path).names for path in program.having("strings", cls.name))
     )

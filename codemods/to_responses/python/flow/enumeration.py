@@ -5,8 +5,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from to_responses.project.paths import folders_above
 from to_responses.python.flow import ask
-from to_responses.python.index.files import folders_above
 from to_responses.python.index.imports import module_key
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, scope_of

@@ -9,6 +9,7 @@ from to_responses.python import limits
 from to_responses.python.flow import ask, importing, members, reflection
 from to_responses.python.flow.answers import Answer, Gap, split
 from to_responses.python.flow.values import At, Earlier, Origin, Reach
+from to_responses.python.index.facts import Column
 from to_responses.python.index.imports import module_key
 from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import Module, Scope, in_test, module_of
@@ -134,9 +135,8 @@ def _set_from_outside(module: Module, name: str) -> list[Earlier]:
     program = module.program
     if hasattr(builtins, name) or not program.graph.importers(module.path):
         return []
-    if (naming := _naming(module, name)) is None:
+    if (paths := _naming(module, "outside_written", name)) is None:
         return [Gap("limit", module.tree, name)]
-    paths = [path for path in naming if program.facts(path).has("outside_written", name)]
     writes = (each for other in program.modules(paths) for each in members.writes_in(other, name))
     found = [each for each in writes if _is_on(each, module)]
     untraced = [each for each in members.outside_writes(module, name).in_view if ask.near(each.value).gaps]
@@ -160,13 +160,23 @@ def _spellings(module: Module) -> list[str]:
     return importing.spellings(module, posixpath.basename(module_key(module.path)) or module.whole.project.root.name)
 
 
-def _naming(module: Module, word: str) -> list[str] | None:
+def _naming(module: Module, column: Column, word: str) -> list[str] | None:
     """The files with a word that may also have the module itself under some name; None if they are too many."""
+    if _has_too_many_users(module):
+        return None
     program, spellings = module.program, _spellings(module)
     paths = _mentioning(module).intersection(program.with_word(word))
     if len(paths) > limits.IMPORTER_FILES:
         return None
-    return sorted(path for path in paths if any(map(program.facts(path).uses_as_qualifier, spellings)))
+    having = (path for path in paths if program.facts(path).has(column, word))
+    return sorted(path for path in having if any(map(program.facts(path).uses_as_qualifier, spellings)))
+
+
+@remembered
+def _has_too_many_users(module: Module) -> bool:
+    program, name = module.program, posixpath.basename(module_key(module.path))
+    importers = program.graph.importers(module.path)
+    return sum(name in program.facts(path).bound_by_import for path in importers) > limits.MODULE_USERS
 
 
 @remembered
@@ -189,9 +199,8 @@ def readers(module: Module, name: str) -> Answer[ast.AST]:
     if not importers:
         return split(found)
     taking = [path for path in importers if name in (words := program.facts(path).taken_names) or "*" in words]
-    if (naming := _naming(module, name)) is None:
+    if (dotted := _naming(module, "outside_attributes", name)) is None:
         return split([*found, Gap("limit", module.tree, name)])
-    dotted = [path for path in naming if program.facts(path).has("outside_attributes", name)]
     is_class = any(isinstance(each, ast.ClassDef) for each in bindings_in(module.scope, name))
     if program.is_too_much({*taking, *dotted}, limits.CLASS_IMPORTER_FILES if is_class else limits.IMPORTER_FILES):
         return split([*found, Gap("limit", module.tree, name)])

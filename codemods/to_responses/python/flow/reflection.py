@@ -21,6 +21,7 @@ from to_responses.python.source.shapes import called, keyword, last_name, passed
 _GETTERS = ("getattr", "methodcaller", "attrgetter", "getattr_static")
 _PATCHERS = ("setattr", "patch", "object", "spy")
 _TAKE_NAMES = {*_GETTERS, *_PATCHERS, "format", "format_map", "globals", "eval"}
+_CALLED_WITH_NAMES = {each.encode() for each in (*_GETTERS, *_PATCHERS)}
 
 
 class Access(NamedTuple):
@@ -43,8 +44,7 @@ def lookups(home: Module, owners: list[ast.ClassDef] | None, name: str) -> Itera
             return found.example(lambda each: each.kind == "module" and each.name == module_key(home.path)) is not None
         return not owners or any(receivers.may_be(found, each) for each in owners)
 
-    paths = [path for path in program.having("strings", name) if _may_look_up(program.facts(path), name)]
-    for module in program.modules(paths):
+    for module in program.modules(_may_look_up(program, name)):
         for text in (each for each in module.strings if name in str(each.value)):
             yield from _by_string(text, name, may_own)
     if owners is None:
@@ -53,10 +53,18 @@ def lookups(home: Module, owners: list[ast.ClassDef] | None, name: str) -> Itera
         yield from _aimed_at(owner, lambda each: _may_get(each, name), "referenced", name)
 
 
-def _may_look_up(facts: Facts, name: str) -> bool:
-    if _TAKE_NAMES.isdisjoint(facts.names):
-        return False
-    return not name.isascii() or "attrgetter" in facts.names or name in facts.template_fields or facts.passes(name)
+@remembered
+def _may_look_up(program: Program, name: str) -> list[str]:
+    """The files in which a string with a member's name may be given to a function that looks it up."""
+    with_paths = program.having("names", "attrgetter")
+
+    def may_look_up(path: str) -> bool:
+        facts = program.facts(path)
+        is_passed = not name.isascii() or path in with_paths or facts.passes(name, _CALLED_WITH_NAMES)
+        return (is_passed or facts.may_have_field(name)) and facts.has("strings", name)
+
+    found = filter(may_look_up, program.with_word(name))
+    return [path for path in found if not _TAKE_NAMES.isdisjoint(program.facts(path).names)]
 
 
 def _may_get(access: Access, name: str) -> bool:
@@ -82,13 +90,10 @@ def _by_string(text: ast.Constant, name: str, may_own: Callable[[ast.expr], bool
 def _accesses_of_module(home: Module) -> list[Access]:
     program, key = home.program, module_key(home.path)
     spellings = {*importing.spellings(home, posixpath.basename(key))}
-    # Outside ASCII, encodings differ, so only the end of a name is looked for.
-    ends = (re.escape(re.split(r"[^\0-\x7f]", each)[-1]) for each in spellings)
-    as_an_argument = re.compile(rf"(?:{'|'.join(ends)})\s*+[,)#\\]".encode())
 
     def may_be_aimed(path: str) -> bool:
         facts = program.facts(path)
-        if facts.bound_by_import.isdisjoint(spellings) or not as_an_argument.search(program.files.contents[path]):
+        if facts.bound_by_import.isdisjoint(spellings) or not any(map(facts.may_pass, spellings)):
             return False
         calls = [*_computed(facts, "getattr"), *facts.first_arguments("setattr"), *facts.first_arguments("vars")]
         calls += facts.first_arguments("getmembers")

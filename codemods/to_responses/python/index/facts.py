@@ -6,6 +6,7 @@ wrapping do not show in it.
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from functools import cached_property
 from typing import Literal
 
@@ -20,6 +21,7 @@ Column = Literal[
 
 _TOKENS = re.compile(f"({STRING_OR_COMMENT.pattern})", re.DOTALL)
 _BRACKETS = re.compile(r"([(\[{)\]}])")
+_INNERMOST = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
 _WORD = re.compile(r"\w+")
 _FORMAT_PREFIX = re.compile(r"(?i)(?<!\w)(?:r?[ft]|[ft]r)$")
 _NAMING_STRING = re.compile(r"""["']+[\w./:{}%*-]+["']+""")
@@ -42,8 +44,14 @@ _NOT_THE_TARGET = r"\b(?! *[.(\[])"
 _WRITTEN = re.compile(_ATTRIBUTE.pattern + _NOT_THE_TARGET)
 _OUTSIDE_WRITTEN = re.compile(_OUTSIDE_ATTRIBUTE.pattern + _NOT_THE_TARGET)
 _UNBOUND_SELF = re.compile(r"\n(?:async +)?def +\w+ *\( *self\b")
-_BEFORE_RENAMED = re.compile(rb"(?s)(?:.*=)?[\s(]*+(?:\w*+\s*+\.\s*+)*+")
 _RENAME = re.compile(r"\n[ \t]*+(\w++) *+(?::[^=\n]*+)?= *+\(? *+(?:\w++ *+\. *+)*+(\w++) *+\)? *+(?=\n)")
+
+
+def _without_brackets(code: str) -> str:
+    """The code with nothing left of the brackets that open and close in it, or of what is inside them."""
+    while (shorter := _INNERMOST.sub("", code)) != code:
+        code = shorter
+    return code
 
 
 class Facts:
@@ -192,10 +200,17 @@ class Facts:
         fields = (field for each in self._lexed[1] if "{" in each for field in _FIELD.findall(each))
         return frozenset(_WORD.findall(" ".join(fields)))
 
-    def passes(self, name: str) -> bool:
-        """Whether a string that is a name, or ends in `.name`, may be an argument of a call."""
-        word = re.escape(name.encode(errors="replace"))
-        return re.search(rb"""%b(?<=["'.]%b)["']++\s*+[,)#\\]""" % (word, word), self._data) is not None
+    def may_have_field(self, name: str) -> bool:
+        """Whether a template may read an attribute of this name, as `"{reply.name.title}"` does."""
+        return clues.may_be_in_field(self._data, name.encode()) and name in self.template_fields
+
+    def may_pass(self, name: str) -> bool:
+        """Whether a name, or an attribute of that name, may be an argument."""
+        return not name.isascii() or clues.may_be_argument(self._data, name.encode())
+
+    def passes(self, name: str, functions: Container[bytes]) -> bool:
+        """Whether a string that is a name, or ends in `.name`, may be an argument of one of some functions."""
+        return clues.passes(self._data, name.encode(errors="replace"), functions)
 
     @cached_property
     def patterns(self) -> frozenset[str]:
@@ -237,22 +252,25 @@ class Facts:
 
     def may_rename(self, name: str) -> bool:
         """False where the bytes alone show that `renames` has nothing for a name."""
-        if name in self._imported_as or "renames" in vars(self):
+        if name in self._imported_as or "renames" in vars(self) or not name.isascii():
             return True
-        ends = re.finditer(rb"%b(?=[ \t]*+[)#\r\n]|$)" % re.escape(name.encode(errors="replace")), self._data)
-        lines = (self._data[self._data.rfind(b"\n", 0, each.start()) + 1 : each.start()] for each in ends)
-        return any(_BEFORE_RENAMED.fullmatch(each) for each in lines)
+        return name.encode() in self._assigned_names
+
+    @cached_property
+    def _assigned_names(self) -> set[bytes]:
+        return clues.assigned_names(self._data)
 
     def arguments(self, function: str) -> list[str]:
         """The rest of the statement after each call of a function, with no spaces and no `=`."""
-        calls = re.findall(rf"{function} *\(([^\n]*)", self._statements or self._lexed[0].replace("\n", ""))
+        calls = re.findall(rf"{function} *\((?=([^\n]*))", self._statements or self._lexed[0].replace("\n", ""))
         return [each.replace(" ", "").replace(_INNER_EQUALS, "") for each in calls]
 
     def calls_with_several(self, function: str) -> bool:
         """Whether a function may be called with several arguments. A call on one name needs no tokens to tell."""
         word = function.encode()
         may_be = re.search(rb"%b(?<!\w%b)\s*+\((?!\s*+[\w.]++\s*+\))" % (word, word), self._data)
-        return bool(may_be) and any("," in each or "(" in each for each in self.first_arguments(function))
+        rests = self.arguments(function) if may_be else ()
+        return any("," in _without_brackets(each).partition(")")[0] for each in rests)
 
     def first_arguments(self, function: str) -> list[str]:
         """The start of each call of a function, to its second comma. Any string shows as `""`."""

@@ -4,10 +4,12 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from functools import cached_property
+from functools import cache, cached_property
 
 from to_responses.project.document import searchable
+from to_responses.project.paths import folders_above
 from to_responses.project.tree import Project
+from to_responses.python.index.clues import has_word
 from to_responses.python.index.facts import Facts
 
 _ONLY_WORDS = bytes(byte if re.match(rb"\w", bytes([byte])) else ord(" ") for byte in range(256))
@@ -15,16 +17,6 @@ _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirement
 _WORTH_INDEXING = 30
 _SEARCHES_PER_INDEX = 15
 """Indexing a file takes about as long as this many searches of its bytes."""
-
-
-def folders_above(path: str) -> list[str]:
-    """Nearest first, ending with the root."""
-    parts = path.split("/")
-    return ["/".join(parts[:length]) for length in range(len(parts) - 1, -1, -1)]
-
-
-def is_under(path: str, folder: str) -> bool:
-    return not folder or path.startswith(f"{folder}/")
 
 
 class Files:
@@ -37,10 +29,12 @@ class Files:
         self._indexed_parts: set[frozenset[str]] = set()
         self._searched = 0
         self._installable: dict[str, bool] = {}
+        self.subproject = cache(self._subproject)
 
     def with_text(self, text: str, among: Collection[str]) -> list[str]:
         """The files that have `text` anywhere. Outside ASCII, encodings differ, so its longest ASCII run will do."""
-        needle = max(re.findall(rb"[\0-\x7f]*", text.encode(errors="surrogateescape")), key=len)
+        needle = text.encode(errors="surrogateescape")
+        needle = needle if needle.isascii() else max(re.findall(rb"[\0-\x7f]*", needle), key=len)
         return [path for path in among if needle in self.contents[path]]
 
     def with_word(self, word: str, among: frozenset[str]) -> list[str]:
@@ -50,8 +44,7 @@ class Files:
         if among not in self._indexed_parts:
             self._searched += len(among)
             if self._searched < _SEARCHES_PER_INDEX * len(among):
-                whole_word = re.compile(rb"%b\b(?<!\w%b)" % (2 * (re.escape(word.encode()),)))
-                return sorted(path for path in self.with_text(word, among) if whole_word.search(self.contents[path]))
+                return sorted(path for path in among if has_word(self.contents[path], word.encode()))
             self._index(among)
         return sorted(among.intersection(self._by_word.get(word.encode(), ())))
 
@@ -74,7 +67,7 @@ class Files:
         return self._below.get(folder, [])
 
     def is_package(self, folder: str) -> bool:
-        return posixpath.join(folder, "__init__.py") in self.contents
+        return (f"{folder}/__init__.py" if folder else "__init__.py") in self.contents
 
     def packages_above(self, path: str) -> list[str]:
         """The unbroken line of packages that a file is in, nearest first."""
@@ -91,7 +84,7 @@ class Files:
         folders = {folder for folder, name in map(posixpath.split, manifests) if name in _MANIFESTS}
         return {"", *(folder for folder in folders if not self.is_package(folder))}
 
-    def subproject(self, path: str) -> str:
+    def _subproject(self, path: str) -> str:
         """The nearest folder with a package file, a requirements file or an ignore file of its own."""
         return next(folder for folder in folders_above(path) if folder in self._subprojects)
 

@@ -10,9 +10,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 
+from to_responses.project.paths import folders_above, is_under
 from to_responses.project.walking import MODULE_SUFFIXES, SOURCE_SUFFIXES
 from to_responses.python.index.closures import Closures, closure
-from to_responses.python.index.files import Files, folders_above, is_under
+from to_responses.python.index.files import Files
 from to_responses.python.index.imports import Imports, module_key
 from to_responses.python.index.test_code import is_plugin, is_surely_test, looks_like_test
 
@@ -26,8 +27,9 @@ _FRAMEWORKS = {"django", "rest_framework", "homeassistant", "scrapy", "airflow"}
 """These load the project's modules by convention."""
 _NOTEBOOK_RUNNERS = {"testbook", "nbclient", "nbformat", "nbconvert", "papermill", "importnb", "import_ipynb", "ipynb"}
 _LOADER_SIGNS = (b"importlib", b"__import__", b"runpy", b"pkgutil", b"load_extension", b"entry_points", b"autodiscover")
-_MODULE_IN_STRING = re.compile(rb"""["']([\w/-]*+(?:[.:]\w[\w/-]*+)++)["']""")
-_RUN_MAGIC = re.compile(rb"(?m)^[ \t]*(?:%run|%load|!python3?) +(?:-\S+ +)*([\w./-]+)")
+_MODULE_IN_STRING = [re.compile(rb"""%b([\w/-]*+(?:[.:]\w[\w/-]*+)++)["']""" % quote) for quote in (b'"', b"'")]
+"""One for each quote, since `re` finds a literal start many times faster than a choice."""
+_RUN_MAGIC = re.compile(rb"\n[ \t]*+(?:%run|%load|!python3?) +(?:-\S+ +)*([\w./-]+)")
 
 
 class Graph:
@@ -37,6 +39,8 @@ class Graph:
         self._paths = frozenset(files.contents)
         self._loaders_in = cache(self._find_loaders_in)
         self._quoted = cache(self._find_quoted)
+        self._files_named = cache(self._find_files_named)
+        self._run_by_magic = cache(self._find_run_by_magic)
         self.imported = cache(self._imported)
         self.named = cache(self._named)
         self.importers = cache(self._importers)
@@ -80,10 +84,14 @@ class Graph:
         """The files that a string in a file may name: `pkg.mod.attr`, `mod:app`, `jobs/run.py`."""
         stem, suffix = posixpath.splitext(posixpath.basename(text))
         if suffix in SOURCE_SUFFIXES:
-            found = [each for each in self._by_file_name.get(stem + suffix, ()) if each != path]
-            shared = {each: len(set(folders_above(each)) & set(folders_above(path))) for each in found}
-            return [each for each in found if shared[each] == max(shared.values())]
+            return self._files_named(path, stem + suffix)
         return [] if "/" in text else self._modules_named(path, text)
+
+    def _find_files_named(self, path: str, name: str) -> list[str]:
+        """The nearest of the other files with a name."""
+        found = [each for each in self._by_file_name.get(name, ()) if each != path]
+        nearest = ([each for each in found if is_under(each, folder)] for folder in folders_above(path))
+        return next(filter(None, nearest), [])
 
     def _modules_named(self, path: str, text: str) -> list[str]:
         """The modules that the start of a dotted string names. `models.yml` names none, unless one has a `yml`."""
@@ -100,7 +108,7 @@ class Graph:
         return (
             not re.fullmatch(r"[\w-]+", name)
             or "*" in facts.taken_words
-            or not facts.names.isdisjoint((name, "__getattr__"))
+            or any(self._files.with_text(each, [path]) and each in facts.names for each in (name, "__getattr__"))
         )
 
     @cached_property
@@ -119,15 +127,17 @@ class Graph:
         return frozenset(file for text in texts for file in self.named_by(path, text)) - {path}
 
     def _find_quoted(self, path: str) -> set[str]:
-        return {each.decode() for each in set(_MODULE_IN_STRING.findall(self._files.contents[path]))}
+        data = self._files.contents[path]
+        return set(map(bytes.decode, {each for pattern in _MODULE_IN_STRING for each in pattern.findall(data)}))
 
-    def _run_by_magic(self, path: str) -> list[str]:
-        found = _RUN_MAGIC.findall(self._files.contents[path]) if path.endswith(".ipynb") else []
+    def _find_run_by_magic(self, path: str) -> list[str]:
+        found = _RUN_MAGIC.findall(b"\n" + self._files.contents[path]) if path.endswith(".ipynb") else []
         return [each.decode() for each in found]
 
     def _find_loaders_in(self, path: str) -> set[str]:
         data, facts = self._files.contents[path], self._files.facts[path]
-        named = _LOADERS & facts.names if any(sign in data for sign in _LOADER_SIGNS) else set()
+        may_load = any(map(data.__contains__, _LOADER_SIGNS)) and any(each.encode() in data for each in _LOADERS)
+        named = _LOADERS & facts.names if may_load else set()
         # Without `importlib` or its backport, `entry_points` is a keyword of `setup()`.
         return named - {"entry_points"} if named and facts.imported_words.isdisjoint(_METADATA) else named
 

@@ -20,7 +20,8 @@ class Import(NamedTuple):
         """The dotted names that may be modules."""
         if self.source is None:
             return [name for name, _ in self.names]
-        return [self.source, *(f"{self.source}.{name}".lstrip(".") for name, _ in self.names if name != "*")]
+        start = f"{self.source}." if self.source else ""
+        return [self.source, *[start + name for name, _ in self.names if name != "*"]]
 
     def takes(self, name: str) -> bool:
         return self.source is not None and any(each in (name, "*") for each, _ in self.names)

@@ -6,8 +6,9 @@ import sys
 from collections import defaultdict
 from functools import cache
 
+from to_responses.project.paths import folders_above, is_under
 from to_responses.project.walking import MODULE_SUFFIXES
-from to_responses.python.index.files import Files, folders_above, is_under
+from to_responses.python.index.files import Files
 
 
 def module_key(path: str) -> str:
@@ -23,6 +24,8 @@ class Imports:
     def __init__(self, files: Files, installed: str) -> None:
         self._files = files
         self._installed = installed
+        self.file_of = cache(self._file_of)
+        self._ending_in = cache(self._find_ending_in)
         self._absolute = cache(self._find_absolute)
         self._changes_path = cache(self._find_changes_path)
         self._put_on_path = cache(self._find_put_on_path)
@@ -39,7 +42,7 @@ class Imports:
     def named(self, name: str) -> list[str]:
         return self._keys.get(name, [])
 
-    def file_of(self, key: str) -> str | None:
+    def _file_of(self, key: str) -> str | None:
         """The file with a module's code. A namespace package has none."""
         candidates = (f"{key}/__init__.py".lstrip("/"), f"{key}.py", f"{key}.pyw")
         return next((path for path in candidates if path in self._files.contents), None)
@@ -58,7 +61,7 @@ class Imports:
             return []
         itself = importer if importer.endswith(f"{name}.py") and not may_be_itself else ""
         changer = importer if self._changes_path(importer) else ""
-        return self._absolute(posixpath.dirname(importer), dotted, itself, changer)
+        return self._absolute(importer.rpartition("/")[0], dotted, itself, changer)
 
     def _find_changes_path(self, path: str) -> bool:
         return b"sys.path" in self._files.contents[path] and "path" in self._files.facts[path].attributes
@@ -66,8 +69,7 @@ class Imports:
     def _find_absolute(self, folder: str, dotted: str, itself: str, changer: str) -> list[str]:
         """`changer` is the importer, if it changes `sys.path`."""
         files, tail, top = self._files, dotted.replace(".", "/"), dotted.partition(".")[0]
-        keys = [key for key in self._keys[posixpath.basename(tail)] if f"/{key}".endswith(f"/{tail}")]
-        roots = {key[: -len(tail)].rstrip("/"): key for key in keys if f"{key}.py" != itself}
+        roots = {root: key for root, key in self._ending_in(tail).items() if not itself or f"{key}.py" != itself}
         if top in sys.stdlib_module_names or top == self._installed:
             return [key for root, key in roots.items() if not root and self.file_of(key) and top == self._installed]
         above = folders_above(f"{folder}/") if folder else [""]
@@ -82,8 +84,12 @@ class Imports:
         found = [key for root, key in reachable.items() if not files.is_package(root)]
         if changer and not found:
             found = [key for root, key in reachable.items() if self._may_put_on_path(changer, root)]
-        shared = {key: len(set(folders_above(key)) & set(above)) for key in found}
-        return [key for key in found if shared[key] == max(shared.values())]
+        return next(filter(None, ([key for key in found if is_under(key, each)] for each in above)), [])
+
+    def _find_ending_in(self, tail: str) -> dict[str, str]:
+        """The keys that end in a path, by the root from which each has it."""
+        keys = (key for key in self._keys[posixpath.basename(tail)] if f"/{key}".endswith(f"/{tail}"))
+        return {key[: -len(tail)].rstrip("/"): key for key in keys}
 
     def _may_put_on_path(self, path: str, package: str) -> bool:
         """A file puts a package's own folder on the path only if it names that folder, or is in that package."""

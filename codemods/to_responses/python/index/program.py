@@ -8,10 +8,11 @@ from functools import cached_property
 
 from to_responses.model import Position, Problem, ToResponsesError
 from to_responses.project.document import read_document
+from to_responses.project.paths import folders_above
 from to_responses.project.tree import Project
 from to_responses.python import limits
 from to_responses.python.index.facts import Column, Facts
-from to_responses.python.index.files import Files, folders_above
+from to_responses.python.index.files import Files
 from to_responses.python.index.graph import Graph
 from to_responses.python.index.imports import Imports
 from to_responses.python.index.memo import Memo, remembered
@@ -59,6 +60,10 @@ class Program:
     def is_test(self, path: str) -> bool:
         return path in self.files.contents and self.graph.is_test(path)
 
+    @cached_property
+    def has_tests(self) -> bool:
+        return any(map(self.is_test, self.paths))
+
     def module(self, path: str) -> Module | None:
         """The parsed file, or None if it cannot be parsed."""
         if path not in self.project.sources:
@@ -73,6 +78,10 @@ class Program:
                 self._modules[path] = None
                 self.report_fault(Position(path), error)
         return self._modules[path]
+
+    def parsed(self) -> set[str]:
+        """The files of the whole project that some question has needed so far."""
+        return set(self._modules)
 
     def forget_trees(self, beyond: int) -> None:
         """Free the syntax trees, and all that was learnt from them, if there are more than so many."""

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from to_responses.chat.own_helpers import MODULE_NAME, helpers
 from to_responses.model import ToResponsesError
+from to_responses.project.paths import folders_above, is_under
 from to_responses.python.flow.enumeration import has_listed_members, is_listed
 from to_responses.python.index import loading
-from to_responses.python.index.files import folders_above, is_under
 from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
 from to_responses.rewrite.helping.copies import copies

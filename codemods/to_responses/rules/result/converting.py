@@ -71,7 +71,7 @@ def _sharing_a_reader(parts: list[Part]) -> Iterator[list[Part]]:
 
 
 def _is_held(run: Run, part: Part, rewrite: Rewrite) -> bool:
-    trial = Draft(run, next(iter(part.sites)))
+    trial = Draft(run, next(iter(part.sites)), is_trial=True)
     for gap in part.gaps:
         escapes.hold_gap(trial, gap)
     for read in part.reads:

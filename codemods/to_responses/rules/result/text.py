@@ -49,7 +49,7 @@ def rewrite(draft: Draft, read: Read, found: Access) -> None:
 
 
 def _must_give_none(draft: Draft, read: Read, found: Access) -> bool:
-    if is_guarded(found.node) or is_tested(found.node):
+    if not draft.needs_exact_code or is_guarded(found.node) or is_tested(found.node):
         return False
     has_calls = any(map(_may_call_tools, read.sites)) and not _follows_a_test_for_calls(found, draft.run.results)
     if has_calls or any(map(may_write_commentary, read.sites)):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from to_responses.chat.sites import METHODS, may_have_call, resources
-from to_responses.python.index.files import folders_above
+from to_responses.project.paths import folders_above
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import in_test, module_of
 from to_responses.python.index.program import Program
