@@ -35,7 +35,7 @@ class Tally:
                 self.held[reason] += 1
                 self.lost[reason] += 1 / len(reasons) / len(plan.calls)  # type: ignore[assignment]
         flows = [flow for flow in plan.flows if flow.moves and flow.stage == "text"]
-        bare = [not plan.patch([flow], tidy=False).helpers for flow in flows for _ in flow.calls]
+        bare = [not plan.preview(flow).helpers for flow in flows for _ in flow.calls]
         self.text_calls.update(bare)
         self.bare_shares += [mean(bare)] if bare else []
 

@@ -74,7 +74,7 @@ def _choose(console: Console, plan: "Plan", flows: Sequence[Flow]) -> Choices:
     for index, flow in enumerate(flows):
         _show_title(console, flow, index + 1, len(flows))
         try:
-            diff = unified_diff(plan.patch([flow], tidy=False).changes, plan.project.patch_prefix)
+            diff = unified_diff(plan.preview(flow).changes, plan.project.patch_prefix)
         except ToResponsesError as error:
             show_error(str(error))
             choices.failed = True

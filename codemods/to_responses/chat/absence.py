@@ -12,7 +12,7 @@ from to_responses.python.flow import ask, classes
 from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.catching import is_caught
 from to_responses.python.flow.values import At, Use
-from to_responses.python.index.memo import query
+from to_responses.python.index.memo import query, remembered
 from to_responses.python.libraries import output
 from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.nodes import parent
@@ -47,9 +47,12 @@ def none_matters(value: ast.expr) -> bool:
     """Whether a test or a handler would notice None."""
     trail = ask.uses_until(value, _cannot_be_none, max_files=limits.TEXT_FILES)
     uses = trail.assuming(Assumption.BLANK_TEXT, lambda gap: not _may_look_at_it(gap))
-    return uses.may(_notices_none) or any(
-        _is_validated_under_a_handler(each) or _is_refused_under_a_handler(each) for each in trail.aliases
-    )
+    return uses.may(_notices_none) or any(map(_is_rejected_under_a_handler, trail.aliases))
+
+
+@remembered
+def _is_rejected_under_a_handler(alias: ast.AST) -> bool:
+    return _is_validated_under_a_handler(alias) or _is_refused_under_a_handler(alias)
 
 
 def _may_look_at_it(gap: Gap) -> bool:
@@ -75,9 +78,9 @@ def reached_by_none(value: ast.expr) -> tuple[ast.AST, ...]:
 
 
 def _cannot_be_none(at: At | Use) -> bool:
-    above = parent(at.node)
     if at.path or not isinstance(at.node, ast.expr):
         return False
+    above = parent(at.node)
     replaced = isinstance(above, ast.BoolOp) and isinstance(above.op, ast.Or) and at.node is not above.values[-1]
     return replaced or (isinstance(getattr(at.node, "ctx", None), ast.Load) and is_guarded(at.node))
 
@@ -182,6 +185,7 @@ def _callee(argument: ast.AST) -> str:
     return ask.external_name(call.func) if call else ""
 
 
+@remembered
 def _looks_for_none_within(container: ast.AST) -> bool:
     """As `None in texts` and `"".join(texts)` do, and as whoever gets a queue or a container's method may."""
     above = parent(container)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from to_responses.model import Sighting
-from to_responses.project.document import read_document
 from to_responses.python.index.program import Program
 from to_responses.python.source.parsing import Unparsable
 from to_responses.python.source.text import STRING_OR_COMMENT
@@ -64,7 +63,7 @@ def _patterns(program: Program, path: str) -> Iterator[tuple[str, re.Pattern[str
 
 def _in_file(program: Program, path: str, kind: str, pattern: re.Pattern[str]) -> Iterator[Sighting]:
     try:
-        document = read_document(path, program.project.sources[path])
+        document = program.document(path)
     except Unparsable:
         return
     code = document.code

@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from to_responses.assumptions import Assumption
 from to_responses.chat.content import non_text
@@ -13,20 +13,21 @@ from to_responses.chat.sites import Site
 from to_responses.python.flow import ask, records
 from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import EACH, Origin
-from to_responses.python.index.memo import Memo, memo_of, remembered
+from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import scope_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import dict_items, last_name, string
 
 
-@dataclass(eq=False)
-class Turn:
+class Turn(NamedTuple):
     """A message dict, with every value that each key can get. It is `open` if it may have more keys."""
 
     node: ast.AST
     fields: dict[str, list[ast.expr]]
     open: bool
+    is_plain_text: bool = False
+    """Whether it is known to be just a role and a text, which both APIs take alike."""
 
     @property
     def roles(self) -> set[str]:
@@ -57,16 +58,18 @@ class Turn:
         return _non_text(self.node)
 
 
-@dataclass(eq=False)
-class Conversation:
+class Conversation(NamedTuple):
     """`replies` are the calls whose message objects are in it. `unseen` is whatever else may be."""
 
     lists: list[ast.AST]
     turns: list[Turn]
     replies: list[Site]
     unseen: list[Origin | Gap]
-    memo: Memo
-    """Facts about a conversation are remembered, since one history may be sent by hundreds of calls."""
+
+    @property
+    def unusual(self) -> list[Turn]:
+        """The turns that are not plain text. A history that hundreds of calls send has few of them."""
+        return [each for each in self.turns if not each.is_plain_text]
 
 
 @remembered
@@ -77,9 +80,15 @@ def conversation(messages: ast.expr, results: Results) -> Conversation:
     if only and isinstance(only.node, ast.List) and only.node is not messages:
         return conversation(only.node, results)
     replies, others = results.origins(messages, (EACH,))
-    turns = [_turn(each.node) for each in others.in_view if each.kind == "literal" and not each.is_none]
+    turns = [_sent_turn(each.node) for each in others.in_view if each.kind == "literal" and not each.is_none]
     unseen: list[Origin | Gap] = [*(each for each in others.in_view if each.kind != "literal"), *others.gaps]
-    return Conversation(list(ask.contents(messages).containers), turns, replies, unseen, memo_of(messages))
+    return Conversation(list(ask.contents(messages).containers), turns, replies, unseen)
+
+
+@remembered
+def _sent_turn(node: ast.AST) -> Turn:
+    turn = _turn(node)
+    return turn._replace(is_plain_text=isinstance(node, ast.Dict) and turn.is_bare and not turn.non_text().may())
 
 
 @remembered

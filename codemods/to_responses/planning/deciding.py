@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from to_responses.assumptions import Assumption
 from to_responses.chat import clients, traced_clients
@@ -25,7 +26,7 @@ class Group:
     drafts: list[Draft]
     holds: dict[Site, tuple[Hold, ...]]
 
-    @property
+    @cached_property
     def moves(self) -> bool:
         return not any(self.holds.values()) and not any(each.site.kept for each in self.drafts)
 

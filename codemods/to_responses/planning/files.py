@@ -10,11 +10,9 @@ from to_responses.chat.own_helpers import MODULE_NAME, spellings
 from to_responses.model import FileChange
 from to_responses.planning import styles
 from to_responses.project.conventions import Conventions
-from to_responses.project.document import read_document
 from to_responses.python.flow.enumeration import has_listed_members
 from to_responses.python.index.module import Module, scope_of
 from to_responses.python.index.program import Program
-from to_responses.python.source.parsing import compile_errors
 from to_responses.rewrite import import_order, imports
 from to_responses.rewrite.changes import Changes
 from to_responses.rewrite.folding import simplified
@@ -57,7 +55,7 @@ def _blaming(path: str, *modules: Module) -> Iterator[None]:
 
 
 def render(
-    program: Program, conventions: Conventions, changes: Mapping[Module, Iterable[Operation]]
+    program: Program, conventions: Conventions, changes: Mapping[Module, Iterable[Operation]], compiles: bool = True
 ) -> tuple[dict[str, bytes], set[str]]:
     """Each file's new bytes, and the helpers that were written."""
     files: dict[str, FileRewrite] = {}
@@ -85,7 +83,7 @@ def render(
                 file.import_helpers(home, shared[home.path].local)
             if path not in shared and ((file.need.symbols and not home) or file.is_outdated):
                 written.update(file.define(styles.inline(file.module, conventions), uses_them=not home).sources)
-            new[path] = file.render()
+            new[path] = file.render(compiles)
     only_marked = {path for path, file in files.items() if not file.changes_code}
     return laid_out(program, conventions, new, only_marked), written
 
@@ -212,7 +210,7 @@ class FileRewrite:
         self._helpers = {each: f"{holder}.{each}" for each in offered}
         return definitions
 
-    def render(self) -> bytes:
+    def render(self, compiles: bool = True) -> bytes:
         names = self._names
         local = {
             each: names.name(each.module, each.name) if each.module else self._helpers[each.name]
@@ -221,7 +219,10 @@ class FileRewrite:
         retired = [each.node for each in self._retired]
         head = import_order.head(self.module, names, retired, self._inline, early=bool(copies(self.module)))
         operations = [*simplified([*head, *self._more]), *self._operations]
-        return _compiled(self.module, self.module.document.render(self._editor.edits(operations, local)))
+        data = self.module.document.render(self._editor.edits(operations, local))
+        if compiles and (errors := self.module.document.new_errors(data)):
+            raise SyntaxError(errors[0])
+        return data
 
 
 def _imported_either_way(module: Module) -> dict[str, str]:
@@ -233,13 +234,3 @@ def _imported_either_way(module: Module) -> dict[str, str]:
         if scope_of(each) is module.scope
         for alias in each.names
     }
-
-
-def _compiled(module: Module, data: bytes) -> bytes:
-    """A result may have no error that the file did not have."""
-    document = read_document(module.path, data)
-    if len(document.hidden) > len(module.document.hidden):
-        raise SyntaxError("a cell no longer parses")
-    if (errors := compile_errors(document.code)) and (new := errors - compile_errors(module.text.code)):
-        raise SyntaxError(next(iter(new)))
-    return data

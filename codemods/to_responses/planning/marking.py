@@ -30,6 +30,7 @@ def comments(
 ) -> Iterator[Operation]:
     """The markers of the `chosen` flows are written anew. With `tidy`, all that no longer hold are taken away."""
     project = program.project
+    every = [group for group in every if not group.moves or group in chosen or group in keep]
     causes = Counter(
         cause
         for group in every

@@ -18,8 +18,10 @@ from to_responses.switch.calls import unwrap_moved
 
 
 def build(
-    program: Program, every: list[Group], chosen: Collection[Group], keep: Collection[Group], tidy: bool
+    program: Program, every: list[Group], chosen: Collection[Group], keep: Collection[Group], is_preview: bool
 ) -> Patch:
+    """A preview leaves other markers and the requirements alone. It is never written, so it is not compiled."""
+    tidy = not is_preview
     project, conventions = program.project, Conventions(program.project)
     moving = [draft for group in chosen if group.moves for draft in group.drafts]
     changes: dict[Module, list[Operation]] = defaultdict(list)
@@ -34,7 +36,7 @@ def build(
     for module in files_with_old_copies(program) if tidy else ():
         if project.writable(module.path):
             changes.setdefault(module, [])
-    new, written = files.render(program, conventions, changes)
+    new, written = files.render(program, conventions, changes, compiles=not is_preview)
 
     notices: list[str] = []
     floor = ".".join(map(str, max((draft.floor for draft in moving), default=())))

@@ -105,6 +105,7 @@ class Plan:
             run.search_model = job.search_model
         self._foreign = [site for _, foreign in started for site in foreign]
         self._sites: dict[Flow, Site] = {}
+        self._every_group: list[Group] = []
         self._groups: dict[Site, Group] = {}
         self._calls: dict[ast.AST, Call] = {}
         self._forced = {site: place for place in job.force for site in self._sites_at(place)}
@@ -136,6 +137,7 @@ class Plan:
 
     def _decide(self) -> None:
         groups = [group for run in self._runs for group in deciding.decide(run)]
+        self._every_group = groups
         self._groups = {draft.site: group for group in groups for draft in group.drafts}
         calls = [Call(position(site.node), qualified_name(site.node), "foreign", "text") for site in self._foreign]
         self._calls = {site.node: call for site, call in zip(self._foreign, calls, strict=True)}
@@ -195,20 +197,27 @@ class Plan:
         waiting = ([hold.decision for hold in call.holds] for call in self.calls if call.outcome == "manual")
         return dict(Counter(frozenset(filter(None, each)) for each in waiting if all(each)))
 
-    def patch(self, flows: Iterable[Flow] | None = None, *, keep: Iterable[Flow] = (), tidy: bool = True) -> Patch:
+    def patch(self, flows: Iterable[Flow] | None = None, *, keep: Iterable[Flow] = ()) -> Patch:
         """Migrate or mark `flows`, which are all by default, and put a keep comment on the calls of `keep`.
 
-        Without `tidy`, other stale markers and the requirements are left alone. If a file cannot be rewritten, the
-        flows that change it are held from then on, so read `calls` and `flows` afterwards.
+        If a file cannot be rewritten, the flows that change it are held from then on, so read `calls` and `flows`
+        afterwards.
         """
+        return self._build(self.flows if flows is None else flows, keep, is_preview=False)
+
+    def preview(self, flow: Flow) -> Patch:
+        """One flow's own changes, to show and not to write."""
+        return self._build([flow], (), is_preview=True)
+
+    def _build(self, flows: Iterable[Flow], keep: Iterable[Flow], is_preview: bool) -> Patch:
         from to_responses.planning import files, patching  # They load LibCST, which `check` has no need of.
 
-        wanted, kept = ([self._sites[flow] for flow in each] for each in (self.flows if flows is None else flows, keep))
+        wanted, kept = ([self._sites[flow] for flow in each] for each in (flows, keep))
         members = [draft.site for site in wanted for draft in self._groups[site].drafts]
         while True:
             chosen, keeping = (dict.fromkeys(self._groups[site] for site in each) for each in (members, kept))
             try:
-                return patching.build(self._program, list(dict.fromkeys(self._groups.values())), chosen, keeping, tidy)
+                return patching.build(self._program, self._every_group, chosen, keeping, is_preview)
             except files.Unrenderable as failure:
                 self._hold(failure.path, failure.modules, failure.cause, chosen)
 

@@ -9,7 +9,7 @@ from typing import Protocol
 from to_responses.model import Position, ToResponsesError
 from to_responses.project.notebook import Notebook, notebook_code
 from to_responses.project.text import Edit, normalise, splice
-from to_responses.python.source.parsing import Unparsable, parse
+from to_responses.python.source.parsing import Unparsable, new_compile_errors, parse
 
 
 class Document(Protocol):
@@ -31,6 +31,9 @@ class Document(Protocol):
 
     def render(self, edits: Sequence[Edit]) -> bytes:
         """The whole file after sorted, non-overlapping edits of `code`, with every other byte as it was."""
+
+    def new_errors(self, data: bytes) -> list[str]:
+        """What Python's compiler says of what `render` gave, and did not say before."""
 
 
 def read_document(path: str, data: bytes) -> Document:
@@ -68,6 +71,9 @@ class _Script:
         if self._text.encode(self._encoding) != self._data:
             raise ToResponsesError(f"{self.path}: saving it as {self._encoding} would change bytes outside the edits")
         return splice(self._text, edits).encode(self._encoding, "backslashreplace")
+
+    def new_errors(self, data: bytes) -> list[str]:
+        return new_compile_errors(self.code, _Script(self.path, data).code)
 
 
 def _decode(data: bytes) -> tuple[str, str]:

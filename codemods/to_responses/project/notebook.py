@@ -10,7 +10,7 @@ from to_responses.model import Position, ToResponsesError
 from to_responses.project.magics import Masked, mask_cell
 from to_responses.project.notebook_json import read_cells, replace_cells
 from to_responses.project.text import Edit, normalise, splice
-from to_responses.python.source.parsing import Unparsable
+from to_responses.python.source.parsing import Unparsable, new_compile_errors
 
 
 def notebook_code(data: bytes) -> bytes:
@@ -47,7 +47,7 @@ class Notebook:
         for number, source in read_cells(data).items():
             if not source.strip():
                 continue
-            text = normalise(source).removesuffix("\n") + "\n"
+            text = _as_text(source)
             masked = mask_cell(text, line)
             self._cells.append(_Cell(number, offset, line, source, text, masked))
             self.hidden += [(line + text.count("\n", 0, start), text[start:end]) for start, end in masked.hidden]
@@ -74,6 +74,15 @@ class Notebook:
             by_cell[index].append(local)
         sources = {self._cells[index].number: _edited(self._cells[index], found) for index, found in by_cell.items()}
         return replace_cells(self._data, sources) if sources else self._data
+
+    def new_errors(self, data: bytes) -> list[str]:
+        """Each cell is compiled alone, as it is run."""
+        sources, found = read_cells(data), []
+        for cell in (each for each in self._cells if sources[each.number] != each.source):
+            masked = mask_cell(_as_text(sources[cell.number]))
+            is_lost = len(masked.hidden) > len(cell.masked.hidden)
+            found += ["a cell no longer parses"] if is_lost else new_compile_errors(cell.masked.code, masked.code)
+        return found
 
     def _index(self, offset: int) -> int:
         return bisect_right(self._cells, offset, lo=1, key=lambda cell: cell.offset) - 1
@@ -114,6 +123,10 @@ class Notebook:
 
     def _refusal(self, cell: _Cell, harm: str) -> ToResponsesError:
         return ToResponsesError(f"{self.path}: an edit of cell {cell.number} would {harm}")
+
+
+def _as_text(source: str) -> str:
+    return normalise(source).removesuffix("\n") + "\n"
 
 
 def _edited(cell: _Cell, edits: list[Edit]) -> str:

@@ -1,9 +1,10 @@
 """Adding and removing imports, and choosing names that the file does not already use."""
 
 import ast
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, count, takewhile
+from itertools import chain, count
 
 from to_responses.python.flow import namespaces
 from to_responses.python.index.module import Module, module_of
@@ -105,7 +106,8 @@ def leading_imports(module: Module, before: int) -> list[ast.stmt]:
 
     Code above that may install or configure the SDK.
     """
-    early = list(takewhile(lambda each: module.text.span(each).end <= before, module.tree.body))
+    body = module.tree.body
+    early = body[: bisect_right(body, before, key=lambda each: module.text.span(each).end)]
     sdk = next((each for each in early if is_sdk_import(each)), None)
     found: list[ast.stmt] = []
     for statement in early:

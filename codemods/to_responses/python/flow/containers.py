@@ -74,12 +74,17 @@ def _uses_past_libraries(container: ast.AST) -> Answer[Use]:
     for start in starts:
         trails.append(ask.uses(*start))
         for alias, path in trails[-1].in_view:
-            if path and (call := passed_to(alias)):
-                name = ask.external_name(call.func)
-                picked = path[1:] if name in containers.PICKS_ONE else (EACH, *path[1:])
-                if name in containers.PICKS_ONE | containers.PICKS_SOME and At(call, picked) not in starts:
+            if path and (call := _picking_from(alias)):
+                picked = path[1:] if ask.external_name(call.func) in containers.PICKS_ONE else (EACH, *path[1:])
+                if At(call, picked) not in starts:
                     starts.append(At(call, picked))
     return union(trails)
+
+
+@remembered
+def _picking_from(container: ast.AST) -> ast.Call | None:
+    call = passed_to(container)
+    return call if call and ask.external_name(call.func) in containers.PICKS_ONE | containers.PICKS_SOME else None
 
 
 def _may_change_unseen(method: ast.Attribute) -> bool:

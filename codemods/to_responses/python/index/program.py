@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from to_responses.model import Position, Problem, ToResponsesError
-from to_responses.project.document import read_document
+from to_responses.project.document import Document, read_document
 from to_responses.project.paths import folders_above
 from to_responses.project.tree import Project
 from to_responses.python import limits
@@ -78,6 +78,11 @@ class Program:
                 self._modules[path] = None
                 self.report_fault(Position(path), error)
         return self._modules[path]
+
+    def document(self, path: str) -> Document:
+        """A file's text, without parsing it if it is a script. Raises Unparsable."""
+        module = self._modules.get(path)
+        return module.document if module else read_document(path, self.project.sources[path])
 
     def parsed(self) -> set[str]:
         """The files of the whole project that some question has needed so far."""

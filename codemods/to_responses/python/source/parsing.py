@@ -50,10 +50,15 @@ def parse_natively(code: str) -> ast.Module | None:
             return None
 
 
-def compile_errors(code: str) -> Counter[str]:
+def new_compile_errors(old: str, new: str) -> list[str]:
+    errors = _compile_errors(new)
+    return list(errors and errors - _compile_errors(old))
+
+
+def _compile_errors(code: str) -> Counter[str]:
     """What the running Python's compiler says of some code, if it refuses it.
 
-    Newer syntax, or a notebook's cells read as one file, can hide other errors, so each statement is then tried too.
+    Newer syntax can hide other errors, so each statement is then tried too.
     """
     if not (refusal := _refusal(code)):
         return Counter()

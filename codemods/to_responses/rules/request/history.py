@@ -106,7 +106,7 @@ def _add_the_output(draft: Draft, entry: ast.AST, message: ast.AST) -> None:
 
 def with_rebuilt_replies(talk: Conversation, run: Run) -> Conversation:
     """A turn that only copies a reply field by field counts as that reply."""
-    copied = {turn.node: message for turn in talk.turns if (message := _copied_message(turn.node, run))}
+    copied = {turn.node: message for turn in talk.unusual if (message := _copied_message(turn.node, run))}
     sites = [site for message in copied.values() for site in run.results.origins(message).sites]
     turns = [turn for turn in talk.turns if turn.node not in copied]
     return talk._replace(turns=turns, replies=list(dict.fromkeys([*talk.replies, *sites])))

@@ -1,7 +1,6 @@
 """What a message can have in Chat only: a participant's name, audio, and some kinds of part."""
 
 import ast
-from collections.abc import Iterator
 
 from to_responses.assumptions import Assumption
 from to_responses.chat.message_kinds import may_have_name
@@ -10,7 +9,6 @@ from to_responses.chat.turns import Conversation, Turn, conversation, field_of_r
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Gap, assume
 from to_responses.python.flow.values import EACH, Origin
-from to_responses.python.index.memo import remembered
 from to_responses.python.source.shapes import dict_items
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.request import pairing
@@ -28,19 +26,16 @@ MESSAGE_PART = Reason(
 # Any other type that the converter does not know is refused by Chat too, which does take some parts with no type.
 CHAT_ONLY_PARTS = {"input_audio", "audio_url", "video_url", "video"}
 
-_Found = tuple[Reason, ast.AST, str]
-"""Why a call is held, where, and what to call the part."""
-
 
 def check(draft: Draft) -> None:
     for entry in draft.site.request.entries.get("messages", ()):
         talk = conversation(entry.value, draft.run.results)
-        for reason, node, part in _chat_only(talk):
-            draft.hold(reason, node, part=part)
+        for turn in talk.unusual:
+            _check_turn(draft, turn)
         _check_past_limits(draft, talk)
         for value in (each for origin in talk.unseen for each in field_of_record(origin, "name")):
             draft.hold(MESSAGE_NAME, value)
-        if talk.unseen or any(turn.open for turn in talk.turns):
+        if talk.unseen or any(turn.open for turn in talk.unusual):
             assume(Assumption.PLAIN_MESSAGES, entry.value)
             draft.differences.add("converted-messages")
         pairing.check(draft, talk)
@@ -55,21 +50,21 @@ def _check_past_limits(draft: Draft, talk: Conversation) -> None:
                 return
 
 
-@remembered
-def _chat_only(talk: Conversation) -> list[_Found]:
-    return [each for turn in talk.turns for each in _in_turn(turn)]
-
-
-def _in_turn(turn: Turn) -> Iterator[_Found]:
-    if "name" in turn.fields and may_have_name(turn) and turn.shows("name"):
-        yield MESSAGE_NAME, turn.node, ""
+def _check_turn(draft: Draft, turn: Turn) -> None:
+    if may_have_name(turn) and turn.shows("name"):
+        draft.hold(MESSAGE_NAME, turn.node)
     if turn.shows("audio"):
-        yield MESSAGE_PART, turn.node, "audio"
-    for content in turn.fields["content"] if turn.non_text().may(lambda each: not each.is_none) else ():
-        if kind := constant_in_view(content, (EACH, "type"), CHAT_ONLY_PARTS):
-            yield MESSAGE_PART, kind, f"{kind.value!s} part"
-        if part := ask.origins(content, (EACH,)).example(_has_no_type):
-            yield MESSAGE_PART, part.node, "part without a type"
+        draft.hold(MESSAGE_PART, turn.node, part="audio")
+    if turn.non_text().may(lambda each: not each.is_none):
+        for content in turn.fields["content"]:
+            _check_parts(draft, content)
+
+
+def _check_parts(draft: Draft, content: ast.expr) -> None:
+    if kind := constant_in_view(content, (EACH, "type"), CHAT_ONLY_PARTS):
+        draft.hold(MESSAGE_PART, kind, part=f"{kind.value!s} part")
+    if part := ask.origins(content, (EACH,)).example(_has_no_type):
+        draft.hold(MESSAGE_PART, part.node, part="part without a type")
 
 
 def _has_no_type(part: Origin) -> bool:

@@ -40,8 +40,9 @@ def convert(slot: Slot) -> None:
     elif talk.unseen and (fresh := _as_just_written(slot.value, talk)):
         talk = fresh
     turns = [turn for turn in talk.turns if not (native and history.is_tool_result(turn))]
-    visible = not talk.unseen and (native or not talk.replies) and all(_is_plain(draft, turn) for turn in turns)
-    is_ready = visible and _fill_missing_text(slot, turns) and parts.rewrite_all(slot, turns, talk.lists)
+    unusual = [turn for turn in turns if not turn.is_plain_text]
+    visible = not talk.unseen and (native or not talk.replies) and all(_is_plain(draft, turn) for turn in unusual)
+    is_ready = visible and _fill_missing_text(slot, turns) and parts.rewrite_all(slot, unusual, talk.lists)
     if is_ready and native:
         history.rewrite_tool_results(draft, talk)
         history.rewrite_rebuilt_replies(draft, slot.value)
@@ -111,7 +112,7 @@ def converter_parts(draft: Draft, talk: Conversation) -> set[str]:
 
 
 def drops_names(draft: Draft, talk: Conversation) -> bool:
-    may_have_one = bool(talk.unseen) or any(turn.open or turn.has("name") for turn in talk.turns if _is_spoken(turn))
+    may_have_one = bool(talk.unseen) or any(turn.open or turn.has("name") for turn in talk.unusual if _is_spoken(turn))
     return may_have_one and draft.accepts("message-name")
 
 
@@ -132,9 +133,9 @@ def _edit_turns(slot: Slot, turns: Iterable[Turn], rewriter: literals.Rewriter) 
 def _fill_missing_text(slot: Slot, turns: list[Turn]) -> bool:
     """A reply's text may be None, which Responses does not take as content. In a prompt, Chat did not either."""
     optional = slot.draft.run.results.optional_texts
-    replies = [turn for turn in turns if turn.roles - {"system", "developer", "user"}]
-    lacking = [turn for turn in replies if not optional.isdisjoint(turn.fields["content"])]
-    return _edit_turns(slot, lacking, _default_to_empty)
+    lacking = [turn for turn in turns if not optional.isdisjoint(turn.fields["content"])]
+    replies = [turn for turn in lacking if turn.roles - {"system", "developer", "user"}]
+    return _edit_turns(slot, replies, _default_to_empty)
 
 
 def _default_to_empty(changes: Changes, display: ast.Dict, items: literals.Items) -> bool:

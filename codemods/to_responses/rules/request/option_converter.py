@@ -59,7 +59,7 @@ def template(draft: Draft, in_view: set[str], checked: set[str]) -> str:
 def _conversations(draft: Draft) -> list[Conversation]:
     request = draft.site.request
     found = [conversation(each.value, draft.run.results) for each in request.entries.get("messages", ())]
-    return [*found, Conversation([], [], [], list(request.unseen), draft.run.program.memo)] if request.unseen else found
+    return [*found, Conversation([], [], [], list(request.unseen))] if request.unseen else found
 
 
 def _dropped(draft: Draft, in_view: set[str]) -> list[str]:

@@ -33,11 +33,11 @@ def completes_pairs(draft: Draft, talk: Conversation) -> bool:
 
 
 def _unpaired(draft: Draft, talk: Conversation) -> list[ast.AST]:
-    results = [turn.node for turn in talk.turns if turn.roles == {"function"}]
+    results = [turn.node for turn in talk.unusual if turn.roles == {"function"}]
     dumps = [part for each in talk.unseen for part in _dumped(each.node)]
     sources = [*talk.replies, *(site for each in dumps for site in draft.run.results.origins(each).sites)]
     replies = [site for site in sources if site.request.may_be_true("functions")]
-    made = [turn.node for turn in talk.turns if turn.has("function_call")]
+    made = [turn.node for turn in talk.unusual if turn.has("function_call")]
     made += [each for site in replies for read in draft.run.results.by_site[site] for each in _as_entry(draft, read)]
     if not results:
         return [*(site.node for site in replies), *(() if talk.unseen else made)]
