@@ -40,6 +40,7 @@ SEARCHES = {
     "longer text": caught("Exception", 'text = f"failed: {error}"', 'print("temperature" in text)'),
     "traceback": caught("Exception", 'print("temperature" in traceback.format_exc())'),
     "any model error": caught("Exception", 'print("model" in str(error) or "does not exist" in str(error))'),
+    "sentence for a missing model": caught("Exception", 'print("The model `o1` does not exist" in str(error))'),
     "retired keyword": caught("Exception", 'print("functions is deprecated" in str(error))'),
     "kept for later": caught("Exception", "last = error") + '\nprint("Unsupported" in f"{last}")',
     "tenacity": decorated('tenacity.retry(retry=tenacity.retry_if_exception_message(match=".*value.*"))'),
@@ -66,7 +67,7 @@ asyncio.run(main())""",
 HARMLESS = {
     "same words": caught("Exception", 'print("rate limit" in str(error).lower() or "429" in str(error))'),
     "no such model": caught("Exception", 'print("model" in str(error) and "does not exist" in str(error))'),
-    "retired model": caught("Exception", 'print("The model `o1` has been deprecated" in str(error))'),
+    "retired model": caught("Exception", 'print("has been deprecated" in str(error))'),
     "another error": caught("openai.RateLimitError", 'print("tokens per min" in error.message)'),
     "only passed on": caught("Exception", 'answer = f"failed: {error}"') + '\nprint("yes" in answer)',
 }

@@ -14,7 +14,7 @@ ON_THE_SERVER = "server"
 DECISIONS = {
     "endpoint": "the host serves /responses",
     "azure": "the Azure deployment serves Responses; moved calls get a recent version, and the deployment as model",
-    "unused-client": "a client without Responses, which a setting could pick, is never picked; it gets a marker",
+    "unused-client": "another SDK's client, which a setting could pick, is never picked; it gets a marker",
     "http-client": "the hooks and transports under http_client handle Responses",
     "internal-class": "no code outside the project calls the methods of a class that the package does not export",
     "options": "options from out of view are converted at run time, raising on a value with no equivalent",

@@ -26,10 +26,8 @@ _SAME_WORDS = re.compile(
     r"|unavailable|server.error|bad gateway|try again in|retry.after).*"
 )
 """Statuses, codes, and the words of errors that come before either API looks at the request."""
-_NO_SUCH_MODEL = re.compile(
-    r"(?i)model_not_found|(.*model\b.* )?(does not exist|(has been )?deprecat(ed)?|do not have access to it)( or .*)?"
-)
-"""Both APIs say this of a model that is unknown or retired."""
+_NO_SUCH_MODEL = re.compile(r"(?i)model_not_found|(the model: \S+ )?does not exist|(has been )?deprecat(ed)?")
+"""Both APIs say this of a model that is unknown or retired, in sentences that differ. Neither has the colon today."""
 _CHAT_WORDS = (
     "context length",
     "maximum context",

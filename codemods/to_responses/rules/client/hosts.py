@@ -1,6 +1,5 @@
 """Whether a call's client, host and model serve Responses."""
 
-import ast
 import re
 from typing import Literal
 
@@ -60,12 +59,6 @@ UNUSED_CLIENT = Reason(
     "or rerun with --accept unused-client if you never pick that one.",
     "unused-client",
 )
-UNUSED_HOST = Reason(
-    "unsupported-host",
-    "{host} does not serve Responses. If you never pick that host, rerun with --accept unused-client.",
-    "unused-client",
-    shared=True,
-)
 
 ALSO_SERVES = {"api.agtcloud.cn"}
 DOES_NOT_SERVE = {
@@ -124,21 +117,11 @@ def check(draft: Draft) -> None:
 
 def _check_look_alike(draft: Draft, client: Client) -> None:
     """One of the project's own classes is never given up: it was written to serve this call."""
-    if _can_give_up(draft, client.node):
+    if is_a_choice(client.node) and draft.run.program.project.writable(module_of(client.node).path):
         advice = "This client has no Responses, which its callers now use. Remove it, or use OpenAI with a base_url."
         draft.give_up(UNUSED_CLIENT, client.node, advice, place=place(client.node))
     else:
         draft.hold(MIXED_CLIENTS, client.node, place=place(client.node))
-
-
-def _can_give_up(draft: Draft, node: ast.AST) -> bool:
-    return is_a_choice(node) and draft.run.program.project.writable(module_of(node).path)
-
-
-def _has_another_way(draft: Draft) -> bool:
-    """Whether any client of the call may go to a host that serves Responses."""
-    found = (hosts(draft.site.module, each) for each in draft.run.clients[draft.site] if each.is_sdk)
-    return any(not each or any(host.name not in DOES_NOT_SERVE for host in each) for each in found)
 
 
 def _rank(host: Host, client: Client) -> tuple[bool, bool]:
@@ -153,12 +136,7 @@ def _check_host(draft: Draft, host: Host, client: Client) -> None:
         return
     cause = client.built_at if client.calls else host.node
     if host.name in DOES_NOT_SERVE:
-        choice = next((each for each in (cause, host.node) if each and _can_give_up(draft, each)), None)
-        if choice and _has_another_way(draft):
-            advice = f"{host.name} does not serve Responses, which this client's callers now use. Remove this choice."
-            draft.give_up(UNUSED_HOST, choice, advice, host=host.name)
-        else:
-            draft.hold(UNSUPPORTED_HOST, cause, host=host.name)
+        draft.hold(UNSUPPORTED_HOST, cause, host=host.name)
     elif host.name and not host.private:
         draft.hold(OTHER_HOST, cause, host=host.name)
     else:
