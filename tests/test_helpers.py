@@ -153,6 +153,11 @@ def test_to_input_takes_any_iterable_drops_private_keys_and_changes_nothing():
     assert history[0] == {**USER, "id": 7}
 
 
+def test_to_input_keeps_an_empty_reply_unless_it_has_calls():
+    empty = {"role": "assistant", "content": ""}
+    assert messages.to_input([empty, {**empty, "tool_calls": [CHAT_CALL]}]) == [empty, CALL]
+
+
 def test_to_input_answers_each_call_in_its_own_kind():
     calls = ChatCompletionMessage.model_validate(
         {"role": "assistant", "tool_calls": [CHAT_CALL, CHAT_CUSTOM]}
@@ -431,6 +436,7 @@ tools = [{"type": "function", "function": {"name": "f", "parameters": {"type": "
 calling = to_options({"model": "m", "messages": history, "tools": tools, "tool_choice": "required"})
 plain = to_options({"model": "m", "messages": history, "response_format": {"type": "text"}, "logprobs": True})
 assert convert_option({"max_output_tokens": 1}, "max_output_tokens", to_limit) == {"max_output_tokens": 16}
+assert to_tool_choice({"name": "f"}) == {"type": "function", "name": "f"}
 assert tool_output([{"type": "text", "text": "4"}]) == [{"type": "input_text", "text": "4"}]
 assert with_types(without_names([{"role": "assistant", "name": "a"}])) == [{"type": "message", "role": "assistant"}]
 asked, told = {"role": "assistant", "function_call": {"name": "f"}}, {"role": "function", "name": "f", "content": "4"}

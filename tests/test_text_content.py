@@ -19,6 +19,7 @@ def rows() -> list[Row]:
     return json.loads(vendor.query())
 for row in rows():
     said = row.content"""
+RUN = 'greet = lambda: "Hi"\ndef run():\n    exec(input(), globals(){})\nsaid = greet()'
 STEP = '@{}\ndef hear():\n    return "Hi"\nsaid = hear()'
 
 
@@ -29,6 +30,7 @@ STEP = '@{}\ndef hear():\n    return "Hi"\nsaid = hear()'
         ('said = ollama.chat()["message"]["content"]', 'said = vendor.chat()["message"]["content"]'),
         ("said = vendor.run().content[0].text", "said = vendor.run().content[0]"),
         (STEP.format("chainlit.step()"), STEP.format("vendor.step()")),
+        (RUN.format(", {}"), RUN.format("")),
         (ROWS.format("str"), ROWS.format("list")),
     ],
 )

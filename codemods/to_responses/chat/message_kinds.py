@@ -1,6 +1,7 @@
 """Which kinds of message and of content a conversation can have, named as the parts of the converter are."""
 
 import ast
+import posixpath
 import re
 
 from to_responses.assumptions import Assumption
@@ -10,6 +11,7 @@ from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import EACH, Origin
 from to_responses.python.index.facts import Column
 from to_responses.python.index.memo import remembered
+from to_responses.python.index.module import module_of, scope_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.shapes import alternatives, dict_items, or_empty_text, string
 
@@ -37,6 +39,28 @@ def kinds_in(talk: Conversation, program: Program) -> set[str]:
     else:
         found |= ANY_MESSAGE | ({"custom_calls"} if has_sign(program, "custom_calls") else set())
     return found | {"breakpoints"} if "parts" in found and has_sign(program, "breakpoints") else found
+
+
+def is_never_given(talk: Conversation) -> bool:
+    """Whether all that is out of view is the parameter of a function in a script, which nothing imports or calls."""
+    gaps = [each for each in talk.unseen if isinstance(each, Gap)]
+    is_all = len(gaps) == len(talk.unseen) and all(map(_is_unused_in_a_script, gaps))
+    return is_all and not Answer[Origin]((), gaps).assuming(Assumption.PACKAGE_API, lambda gap: True).gaps
+
+
+def _is_unused_in_a_script(gap: Gap) -> bool:
+    module, function = module_of(gap.node), scope_of(gap.node).frame.node
+    program, statements = module.whole, module.tree.body
+    return (
+        gap.why == "no-callers"
+        and isinstance(gap.node, ast.arg)
+        and function in statements
+        and any(isinstance(each, ast.If) and "__main__" in ast.unparse(each.test) for each in statements)
+        and not (module.document.is_notebook or program.files.is_package(posixpath.dirname(module.path)))
+        and not (program.graph.importers(module.path) or program.graph.naming(module.path))
+        and not program.files.is_installable(posixpath.dirname(module.path))
+        and "fire" not in program.facts(module.path).packages
+    )
 
 
 def _is_declared_as_text(gap: Gap) -> bool:

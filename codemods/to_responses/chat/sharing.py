@@ -69,7 +69,7 @@ def _list_copies(node: ast.AST) -> list[ast.AST] | None:
     if isinstance(above, ast.BinOp) and isinstance(above.op, ast.Add):
         return [above]
     if isinstance(above, ast.Starred):
-        return [parent(above)] if isinstance(parent(above), ast.List | ast.Tuple) else None
+        return [parent(above)] if isinstance(parent(above), ast.List | ast.Tuple) or gathers(parent(above)) else None
     if isinstance(above, ast.AugAssign) and above.value is node:
         return _made_in_view(above.target, but=above)
     if method and method[0] == "copy":
@@ -77,6 +77,10 @@ def _list_copies(node: ast.AST) -> list[ast.AST] | None:
     if call and isinstance(call.func, ast.Attribute) and call.func.attr == "extend":
         return _made_in_view(call.func.value)
     return [call] if call and ask.external_name(call.func) == "builtins.list" else None
+
+
+def gathers(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and ask.external_name(node.func) == "asyncio.gather"
 
 
 def _made_in_view(container: ast.expr, but: ast.AST | None = None) -> list[ast.AST] | None:

@@ -29,12 +29,13 @@ def to_input(messages: Iterable[Any]) -> list[Any]:
             continue
         if message.get("name") or message.get("audio"):  # part: any_message
             raise ValueError("Responses has no name or audio on a message")
-        if content or role != "assistant":
-            items.append({"role": role, "content": content})
         calls = message.get("tool_calls") or []  # part: calls, legacy
         if message.get("function_call"):  # part: legacy
             legacy_id = f"call_{len(items)}"
             calls = [*calls, {"id": legacy_id, "function": message["function_call"]}]
+        if content or not calls:  # around: calls, legacy
+            # Responses refuses any other key, and None as content.
+            items.append({"role": role, "content": content})
         for call in calls:  # part: calls, legacy
             call = _as_dict(call)  # part: objects
             if call.get("custom"):  # part: custom_calls

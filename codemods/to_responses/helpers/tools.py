@@ -39,5 +39,7 @@ def to_tool_choice(choice: Any) -> Any:
 
 def to_format(response_format: Any) -> Any:
     """Convert a Chat Completions `response_format` to a Responses text format."""
-    flat = _flat(response_format or {"type": "text"})
-    return {"schema": {}, **flat} if flat["type"] == "json_schema" else flat
+    if response_format and response_format["type"] == "json_schema":
+        spec = response_format.get("json_schema", response_format)
+        return {"type": "json_schema", "schema": {}, **spec}
+    return response_format or {"type": "text"}

@@ -54,6 +54,7 @@ def comments(
                 yield from [markers.keep(site.node)] if group in keep and not site.kept else []
 
     held = {line_leader(draft.site.node) for group in every if not group.moves for draft in group.drafts}
+    held |= {statement for statement, _, _ in causes}
     _said_once(wanted, {each for each in held if not module_of(each).document.is_notebook})
     by_module: dict[Module, list[ast.stmt]] = defaultdict(list)
     for statement in renewed:
@@ -98,13 +99,13 @@ def _marks(draft: Draft, group: Group, counts: Counter[Mark]) -> Iterator[Mark]:
         yield call, first.reason, f"{message} Other reasons: {others}." if others else message
 
 
-def _said_once(wanted: dict[ast.stmt, dict[Mark, None]], calls: Collection[ast.stmt]) -> None:
-    """A call's marker that only repeats the last one of its reason in the same function points there."""
+def _said_once(wanted: dict[ast.stmt, dict[Mark, None]], holding: Collection[ast.stmt]) -> None:
+    """A hold's marker that only repeats the last one of its reason in the same function points there."""
     last: dict[tuple[str, str], str] = {}
     for statement in sorted(wanted, key=lambda each: each.lineno):
         for _, reason, message in list(wanted[statement]):
             key = place(statement), reason
-            if last.get(key) == message and statement in calls and len(message) > _SHORT:
+            if last.get(key) == message and statement in holding and len(message) > _SHORT:
                 del wanted[statement][statement, reason, message]
                 wanted[statement][statement, reason, "As above."] = None
             last[key] = message

@@ -117,12 +117,21 @@ def _replacements(module: Module, name: str) -> list[Earlier]:
     return [At(each) for each in writes if not in_test(each) and _is_on(each, module)]
 
 
+def _is_exec_in_globals(call: ast.AST) -> bool:
+    if not isinstance(call, ast.Call) or last_name(call.func) != "exec":
+        return False
+    own = call.args[2] if len(call.args) > 2 else None
+    return own is None or not ask.near(own).must(lambda each: isinstance(each.node, ast.Dict))
+
+
 @remembered
 def _wholesale_writes(module: Module) -> list[ast.AST]:
     """`globals()[name] = ...`, `globals().update(...)`, `setattr` on the module itself, and `exec` at its top."""
     uses = [parent(parent(each)) for each in module.names.get("globals", ())]
     writes = [each for each in uses if isinstance(getattr(each, "ctx", None), ast.Store)]
-    writes += [each for each in uses if last_name(getattr(each, "func", each)) in ("update", "exec")]
+    writes += [each for each in uses if last_name(getattr(each, "func", each)) == "update"]
+    # With locals of its own, `exec` assigns to those.
+    writes += [each for each in uses if _is_exec_in_globals(each)]
     itself = [each for each in module.names.get("__name__", ()) if reflection.picks_from_modules(each)]
     writes += [parent(each) for each in itself if "setattr" in module.names]
     runs = [parent(each) for each in module.names.get("exec", ()) if module.scope is getattr(each, "scope")]  # noqa: B009

@@ -201,9 +201,7 @@ def _senders(start: Conversation, run: Run) -> dict[Site, Conversation] | None:
 
 
 def _can_be_native(talk: Conversation, run: Run) -> bool:
-    if talk.unseen or not all(
-        isinstance(each, ast.List | ast.ListComp | ast.BinOp | ast.AugAssign) for each in talk.lists
-    ):
+    if talk.unseen or not all(map(_is_plain_list, talk.lists)):
         return False
     if not all(bool(talk.replies) if is_tool_result(each) else _needs_no_change(each) for each in talk.turns):
         return False
@@ -212,6 +210,11 @@ def _can_be_native(talk: Conversation, run: Run) -> bool:
         _list_of(each) and (Use(each) in run.results.reads or _copied_message(each, run)) for each in entries
     )
     return is_placed and bool(entries) == bool(talk.replies)
+
+
+def _is_plain_list(made: ast.AST) -> bool:
+    is_gathered = sharing.gathers(parent(parent(made)) if isinstance(parent(made), ast.Starred) else made)
+    return is_gathered or isinstance(made, ast.List | ast.ListComp | ast.BinOp | ast.AugAssign)
 
 
 def _needs_no_change(turn: Turn) -> bool:

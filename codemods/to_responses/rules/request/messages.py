@@ -7,9 +7,10 @@ input=history, or input=to_input(history)
 import ast
 from collections.abc import Iterable
 
+from to_responses.assumptions import Assumption
 from to_responses.chat import sharing
 from to_responses.chat.content import non_text
-from to_responses.chat.message_kinds import kinds_in, may_be_assistants, may_have_name
+from to_responses.chat.message_kinds import is_never_given, kinds_in, may_be_assistants, may_have_name
 from to_responses.chat.turns import Conversation, Turn, conversation
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer
@@ -35,10 +36,14 @@ def convert(slot: Slot) -> None:
         return
     talk = conversation(slot.value, draft.run.results)
     native = history.is_native(draft, slot.value)
+    unseen = talk.unseen
+    is_unused = bool(unseen) and is_never_given(talk)
     if native:
         talk = history.with_rebuilt_replies(talk, draft.run)
     elif talk.unseen and (fresh := _as_just_written(slot.value, talk)):
         talk = fresh
+    elif is_unused:
+        talk = talk._replace(unseen=[])
     turns = [turn for turn in talk.turns if not (native and history.is_tool_result(turn))]
     unusual = [turn for turn in turns if not turn.is_plain_text]
     visible = not talk.unseen and (native or not talk.replies) and all(_is_plain(draft, turn) for turn in unusual)
@@ -57,7 +62,8 @@ def convert(slot: Slot) -> None:
         helpers.insert(0, helper("in_pairs", converter_parts(draft, talk) & {"objects"}))
     if needs_types(draft, talk) and not (is_ready and _edit_turns(slot, filter(may_be_assistants, turns), _add_type)):
         helpers.append("$with_types")
-    if not helpers and not (ask.origins(slot.value).must(_is_list) and all(map(_is_declared_as_list, talk.lists))):
+    made = ask.origins(slot.value).assuming(Assumption.PACKAGE_API, lambda gap: is_unused and gap in unseen)
+    if not helpers and not (made.must(_is_list) and all(map(_is_declared_as_list, talk.lists))):
         helpers.append("$list")
     if helpers:
         draft.moved.converted.add(slot.name)

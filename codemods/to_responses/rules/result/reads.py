@@ -155,6 +155,8 @@ def _rewrite_test(draft: Draft, read: Read) -> None:
     elif read.kind in ("choice", "message") and not draft.run.results.origins(node).others.may():
         sources.check(draft, node)
         choices.guard(draft, node, code("@", node))
+    elif read.kind == "fragment_function" and getattr(node, "attr", "") == "function":
+        chunk_reads.fold_presence(draft, node)
 
 
 def _rewrite_class_test(draft: Draft, node: ast.AST, classes: ast.expr) -> None:

@@ -2,7 +2,7 @@
 
 from to_responses.chat import chunks, sharing
 from to_responses.chat.results import Read
-from to_responses.python.source.shapes import is_argument_of, none_test, passed_to, presence_test
+from to_responses.python.source.shapes import is_argument_of, none_test, passed_to
 from to_responses.rewrite.changes import Changes, Symbol
 from to_responses.rewrite.operations import overruling
 from to_responses.rules.base import Draft
@@ -58,8 +58,6 @@ def rewrite_fragments(draft: Draft, reads: ChunkReads) -> None:
     for found in reads.fragments:
         if reads.body.old:
             old_deltas.rewrite_fragment_key(draft, found, ON_FRAGMENT[found.name])
-        elif (found.name, found.style) == ("function", "attribute") and (test := presence_test(found.node)):
-            draft.fold(*test)
         else:
             rewrite_access(draft, found, ON_FRAGMENT[found.name])
     _retype(draft, reads, _FRAGMENT_TYPES, FRAGMENT_KINDS)
