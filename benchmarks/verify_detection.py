@@ -95,7 +95,7 @@ def main(pattern="*", every="1"):
         command = running.Command([f"{scratch}/socket"])
         original = functools.cache(lambda case, scenario: runner.run(case.before, scenario))
         for case in cases[:: int(every)]:
-            print(case, dict(counts), file=sys.stderr, flush=True)
+            print(case, file=sys.stderr, flush=True)
             if not all(map(runner.has, case.needs)) or "chat" not in original(case, "plain").apis:
                 continue
             for change in rename, migrate:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from to_responses.standin.scenarios import TOO_LONG
 from to_responses.standin.traffic import Exchange
 from to_responses.verify.comparing import Comparison
 from to_responses.verify.copies import Version
@@ -39,6 +40,7 @@ def differences(before, after, again=None, accepted=()):
         ("answer: None", "answer: "),
         (f"failed\n{TRACEBACK.format(1)}next", f"failed\n{TRACEBACK.format(2)}next"),
         ("Error code: 429 - {'error': {'message': 'Too many requests.', 'param': None}}", "Too many requests."),
+        (f"{TOO_LONG.message} in messages", f"{TOO_LONG.responses_wording[0]} in input"),
         ("FAILED t.py::test_it - KeyError: 1", "FAILED t.py::test_it - KeyError: 2"),
     ],
 )
@@ -158,6 +160,12 @@ def test_an_original_that_dies_later_does_not_excuse_a_new_mistake(before):
     [(_, _, after, _)] = differences(died(before), died("AttributeError: 'Response' object has no attribute 'choices'"))
     assert after.startswith("AttributeError")
     assert differences(died(before), died(before)) == []
+
+
+def test_the_sdks_own_runtime_error_is_no_new_fault():
+    before = died("APIError: The answer broke off.")
+    assert differences(before, died("RuntimeError: Didn't receive a `response.completed` event.")) == []
+    assert differences(before, died("RuntimeError: generator raised StopIteration"))
 
 
 def test_what_was_printed_before_a_crash_on_none_is_compared():

@@ -67,6 +67,8 @@ class Comparison:
         was, now = self.before.raised, self.after.raised
         if not was or not now or was.endswith("FinishReasonError") or not hasattr(builtins, now):
             return False
+        if "`response.completed`" in _cause(self.after):  # The SDK's `.stream()` has only RuntimeError for a failure.
+            return False
         if now not in (was, self.again.raised):
             return True
         return now in MISTAKES and not noise.varies_alike(*map(_cause, (self.before, self.again, self.after)))

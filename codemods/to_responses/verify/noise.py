@@ -33,6 +33,7 @@ _SAME = [
     (r"(?m)^=+ (.*) =+$", r"\1"),
     # An error's class and where it is caught are behaviour. Its words are the service's.
     (re.escape((TOO_LONG.responses_wording or [""])[0]), TOO_LONG.message),
+    (rf"({re.escape(TOO_LONG.message)}[^\n]*?)\binput\b", rf"\1{TOO_LONG.param}"),
     (r"The stream ended before [^\n.]*\.", STREAM_ERROR["message"]),
     (rf"Error code: \d+ - (\{{[^\n]*?)?({_ANY_FAILURE})(?(1)[^\n]*?\}}\}})", r"\2"),
 ]
