@@ -210,3 +210,18 @@ def test_other(built):
     client.chat.completions.create.return_value = {FAKE}
     Bot().ask("Why?")"""
     assert ("client.responses.create" in patched(tmp_path, body).get("test_bot.py", "")) == is_rewritten
+
+
+@pytest.mark.parametrize(("client", "is_moved"), [("search.client", True), ("bot.client", False)])
+def test_a_double_on_one_real_client_counts_for_that_client_alone(tmp_path, client, is_moved):
+    body = f"""bot = Bot()
+    with patch.object({client}.chat.completions, "create", wraps=print):
+        bot.ask("Why?")"""
+    assert moves(tmp_path, body, search=SEARCH + "\n\nclient = connect()\n") == is_moved
+
+
+@pytest.mark.parametrize(("imported", "is_parsed"), [("import bot", True), ("import litellm, retries", False)])
+def test_a_test_file_that_cannot_load_a_call_is_not_parsed(tmp_path, imported, is_parsed):
+    test = f"import pytest\n{imported}\n\n\ndef test_it(client)\n    client.chat = print\n"
+    project = write_project(tmp_path, {"bot.py": BOT, "retries.py": RETRIES, "test_bot.py": test})
+    assert bool(make_plan([project]).problems) == is_parsed

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from to_responses.chat.sites import METHODS, WRAPPERS
 from to_responses.python.flow import ask
-from to_responses.python.flow.answers import Answer, union
+from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, in_test
@@ -78,8 +78,7 @@ def patches_another_vendor(node: ast.AST) -> bool:
 @remembered
 def _is_about_another_vendor(test: Def) -> bool:
     """Whether a test and the fixtures that give it values patch the client of a look-alike SDK, and nothing else."""
-    given = union(map(ask.origins, test.args.args))
-    makers = [each.node for each in given.in_view] + [each.node for each in given.gaps]
+    makers = (maker for each in test.args.args for maker in mocks.sources(each))
     functions = {test, *filter(None, map(function_around, makers))}
     if any("openai" in word.lower() for each in functions for word in words.under(each)):
         return False
@@ -110,9 +109,7 @@ def _is_read_from_own_class(node: ast.Attribute) -> bool:
 
 
 def _may_be_chat(node: ast.expr) -> bool:
-    found = ask.origins(node)
-    steps = (*ast.walk(node), *(each.node for each in found.in_view), *(each.node for each in found.gaps))
-    return any("chat" in last_name(each).lower() for each in steps)
+    return any("chat" in last_name(each).lower() for each in (*ast.walk(node), *mocks.sources(node)))
 
 
 def may_be_real_client(node: ast.expr) -> bool:

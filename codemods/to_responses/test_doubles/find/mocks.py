@@ -173,3 +173,9 @@ def constructors(found: Answer[Origin]) -> frozenset[ast.AST]:
     built = found.where(lambda each: not each.is_none)
     is_plain = built.must(lambda each: is_from_sdk(each) and each.name.endswith("OpenAI()"))
     return frozenset(each.node for each in built.in_view if is_plain)
+
+
+def sources(value: ast.AST) -> set[ast.AST]:
+    """Where a value is made, or comes into view."""
+    found = ask.origins(value)
+    return {each.node for each in found.in_view if not each.is_none} | {each.node for each in found.gaps}

@@ -66,9 +66,14 @@ def ties(whole: Program, path: str) -> list[str]:
     """The files that must be analysed with one although no import connects them: stray doubles, and their calls."""
     if _has_call(whole, path):
         return [each for folder in folders_above(path) for each in _strays(whole, folder)]
-    if path in suspects.test_code(whole).paths and path in _strays(whole, home := _home(whole, path)):
-        return [each for each in whole.files.under(home) if _has_call(whole, each)]
+    if suspects.is_test_code(whole, path) and (calling := _calling(whole, home := _home(whole, path))):
+        return calling if path in _strays(whole, home) else []
     return []
+
+
+@remembered
+def _calling(whole: Program, home: str) -> list[str]:
+    return [each for each in whole.files.under(home) if _has_call(whole, each)]
 
 
 @remembered

@@ -64,7 +64,8 @@ def _supporting(program: Program) -> list[str]:
     """The files outside the tests that fake the SDK for them."""
     if not (tests := test_code(program).paths):
         return []
-    faking = [path for path in program.mentioning("ompletion") if path not in tests and _may_fake(program, path)]
+    naming = {path for word in _RESOURCES for path in program.with_word(word)}
+    faking = [path for path in naming - tests if _may_fake(program, path)]
     stubbing = [path for path in stubs.touching_modules(program) if "openai" in program.facts(path).strings]
     return [path for path in {*faking, *stubbing} - tests if _supports_tests(program.whole, path)]
 

@@ -16,6 +16,7 @@ from to_responses.python.flow.answers import Answer
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
+from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import Def, ancestors, inside, parent, statement_of
 from to_responses.python.source.shapes import keyword, last_name, passed_to, same, string
 from to_responses.rules.base import Draft
@@ -136,16 +137,21 @@ class _Names:
 
 def _whole_clients(site: Site) -> Iterator[ast.AST]:
     """Where tests replace a call's client, its class or whatever supplies it, and need not mention `chat`."""
-    tests = suspects.test_code(site.module.program)
-    mocking = {path for word in ("Mock", "patch", "create_autospec") for path in tests.mentioning(word)}
-    if not (paths := [path for path in sorted(mocking) if site.module.path in reach.files_run_with(tests.whole, path)]):
+    if not (tests := _mocking_tests(site.module)).paths:
         return
     passed = _Names()
     yield from _made_up(ask.origins_until(site.client, passed))
     names = passed.found - {"", "self", "cls"}
     naming = {*tests.mentioning("OpenAI"), *(path for name in names for path in tests.naming(name))}
-    for module in tests.modules(path for path in paths if path in naming):
+    for module in tests.modules(sorted(naming)):
         yield from _replacements(module, names, passed)
+
+
+@remembered
+def _mocking_tests(module: Module) -> Program:
+    tests = suspects.test_code(module.program)
+    mocking = {path for word in ("Mock", "patch", "create_autospec") for path in tests.mentioning(word)}
+    return tests.part(frozenset(path for path in mocking if module.path in reach.files_run_with(tests.whole, path)))
 
 
 def _made_up(found: Answer[Origin]) -> list[ast.AST]:

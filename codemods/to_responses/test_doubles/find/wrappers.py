@@ -9,7 +9,8 @@ from collections.abc import Container
 
 from to_responses.python.flow import ask
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import Module, scope_of
+from to_responses.python.index.module import scope_of
+from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
 from to_responses.rules.base import Draft
 from to_responses.test_doubles.find import doubles, running, suspects, words
@@ -18,29 +19,31 @@ from to_responses.test_doubles.find import doubles, running, suspects, words
 def fakes_for(draft: Draft, rewritten: Container[ast.AST]) -> list[ast.AST]:
     """The `choices` that no rule has rewritten, in the tests that may run a reader of a call's result."""
     site, tests = draft.site, suspects.test_code(draft.site.module.program)
-    if not (paths := tests.naming("choices")):
+    if not tests.naming("choices"):
         return []
     steps = (each for each in ask.uses(site.node).aliases if each is not site.node)
     is_run_directly = not site.invocation or site.invocation.callee is site.invocation.node.func
     if is_run_directly and not any(isinstance(each, ast.Call | ast.Attribute | ast.arg) for each in steps):
         return []
     readers = {scope_of(each.node).frame: each.node for each in draft.run.results.by_site[site]}.values()
-    fakes = (each for module in tests.modules(paths) for each in _fakes_in(module) if each not in rewritten)
     return [
         fake
-        for fake in fakes
-        if any(running.runs(test, each) for test in running.tests_around(fake) for each in readers)
+        for fake in _fakes(tests)
+        if fake not in rewritten
+        and any(running.runs(test, each) for test in running.tests_around(fake) for each in readers)
         and not doubles.patches_another_vendor(fake)
     ]
 
 
 @remembered
-def _fakes_in(module: Module) -> list[ast.AST]:
-    if words.in_file(module.tree).isdisjoint(("message", "delta")):
-        return []
-    named = filter(_is_set, [*module.attributes.get("choices", ()), *module.names.get("choices", ())])
-    keys = (each for each in words.keys(module, "choices") if not _is_expected(each))
-    return [*named, *words.keywords(module, "choices"), *keys]
+def _fakes(tests: Program) -> list[ast.AST]:
+    found: list[ast.AST] = []
+    naming = tests.part(frozenset(tests.naming("choices")))
+    for module in tests.modules(sorted({*naming.naming("message"), *naming.naming("delta")})):
+        found += filter(_is_set, [*module.attributes.get("choices", ()), *module.names.get("choices", ())])
+        found += words.keywords(module, "choices")
+        found += (each for each in words.keys(module, "choices") if not _is_expected(each))
+    return found
 
 
 def _is_expected(key: ast.AST) -> bool:

@@ -2,12 +2,11 @@
 
 import ast
 
-from to_responses.python.flow import ask
 from to_responses.python.index.module import module_of
 from to_responses.python.source.nodes import Def, parent
 from to_responses.python.source.shapes import called, is_argument_of, passed_to, string
 from to_responses.test_doubles.find import mocks
-from to_responses.test_doubles.find.mocks import METHODS
+from to_responses.test_doubles.find.mocks import METHODS, sources
 from to_responses.test_doubles.read import classes, fakes, outcomes
 from to_responses.test_doubles.read.fakes import members
 from to_responses.test_doubles.read.reading import SET_UP, Reading, Unsupported, makers
@@ -16,12 +15,6 @@ _UNAFFECTED = {
     "called", "call_count", "await_count", "reset_mock", "assert_called", "assert_called_once", "assert_not_called",
     "assert_awaited", "assert_awaited_once", "assert_not_awaited", "stop", "__name__",
 }  # fmt: skip
-
-
-def sources(value: ast.AST) -> set[ast.AST]:
-    """Where a value is made, or comes into view."""
-    found = ask.origins(value)
-    return {each.node for each in found.in_view if not each.is_none} | {each.node for each in found.gaps}
 
 
 def follow_resources(reading: Reading) -> None:

@@ -93,9 +93,8 @@ def _is_on_fake(store: ast.Attribute) -> bool:
 
 
 def _may_be_one(one: ast.expr, other: ast.expr) -> bool:
-    return (same(one, other) and scope_of(one) is scope_of(other)) or not methods.sources(one).isdisjoint(
-        methods.sources(other)
-    )
+    is_same_text = same(one, other) and scope_of(one) is scope_of(other)
+    return is_same_text or not mocks.sources(one).isdisjoint(mocks.sources(other))
 
 
 def _blank_chat(rewrite: Rewrite, store: ast.Attribute) -> None:
