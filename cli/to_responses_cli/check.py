@@ -48,7 +48,10 @@ def check(
     console = open_console(stderr=True)
     baseline = _open_baseline(baseline_file, update=update)
     with progress_bar(console) as progress:
-        survey = options.load_survey(paths, accept, endpoints, progress)
+        job = options.load_job(paths, accept, endpoints)
+        from to_responses.planning.survey import survey as make_survey
+
+        survey = make_survey(job, progress)
     if baseline_file and update:
         baseline = _update_baseline(console, baseline_file, baseline, survey)
     report = Report(

@@ -67,7 +67,7 @@ def _explain_call(text: str, accept: list[str], endpoints: list[str]) -> None:
 
     console, errors, place = open_console(), open_console(stderr=True), locating.parse(text)
     with progress_bar(errors) as progress:
-        plan = options.load_plan([place.file], accept, endpoints, progress)
+        plan = options.load_job([place.file], accept, endpoints).plan(progress)
     sections.show_problems(errors, plan.problems)
     given = [word for name in accept for word in ("--accept", name)]
     given += [word for host in endpoints for word in ("--endpoint", host)]

@@ -28,9 +28,11 @@ def migrate(
     console = open_console(stderr=True)
     stages = options.chosen_stages(only)
     with progress_bar(console) as progress:
-        plan = options.load_plan(paths, accept, endpoints, progress, history, search_model, force)
-        patch = plan.patch(options.flows_in(plan, stages) if only else None)
-        summary = summarize(plan, options.flows_in(plan, stages), patch, written=write)
-    output_patch(plan.project, patch.changes, write=write, output=output)
+        job = options.load_job(paths, accept, endpoints, history, search_model, force)
+        from to_responses.planning.migration import migration
+
+        done = migration(job, stages, progress)
+        summary = summarize(done, written=write)
+    output_patch(done.project, done.patch.changes, write=write, output=output)
     show_summary(console, summary)
-    raise typer.Exit(Exit.ERROR if plan.problems else Exit.OK)
+    raise typer.Exit(Exit.ERROR if done.problems else Exit.OK)

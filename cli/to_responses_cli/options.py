@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from to_responses.model import ACCEPTABLE, STAGES, Flow, History, Progress, ToResponsesError
+from to_responses.model import ACCEPTABLE, STAGES, History, ToResponsesError
 from to_responses_cli.wording import suggestion
 
 if TYPE_CHECKING:
-    from to_responses.planning.plan import Plan
-    from to_responses.planning.survey import Survey
+    from to_responses.planning.plan import Job
 
 Paths = Annotated[
     list[Path] | None,
@@ -71,44 +70,22 @@ class Shape(StrEnum):
 TextOrJson = Annotated[Shape, typer.Option("--format", help="How to print the results.")]
 
 
-def load_plan(
+def load_job(
     paths: list[Path] | None,
     accept: list[str] | None,
     endpoints: list[str] | None,
-    progress: Progress | None,
     history: History = "replay",
     search_model: str | None = None,
     force: list[str] | None = None,
-) -> "Plan":
+) -> "Job":
     decisions = names("--accept", accept, ACCEPTABLE)
-    from to_responses.planning.plan import make_plan
+    from to_responses.planning.plan import prepare
 
-    return make_plan(
-        paths or (),
-        accept=decisions,
-        endpoints=endpoints or (),
-        history=history,
-        search_model=search_model,
-        force=force or (),
-        progress=progress,
-    )
-
-
-def load_survey(
-    paths: list[Path] | None, accept: list[str] | None, endpoints: list[str] | None, progress: Progress | None
-) -> "Survey":
-    decisions = names("--accept", accept, ACCEPTABLE)
-    from to_responses.planning.survey import survey
-
-    return survey(paths or (), accept=decisions, endpoints=endpoints or (), progress=progress)
+    return prepare(paths or (), decisions, endpoints or (), history, search_model, force or ())
 
 
 def chosen_stages(only: list[str] | None) -> Collection[str]:
     return names("--only", only, STAGES) or STAGES
-
-
-def flows_in(plan: "Plan", stages: Collection[str]) -> list[Flow]:
-    return [flow for flow in plan.flows if flow.stage in stages]
 
 
 def names(option: str, values: Sequence[str] | None, known: Collection[str]) -> list[str]:

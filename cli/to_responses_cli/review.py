@@ -45,13 +45,14 @@ def review(
     search_model: options.SearchModel = None,
 ) -> None:
     """Accept or skip each change, or keep its calls on Chat."""
+    from to_responses.planning.migration import of_choices
     from to_responses.project.writing import write_changes
 
     console = open_console(stderr=True)
     stages = options.chosen_stages(only)
     with progress_bar(console) as progress:
-        plan = options.load_plan(paths, accept, endpoints, progress, search_model=search_model)
-    flows = sorted(options.flows_in(plan, stages), key=lambda flow: not flow.moves)
+        plan = options.load_job(paths, accept, endpoints, search_model=search_model).plan(progress)
+    flows = sorted(plan.flows_in(stages), key=lambda flow: not flow.moves)
     try:
         choices = _choose(open_console(), plan, flows)
     except KeyboardInterrupt:
@@ -59,7 +60,7 @@ def review(
         say(console, "Interrupted. Nothing was written.")
         raise
     patch = plan.patch(choices.accepted, keep=choices.kept) if choices.accepted or choices.kept else Patch()
-    summary = summarize(plan, choices.accepted, patch, written=True)
+    summary = summarize(of_choices(plan, choices.accepted, patch), written=True)
     kept = {call for flow in choices.kept for call in flow.calls}
     others = [replace(call, outcome="kept") if call in kept else call for call in summary.others]
     write_changes(plan.project.root, patch.changes)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 
-from to_responses.model import DECISIONS, ON_THE_SERVER, STAGES, Call, Flow, Patch, Problem, Sighting
+from to_responses.model import DECISIONS, ON_THE_SERVER, STAGES, Call, Flow, Patch, Problem, Sighting, gains
 from to_responses_cli import sections
 from to_responses_cli.terminal import heading, say
 from to_responses_cli.wording import counted, files_changed, place
 
 if TYPE_CHECKING:
-    from to_responses.planning.plan import Plan
+    from to_responses.planning.migration import Migration
 
 MOST_PLACES = 3
 MOST_FILES = 10
@@ -44,18 +44,18 @@ class Summary:
         return [call for flow in self.flows if not flow.moves for call in flow.calls]
 
 
-def summarize(plan: "Plan", flows: Sequence[Flow], patch: Patch, *, written: bool) -> Summary:
-    included = {call for flow in flows for call in flow.calls}
+def summarize(done: "Migration", *, written: bool) -> Summary:
+    included = {call for flow in done.flows for call in flow.calls}
     return Summary(
-        patch=patch,
+        patch=done.patch,
         written=written,
-        flows=flows,
-        others=[call for call in plan.calls if call not in included],
-        gains=plan.gains(),
-        outside=[change.path for change in patch.changes if not plan.project.selected(change.path)],
-        sightings=plan.sightings(),
-        notes=list(plan.project.notes()),
-        problems=plan.problems,
+        flows=done.flows,
+        others=[call for call in done.calls if call not in included],
+        gains=gains(done.calls),
+        outside=[change.path for change in done.patch.changes if not done.project.selected(change.path)],
+        sightings=done.sightings,
+        notes=list(done.project.notes()),
+        problems=done.problems,
     )
 
 

@@ -92,14 +92,14 @@ def verify(
         signal.signal(ending, signal.default_int_handler)
     errors = open_console(stderr=True)
     with progress_bar(errors) as progress:
-        plan = options.load_plan(paths, accept, endpoints, progress, history, search_model, force)
+        plan = options.load_job(paths, accept, endpoints, history, search_model, force).plan(progress)
         if against:
             subject = subjects.of_commit(plan, against, decisions)
         elif switch:
             subject = subjects.of_switch(plan, add_switch(paths or (), progress))
         else:
-            patch = plan.patch(options.flows_in(plan, stages) if only else None)
-            moved = [call for flow in options.flows_in(plan, stages) for call in flow.calls]
+            patch = plan.patch(plan.flows_in(stages))
+            moved = [call for flow in plan.flows_in(stages) for call in flow.calls]
             subject = subjects.of_patch(plan, patch, moved, decisions)
         command = _command(context.meta["command"], subject, stdin)
         found = checklist.verify(subject, command, scenarios=scenarios, seconds=timeout, jobs=jobs, progress=progress)

@@ -1,6 +1,7 @@
 """The data that a run produces. Everything that the commands show comes from here."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -189,3 +190,9 @@ class Patch:
     helpers: tuple[str, ...] = ()
     sdk: str = ""
     """The oldest `openai` that the moved calls run on; empty if none move."""
+
+
+def gains(calls: Iterable[Call]) -> dict[frozenset[str], int]:
+    """How many calls wait for exactly each set of decisions, and for nothing else."""
+    waiting = ([hold.decision for hold in call.holds] for call in calls if call.outcome == "manual")
+    return dict(Counter(frozenset(filter(None, each)) for each in waiting if all(each)))

@@ -9,7 +9,7 @@ from support.projects import write_project
 
 FAULTY = """
 from to_responses_cli import main, options
-options.load_survey = lambda *args: {}["key"]
+options.load_job = lambda *args: {}["key"]
 main.main()
 """
 

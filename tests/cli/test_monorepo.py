@@ -4,7 +4,10 @@ import pytest
 from support.projects import write_project
 
 from to_responses.api import make_plan
-from to_responses.planning import survey
+from to_responses.model import STAGES
+from to_responses.planning import cores, survey
+from to_responses.planning.migration import migration
+from to_responses.planning.plan import prepare
 
 CALL = """from openai import OpenAI
 
@@ -22,7 +25,7 @@ def repository(tmp_path, monkeypatch):
         "legacy/main.py": CALL.format(more="") + "def (:\n",
     }
     monkeypatch.chdir(write_project(tmp_path, files))
-    monkeypatch.setattr(survey, "MIN_BYTES_TO_SHARE", 0)
+    monkeypatch.setattr(cores, "MIN_BYTES_TO_SHARE", 0)
     return tmp_path
 
 
@@ -31,7 +34,7 @@ def described(calls):
 
 
 def test_a_survey_agrees_with_the_plan(repository):
-    found, plan = survey.survey(), make_plan()
+    found, plan = survey.survey(prepare(())), make_plan()
     expected = [("billing/main.py", "auto", []), ("search/main.py", "manual", ["seed"])]
     assert described(found.calls) == described(plan.calls) == expected
     assert [problem.position.path for problem in found.problems] == ["legacy/main.py"]
@@ -68,11 +71,33 @@ def scripts_with_a_shared_module(tmp_path, monkeypatch, shared, use):
 def test_a_check_of_one_file_leaves_alone_the_scripts_that_only_share_an_import(tmp_path, monkeypatch):
     scripts_with_a_shared_module(tmp_path, monkeypatch, "NAME = 'x'\n", "print(shared.NAME, reply.choices[0].index)")
     (tmp_path / "job_1.py").write_text((tmp_path / "job_1.py").read_text() + "def (:\n")
-    found = survey.survey([tmp_path / "job_0.py"])
+    found = survey.survey(prepare([tmp_path / "job_0.py"]))
     assert (described(found.calls), found.problems) == ([("job_0.py", "auto", [])], [])
 
 
 def test_a_check_of_one_file_still_meets_a_call_that_shares_its_reader(tmp_path, monkeypatch):
     reader = "def show(reply):\n    print(reply.choices[0].message.content)\n"
     scripts_with_a_shared_module(tmp_path, monkeypatch, reader, "shared.show(reply)")
-    assert described(survey.survey([tmp_path / "job_0.py"]).calls) == [("job_0.py", "manual", ["seed"])]
+    assert described(survey.survey(prepare([tmp_path / "job_0.py"])).calls) == [("job_0.py", "manual", ["seed"])]
+
+
+JOB = """import json
+from openai import OpenAI
+
+def run():
+    history = json.load(open("history.json"))
+    print(OpenAI().chat.completions.create(model="gpt-5.4", messages=history).choices[0].message.content)
+"""
+
+
+def test_several_processes_make_the_patch_that_one_does(repository):
+    files = {"billing/requirements.txt": "openai==1.40.0\n"}
+    files |= {"old/note.py": "# TODO(to-responses): seed: Responses has no seed.\nprint()\n"}
+    for name in ("mail", "chat"):
+        files |= {f"apps/{name}/job.py": JOB, f"run_{name}.py": f"from apps.{name}.job import run\n\nrun()\n"}
+    write_project(repository, files)
+    shared, plan = migration(prepare(()), STAGES), make_plan()
+    assert shared.patch == plan.patch()
+    assert (described(shared.calls), shared.problems) == (described(plan.calls), plan.problems)
+    changed = {change.path for change in shared.patch.changes}
+    assert changed >= {"apps/responses_helpers.py", "old/note.py", "billing/requirements.txt", "search/main.py"}

@@ -56,7 +56,7 @@ def mended_uses(program: Program) -> list[ast.stmt]:
     marked = [
         each for module in forced.marked_modules(program, FORCED_USE) for each in markers.marked(module, FORCED_USE)
     ]
-    results = _follow(program)[1] if marked else None
+    results = _follow(program.whole)[1] if marked else None
     return [each for each in marked if results and forced.is_mended(each, results)]
 
 

@@ -56,13 +56,15 @@ def _blaming(path: str, *modules: Module) -> Iterator[None]:
 
 def render(
     program: Program, conventions: Conventions, changes: Mapping[Module, Iterable[Operation]], compiles: bool = True
-) -> tuple[dict[str, bytes], set[str]]:
-    """Each file's new bytes, and the helpers that were written."""
+) -> tuple[dict[str, bytes], set[str], set[str]]:
+    """Each file's new bytes, the helpers that were written, and every module that they could have gone in."""
     files: dict[str, FileRewrite] = {}
     for module, operations in changes.items():
         with _blaming(module.path, module):
             files[module.path] = FileRewrite(module, operations)
-    homes = placement.assign({each.module: each.need for each in files.values() if each.need.symbols})
+    needs = {each.module: each.need for each in files.values() if each.need.symbols}
+    options = placement.options_for(needs)
+    homes = placement.assign(needs, options)
     users = _users(program, homes)
     new: dict[str, bytes] = {}
     shared: dict[str, Definitions] = {}
@@ -85,7 +87,7 @@ def render(
                 written.update(file.define(styles.inline(file.module, conventions), uses_them=not home).sources)
             new[path] = file.render(compiles)
     only_marked = {path for path, file in files.items() if not file.changes_code}
-    return laid_out(program, conventions, new, only_marked), written
+    return laid_out(program, conventions, new, only_marked), written, set[str]().union(*options.values())
 
 
 def rewritten(module: Module, changes: Changes) -> FileChange:

@@ -2,11 +2,10 @@
 
 import ast
 import sys
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from to_responses import audit
 from to_responses.chat.sightings import find_sightings
@@ -29,6 +28,7 @@ from to_responses.model import (
     Sighting,
     ToResponsesError,
     Unaudited,
+    gains,
 )
 from to_responses.planning import deciding, explaining, locating
 from to_responses.planning.deciding import Group
@@ -40,6 +40,9 @@ from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import qualified_name
 from to_responses.rules.request import search
 from to_responses.switch.calls import is_switched
+
+if TYPE_CHECKING:
+    from to_responses.planning.patching import Edits
 
 # Long chains of `+` or `elif` make deep trees.
 _RECURSION_LIMIT = 20_000
@@ -59,12 +62,7 @@ def make_plan(
 
     Each `PATH:LINE` in `force` names a call whose flow moves whatever holds it.
     """
-    places = tuple(map(locating.parse, force))
-    if search_model is not None:
-        search.check_choice(search_model)
-        accept = {*accept, "search-model"}
-    job = prepare(paths, accept, endpoints)._replace(history=history, search_model=search_model, force=places)
-    return Plan(job, programs_with_calls(job.program), progress)
+    return prepare(paths, accept, endpoints, history, search_model, force).plan(progress)
 
 
 class Job(NamedTuple):
@@ -73,19 +71,34 @@ class Job(NamedTuple):
     program: Program
     accept: set[str]
     endpoints: set[str]
-    history: History = "replay"
-    search_model: str | None = None
-    force: tuple[locating.Place, ...] = ()
+    history: History
+    search_model: str | None
+    force: tuple[locating.Place, ...]
+
+    def plan(self, progress: Progress | None = None) -> "Plan":
+        return Plan(self, programs_with_calls(self.program), progress)
 
 
-def prepare(paths: Sequence[Path], accept: Collection[str], endpoints: Collection[str]) -> Job:
+def prepare(
+    paths: Sequence[Path],
+    accept: Collection[str] = (),
+    endpoints: Collection[str] = (),
+    history: History = "replay",
+    search_model: str | None = None,
+    force: Collection[str] = (),
+) -> Job:
+    places = tuple(map(locating.parse, force))
+    if search_model is not None:
+        search.check_choice(search_model)
+        accept = {*accept, "search-model"}
     if unknown := sorted(set(accept) - ACCEPTABLE.keys()):
         raise ToResponsesError(f"unknown decision {unknown[0]!r}; choose from {', '.join(ACCEPTABLE)}")
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     project = without_switch_modules(open_project(paths))
     program, settings = Program(project, OPENAI), project.settings
     accepted = {*accept, *settings.accept}
-    return Job(program, set(DECISIONS) if "all" in accepted else accepted, {*endpoints, *settings.endpoints})
+    accepted = set(DECISIONS) if "all" in accepted else accepted
+    return Job(program, accepted, {*endpoints, *settings.endpoints}, history, search_model, places)
 
 
 class Plan:
@@ -192,10 +205,12 @@ class Plan:
         """Ways to reach Chat Completions other than the openai SDK, which are neither moved nor counted."""
         return sorted(find_sightings(self._program))
 
+    def flows_in(self, stages: Collection[str]) -> list[Flow]:
+        return [flow for flow in self.flows if flow.stage in stages]
+
     def gains(self) -> dict[frozenset[str], int]:
         """How many calls wait for exactly each set of decisions, and for nothing else."""
-        waiting = ([hold.decision for hold in call.holds] for call in self.calls if call.outcome == "manual")
-        return dict(Counter(frozenset(filter(None, each)) for each in waiting if all(each)))
+        return gains(self.calls)
 
     def patch(self, flows: Iterable[Flow] | None = None, *, keep: Iterable[Flow] = ()) -> Patch:
         """Migrate or mark `flows`, which are all by default, and put a keep comment on the calls of `keep`.
@@ -203,21 +218,28 @@ class Plan:
         If a file cannot be rewritten, the flows that change it are held from then on, so read `calls` and `flows`
         afterwards.
         """
-        return self._build(self.flows if flows is None else flows, keep, is_preview=False)
+        from to_responses.planning import patching  # It loads LibCST, which `check` has no need of.
+
+        return patching.finish(self._program, [self.edits(self._program, self.flows if flows is None else flows, keep)])
 
     def preview(self, flow: Flow) -> Patch:
         """One flow's own changes, to show and not to write."""
-        return self._build([flow], (), is_preview=True)
+        from to_responses.planning import patching
 
-    def _build(self, flows: Iterable[Flow], keep: Iterable[Flow], is_preview: bool) -> Patch:
-        from to_responses.planning import files, patching  # They load LibCST, which `check` has no need of.
+        return patching.finish(self._program, [self.edits(self._program, [flow], is_preview=True)], is_preview=True)
+
+    def edits(
+        self, part: Program, flows: Iterable[Flow], keep: Iterable[Flow] = (), is_preview: bool = False
+    ) -> "Edits":
+        """The changes to code for some flows, and to the stale markers and helpers in a part of the project."""
+        from to_responses.planning import files, patching
 
         wanted, kept = ([self._sites[flow] for flow in each] for each in (flows, keep))
         members = [draft.site for site in wanted for draft in self._groups[site].drafts]
         while True:
             chosen, keeping = (dict.fromkeys(self._groups[site] for site in each) for each in (members, kept))
             try:
-                return patching.build(self._program, self._every_group, chosen, keeping, is_preview)
+                return patching.edit(part, self._every_group, chosen, keeping, is_preview)
             except files.Unrenderable as failure:
                 self._hold(failure.path, failure.modules, failure.cause, chosen)
 

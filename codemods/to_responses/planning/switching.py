@@ -49,7 +49,7 @@ class SwitchPatch:
 
 
 def add_switch(paths: Sequence[Path] = (), progress: Progress | None = None) -> SwitchPatch:
-    program = prepare(paths, (), ()).program
+    program = prepare(paths).program
     project, patch = program.project, SwitchPatch(program.project)
     files = _changeable(project, candidate_files(program))
     found: dict[Module, _Work] = {}
@@ -79,7 +79,7 @@ def add_switch(paths: Sequence[Path] = (), progress: Progress | None = None) -> 
 
 
 def remove_switch(paths: Sequence[Path] = ()) -> SwitchPatch:
-    program = prepare(paths, (), ()).program
+    program = prepare(paths).program
     project, patch = program.project, SwitchPatch(program.project)
     for module in program.modules(_changeable(project, program.mentioning(MODULE_NAME))):
         changes, switches = Changes(), switches_in(module)

@@ -157,7 +157,7 @@ def _is_the_only_text(part: ast.AST) -> bool:
 
 def find_uses(paths: Sequence[Path], progress: Progress | None = None) -> list[Use]:
     """The calls that are still to move, judged as if no host had been vouched for."""
-    job = prepare(paths, (), ())
+    job = prepare(paths)
     uses = []
     for program in programs_with_calls(job.program):
         run, _ = deciding.start(program, job.accept - {"endpoint"}, (), progress or (lambda *_: None))

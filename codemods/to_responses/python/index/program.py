@@ -54,6 +54,10 @@ class Program:
     def contents(self) -> dict[str, bytes]:
         return {path: self.files.contents[path] for path in sorted(self.paths)}
 
+    @cached_property
+    def size(self) -> int:
+        return sum(len(self.files.contents[path]) for path in self.paths)
+
     def facts(self, path: str) -> Facts:
         return self.files.facts[path]
 

@@ -42,13 +42,18 @@ class Need(NamedTuple):
     before: int
 
 
-def assign(needs: Mapping[Module, Need]) -> dict[Module, Home]:
-    """The fewest modules that serve the files. A file that is left out gets its helpers inline."""
-    options = {
+def options_for(needs: Mapping[Module, Need]) -> dict[Module, dict[str, Home]]:
+    """The modules that each file could import its helpers from, by their paths."""
+    return {
         module: {home.path: home for home in reversed(_homes(module, need.before))}
         for module, need in needs.items()
         if not _is_for_tests(need)
     }
+
+
+def assign(needs: Mapping[Module, Need], offered: Mapping[Module, Mapping[str, Home]]) -> dict[Module, Home]:
+    """The fewest modules that serve the files. A file that is left out gets its helpers inline."""
+    options = dict(offered)
     chosen: dict[Module, Home] = {}
     while path := most_useful(options, chosen, lambda each: each in next(iter(options)).whole.project.sources):
         project = next(iter(options)).whole.project
