@@ -28,7 +28,7 @@ def check(run: Run) -> None:
     from to_responses.project.requirements.governing import Governing
 
     program = run.program.whole
-    shelf = _shelf(program)
+    shelf = shelf_of(program)
     drafts: dict[tuple[str, str], list[Draft]] = defaultdict(list)
     for draft in run.drafts.values():
         if not draft.site.kept:
@@ -52,7 +52,7 @@ def check(run: Run) -> None:
 
 
 @remembered
-def _shelf(whole: Program) -> Shelf:
+def shelf_of(whole: Program) -> Shelf:
     from to_responses.project.requirements.governing import Shelf
 
     return Shelf(whole.project)

@@ -22,6 +22,7 @@ from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.sdk_0x import old_errors
 from to_responses.rules.sdk_0x.old_errors import ERRORS
 from to_responses.rules.sdk_0x.old_sdk import OLD_SDK, PER_CALL_SETTINGS
+from to_responses.rules.sdk_upgrade import shelf_of
 
 BOTH_SDKS = Reason("old-sdk", "There are calls for SDKs from before and after 1.0 {where}. Settle on one and rerun.")
 
@@ -135,9 +136,9 @@ def _is_one_branch_of_two(run: Run, old: Site) -> bool:
 def _may_have_the_old_sdk(module: Module) -> bool:
     """False if the project already asks for 1.0 or later, so that its old calls can only raise."""
     from to_responses.project.requirements.conflicts import needs_raising
-    from to_responses.project.requirements.governing import Governing, Shelf
+    from to_responses.project.requirements.governing import Governing
 
-    governing = Governing(Shelf(module.whole.project), [module.path])
+    governing = Governing(shelf_of(module.whole), [module.path])
     is_open = any(not pin for each in governing.manifests.values() for pin in each.constraints("openai"))
     return is_open or needs_raising(governing, "1.0.0")
 
