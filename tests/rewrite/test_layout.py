@@ -89,10 +89,17 @@ def test_a_call_has_one_marker_and_a_repeated_one_is_short(tmp_path):
     assert changed(tmp_path, {}, accept=["seed", "stop"])["app.py"].count("#") == 0
 
 
+def test_a_module_of_helpers_is_silenced_at_its_top_for_more_than_signatures(tmp_path):
+    read = "client.chat.completions.create(messages=json.loads(input()))\n"
+    new = changed(tmp_path, {"ruff.toml": '[lint]\nselect = ["EM"]', "app.py": f"import json\n\n{HEAD}{read}"})
+    assert new["responses_helpers.py"].startswith("# ruff: noqa: EM101\n")
+
+
 def test_strict_rules_are_silenced_on_our_own_lines_alone(tmp_path):
     rules = {"ruff.toml": '[lint]\nselect = ["FIX", "ANN401", "RUF100", "T201"]'}
     read = "print(client.chat.completions.create(messages=json.loads(input())).choices[0].message.content)\n"
     new = changed(tmp_path, {**rules, "app.py": f"import json\n\n{HEAD}{HELD}{read}"})
     assert [line[-14:] for line in new["app.py"].splitlines() if "noqa" in line] == ["# noqa: FIX002"]
-    assert new["responses_helpers.py"].startswith("# ruff: noqa: ANN401\n")
+    silenced = [line for line in new["responses_helpers.py"].splitlines() if "noqa" in line]
+    assert [(line[:4], line[-14:]) for line in silenced] == [("def ", "# noqa: ANN401")] * 2
     assert "#" not in changed(tmp_path, {}, accept=["seed"])["app.py"]

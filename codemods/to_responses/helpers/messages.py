@@ -117,7 +117,11 @@ def assistant_message(
     for item in response.output:
         if item.type == "function_call" and legacy:  # part: function_call
             return {**message, "function_call": chat_tool_call(item)["function"]}
-        if item.type in ("function_call", "custom_tool_call"):  # part: called
+        if item.type == "function_call":  # part: called
+            function = {"arguments": item.arguments, "name": item.name}
+            call = {"id": item.call_id, "function": function, "type": "function"}
+            message.setdefault("tool_calls", []).append(call)
+        if item.type == "custom_tool_call":  # part: custom
             message.setdefault("tool_calls", []).append(chat_tool_call(item))
         for part in item.content if item.type == "message" else []:
             if part.type == "refusal":

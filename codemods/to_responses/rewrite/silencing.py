@@ -9,6 +9,8 @@ from to_responses.chat.own_helpers import defined_name
 from to_responses.python.source.parsing import parse
 from to_responses.rewrite.markers import is_marker_line
 
+_FEW = 2
+
 
 class Complaint(NamedTuple):
     code: str
@@ -16,10 +18,13 @@ class Complaint(NamedTuple):
 
 
 def silenced(new: str, old: str | None, complaints: Iterable[Complaint], is_ours: bool) -> str:
-    """A file that `is_ours` gets one comment at its top. Another gets one on each of our lines that needs it."""
-    if is_ours:
+    """Each of our lines that needs a comment gets one. A file that `is_ours` gets one at its top instead of many."""
+    complaints, lines = list(complaints), new.split("\n")
+    places = {each.line for each in complaints}
+    are_few = len(places) <= _FEW and all(lines[each - 1].startswith(("def ", "async def ")) for each in places)
+    if is_ours and not are_few:
         return f"# ruff: noqa: {', '.join(sorted({each.code for each in complaints}))}\n{new}"
-    lines, added = new.split("\n"), _added_definitions(new, old or "")
+    added = _added_definitions(new, "" if is_ours else old or "")
     codes = defaultdict(set)
     for code, number in complaints:
         if is_marker_line(lines[number - 1]) or any(each.lineno <= number <= (each.end_lineno or 0) for each in added):
