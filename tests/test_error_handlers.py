@@ -107,7 +107,8 @@ def streamed(between, handler="Exception as error:\n    print(error)", before=""
     ("source", "helper", "raises_rate_limit"),
     [
         (streamed("seen = []"), None, False),
-        (streamed('print("Answer:")'), None, False),
+        (streamed('print("Answer:")'), "started", True),
+        (streamed('logging.info("Opened")', before="import logging"), None, False),
         (streamed("seen = []", "openai.RateLimitError:\n    pass"), None, True),
         (streamed("seen = []", "openai.BadRequestError:\n    pass"), "started", True),
         (streamed("seen = []", "Exception as error:\n    print(error.status_code == 429)"), "started", True),

@@ -25,8 +25,6 @@ CHAT_WORDING = {
     TOO_LONG.responses_wording[0]: TOO_LONG.message,
     "The stream ended before the answer did.": STREAM_ERROR["message"],
 }
-STATUS_WORDS = re.compile(r"Error code: \d+ - (?:\{'error': \{.*?'message': '(.*?)'.*?\}\})?")
-"""What the SDK puts around the message of an error, which differs between its versions."""
 
 
 def unlisted_scenarios(case, runner):
@@ -63,8 +61,6 @@ def without_documented_differences(before, after, scenario, differences, differs
         return before
     for words, chat_words in CHAT_WORDING.items():
         after = replace(after, stdout=after.stdout.replace(words, chat_words))
-    if STATUS_WORDS.sub(r"\1", after.stdout) == STATUS_WORDS.sub(r"\1", before.stdout):
-        after = replace(after, stdout=before.stdout)
     has_empty_text = SCENARIOS[scenario].refuses and "empty-text" in differences
     has_empty_calls = "empty-calls" in differences and before.stderr.endswith("'NoneType' object is not iterable\n")
     output = or_empty(before.stdout) if has_empty_text else re.compile(re.escape(before.stdout))

@@ -43,8 +43,10 @@ class ErrorUses:
 
     tests: list[ast.AST] = field(default_factory=list)
     """It searches or takes apart the error's words, or reads a part of its body that differs."""
+    searches: list[ast.AST] = field(default_factory=list)
+    """It tests for words that are the same in both APIs."""
     anchored: list[ast.AST] = field(default_factory=list)
-    """It tests for words that are the same in both APIs, at the very start of the text."""
+    """Those of `searches` that look at the very start of the text."""
     inspects: list[ast.AST] = field(default_factory=list)
     """It looks at the error's class or fields, or gives it to code out of view."""
     hands_on: list[ast.AST] = field(default_factory=list)
@@ -142,6 +144,7 @@ def _note_test(found: ErrorUses, test: ast.AST, sought: ast.expr) -> None:
     is_same = all(ask.values(each).must(lambda value: _are_same_words(string(value.node))) for each in words)
     if is_same or (string(sought) == "model" and _narrows_a_missing_model(test)):
         found.inspects.append(test)
+        found.searches.append(test)
         is_equality = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.NotEq)
         if is_equality or last_name(getattr(test, "func", None)) in ("startswith", "match", "fullmatch"):
             found.anchored.append(test)

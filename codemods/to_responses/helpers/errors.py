@@ -17,6 +17,7 @@ from openai import (
     ContentFilterFinishReasonError,
     InternalServerError,
     LengthFinishReasonError,
+    OpenAI,
     OpenAIError,
     RateLimitError,
 )
@@ -29,15 +30,20 @@ _PARSED_co = TypeVar("_PARSED_co", covariant=True)
 def _status_error(body: Any, status: int = 500) -> APIStatusError:
     """The error that Chat Completions raised where Responses reports this one."""
     cause = f"{body.get('code')} {body.get('type')}" if isinstance(body, dict) else ""
-    kind: type[APIStatusError] = InternalServerError
     if search("rate_limit|too_many_requests|quota", cause):
-        kind, status = RateLimitError, 429
+        status = 429
     elif search("invalid|context_length|content_filter", cause):
-        kind, status = BadRequestError, 400
+        status = 400
     http = import_module("httpx2" if find_spec("httpx2") else "httpx")
     request = http.Request("POST", "/responses")
     reply = http.Response(status, json={"error": body}, request=request)
-    return kind(f"Error code: {status} - {reply.json()}", response=reply, body=body)
+    # Handlers search the error's text, which each version of the SDK words its own way.
+    with OpenAI(api_key="unused") as client:  # part: searched
+        return client._make_status_error_from_response(reply)
+    kinds = {400: BadRequestError, 429: RateLimitError}  # unless: searched
+    kind = kinds.get(status, InternalServerError)  # unless: searched
+    text = body.get("message") if isinstance(body, dict) else body  # unless: searched
+    return kind(f"Error code: {status} - {text}", response=reply, body=body)  # unless: searched
 
 
 def raise_if_failed(response: _RESULT) -> _RESULT:

@@ -66,7 +66,8 @@ def text_deltas(
         if http and not begun and search("rate_limit|too_many_requests|quota", cause):
             body = failure.body
             reply = type(http)(429, json={"error": body}, request=http.request)
-            raise RateLimitError(failure.message, response=reply, body=body) from None
+            text = f"Error code: 429 - {failure.message}"
+            raise RateLimitError(text, response=reply, body=body) from None
         raise
 
 
@@ -98,7 +99,8 @@ async def text_deltas_async(
         if http and not begun and search("rate_limit|too_many_requests|quota", cause):
             body = failure.body
             reply = type(http)(429, json={"error": body}, request=http.request)
-            raise RateLimitError(failure.message, response=reply, body=body) from None
+            text = f"Error code: 429 - {failure.message}"
+            raise RateLimitError(text, response=reply, body=body) from None
         raise
 
 
@@ -131,7 +133,8 @@ def checked_events(
         if http and not begun and search("rate_limit|too_many_requests|quota", cause):
             body = failure.body
             reply = type(http)(429, json={"error": body}, request=http.request)
-            raise RateLimitError(failure.message, response=reply, body=body) from None
+            text = f"Error code: 429 - {failure.message}"
+            raise RateLimitError(text, response=reply, body=body) from None
         raise
 
 
@@ -164,7 +167,8 @@ async def checked_events_async(
         if http and not begun and search("rate_limit|too_many_requests|quota", cause):
             body = failure.body
             reply = type(http)(429, json={"error": body}, request=http.request)
-            raise RateLimitError(failure.message, response=reply, body=body) from None
+            text = f"Error code: 429 - {failure.message}"
+            raise RateLimitError(text, response=reply, body=body) from None
         raise
 
 

@@ -10,7 +10,6 @@ from itertools import takewhile
 
 from to_responses.chat import error_uses, errors, resuming, sharing
 from to_responses.chat.results import consumer_of, is_async
-from to_responses.chat.showing import is_only_shown
 from to_responses.chat.sites import Site
 from to_responses.python.flow import ask, catching
 from to_responses.python.flow.purity import is_pure
@@ -45,7 +44,7 @@ def check(draft: Draft) -> None:
     entered = parent(parent(site.node)) if isinstance(parent(site.node), ast.withitem) else None
     waits = any(map(is_async, consumers)) or isinstance(entered, ast.AsyncWith)
     helper = "started" if _is_only_iterated(site, streams) else "raise_early_error"
-    template = f"await ${helper}_async(@)" if waits else f"${helper}(@)"
+    template = f"{'await ' * waits}{failures.raising(helper + '_async' * waits, [site])}(@)"
     name = getattr(parent(site.node), "optional_vars", None)
     answer = failures.answer_at_the_call(site) if site.name != "stream" else None
     if answer and (consumer_of(answer) or helper == "started"):
@@ -107,9 +106,7 @@ def _is_read_at_once(site: Site, stream: ast.AST) -> bool:
 def _is_quiet(statement: ast.stmt, block: list[ast.stmt]) -> bool:
     match statement:
         case ast.Expr(ast.Call(func=callee, args=given)):
-            name = ask.external_name(callee)
-            shows = output.is_log_method(name) or (name in output.PRINTERS and all(map(is_only_shown, given)))
-            return shows and all(map(is_pure, given))
+            return output.is_log_method(ask.external_name(callee)) and all(map(is_pure, given))
         case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
             is_clock = isinstance(value, ast.Call) and ask.external_name(value.func) in _CLOCKS
             return _names_only_for(block, statement) and (is_clock or is_pure(value))

@@ -6,7 +6,9 @@ raise_if_failed(reply)
 """
 
 import ast
+from collections.abc import Iterable
 
+from to_responses.chat import error_uses, errors
 from to_responses.chat.results import Read
 from to_responses.chat.sites import Site
 from to_responses.python.flow import ask
@@ -16,6 +18,7 @@ from to_responses.rewrite.changes import code
 from to_responses.rewrite.statements import owns_lines
 from to_responses.rules.base import Draft
 from to_responses.rules.client import hosts
+from to_responses.rules.request.slots import helper
 
 
 def check(draft: Draft) -> None:
@@ -24,7 +27,14 @@ def check(draft: Draft) -> None:
         return
     draft.moved.reads.add("status")
     if answer := answer_at_the_call(draft.site):
-        check_beside_the_call(draft, answer, "$raise_if_failed(@)")
+        check_beside_the_call(draft, answer, f"{raising('raise_if_failed', [draft.site])}(@)")
+
+
+def raising(name: str, sites: Iterable[Site]) -> str:
+    """A helper that raises Chat's error. It needs the installed SDK's own words only if a handler searches them."""
+    handlers = (each for site in sites for each in errors.handlers_of_its_words(site.node, *errors.REFUSALS)[0])
+    is_searched = any(uses.searches or uses.tests for uses in map(error_uses.of, handlers))
+    return helper(name, ["searched"] * is_searched)
 
 
 def check_beside_the_call(draft: Draft, answer: ast.expr, template: str, alone: str = "") -> None:

@@ -30,7 +30,8 @@ _CALL_FIELDS = ("tool_calls", "function_call")
 
 
 def rewrite(draft: Draft, read: Read, found: Access) -> None:
-    response = "$raise_if_failed(@)" if failures.is_checked_at_the_read(draft, read) else "@"
+    is_checked = failures.is_checked_at_the_read(draft, read)
+    response = f"{failures.raising('raise_if_failed', read.sites)}(@)" if is_checked else "@"
     if found.is_probe:
         rewrite_access(draft, found, "@.output_text")
         return
