@@ -30,7 +30,20 @@ def mocking(function, target="chat.completions", marker=""):
     )
 
 
+ROUTE = """
+
+def test_{0}(respx_mock):
+    respx_mock.post("https://llm.test/v1/chat/completions")
+    app.{0}()
+"""
+FRAMEWORK = f"import langchain_openai\n{MOVED}\n\ndef chain():\n    langchain_openai.ChatOpenAI().invoke('Hi')\n"
+BOTH = "\n\ndef both():\n    ask()\n    draw()\n"
 CASES = {
+    "HTTP, with a kept call too": (MOVED + KEPT + BOTH, ROUTE.format("both"), [7]),
+    "HTTP, with both routes": (MOVED + KEPT + BOTH, ROUTE.format("both") + 'URL = "/v1/responses"\n', []),
+    "HTTP, for a kept call alone": (MOVED + KEPT, ROUTE.format("draw"), []),
+    "HTTP, beside a framework": (FRAMEWORK, ROUTE.format("ask"), [7]),
+    "HTTP, for a framework": (FRAMEWORK, ROUTE.format("chain"), []),
     "a patch": (MOVED, mocking("ask"), [7]),
     "beside the double of a kept call": (MOVED + KEPT, mocking("draw") + mocking("ask"), [12]),
     "a marker and its double, once": (MOVED, mocking("ask", marker=MARKER), [8]),

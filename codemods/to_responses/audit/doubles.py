@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from to_responses.audit.mistakes import Mistake
 from to_responses.chat.sites import METHODS
 from to_responses.model import Finding, Position
+from to_responses.python.index.facts import Facts
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import Module
+from to_responses.python.index.module import Module, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent, statement_of
 from to_responses.rewrite import markers
@@ -21,7 +22,11 @@ STALE_DOUBLE = Mistake(
 STALE_RECORDING = Mistake(
     "stale-double", "This recorded Chat, and the code under test calls Responses. Record it again, or convert it."
 )
+UNANSWERED = Mistake(
+    "stale-double", "This answers only Chat, and its tests may reach a call of Responses. Answer /responses too."
+)
 MARKED_DOUBLE = Mistake("stale-double", "This was left to you by --accept mocked. Update it, and delete its marker.")
+_NAMES_RESPONSES = re.compile(r"(?:^|[./])[rR]esponses\b")
 _NAMES_CHAT = re.compile(r"\S*(?:\bcompletions\b|Completions?\b)\S*")
 
 
@@ -37,9 +42,9 @@ def findings(whole: Program) -> Iterator[Finding]:
     for path in sorted({*suspects.naming_chat(tests), *traffic.suspects(tests)}):
         if _has_moved(whole, reach.files_reached(whole, path)) and (module := whole.module(path)):
             known = set(map(_unit, marked.get(module, ())))
-            yield from (STALE_DOUBLE.at(each) for each in _stale(module) if _unit(each) not in known)
+            yield from (mistake.at(each) for mistake, each in _stale(module) if _unit(each) not in known)
     for cassettes, reached in reach.cassettes(whole):
-        if _has_moved(whole, reached) and not _chat_uses(whole, reached):
+        if _has_moved(whole, reached) and not reach.has_framework(whole, reached) and not _chat_uses(whole, reached):
             chosen = traffic.cassettes_among(whole, filter(whole.project.selected, cassettes))
             yield from (Finding(Position(each), STALE_RECORDING.name, STALE_RECORDING.message) for each in chosen)
 
@@ -51,24 +56,42 @@ def _marked(module: Module) -> Iterator[ast.stmt]:
     return (each for each in markers.marked(module, "mocked") if each not in calls)
 
 
-def _stale(module: Module) -> Iterator[ast.AST]:
-    """The first double of each function that no Chat call can meet. One beside a double of Responses does no harm."""
+def _stale(module: Module) -> Iterator[tuple[Mistake, ast.AST]]:
+    """The first such double of each function. One beside a double of Responses does no harm."""
     whole, seen = module.whole, set()
     reached = reach.files_reached(whole, module.path)
     for double in sorted(doubles_in(module), key=lambda each: getattr(each.node, "lineno", 0)):
         if double.kind in ("module", "requests") or (unit := _unit(double.node)) in seen:
             continue
         said = words.under(unit)
-        if not words.name_chat(unit) or any(re.search(r"(?:^|[./])[rR]esponses\b", each) for each in said):
+        if not words.name_chat(unit) or any(map(_NAMES_RESPONSES.search, said)):
             continue
         # A fake's `completions` may have been put in the place of `responses`.
         if double.kind == "chain" and "chat" not in said and "responses" in whole.facts(module.path).written:
             continue
         chat = _chat_uses(whole, reached)
         moved = [call for path in reached & _using_responses(whole) for call in reach.responses_calls(whole, path)]
-        if not chat or set(chat).isdisjoint(running.meeting(double.node, [*chat, *moved])):
+        is_unmet = not chat or set(chat).isdisjoint(running.meeting(double.node, [*chat, *moved]))
+        if is_unmet and not reach.meets_a_framework(double, reached):
             seen.add(unit)
-            yield double.node
+            yield STALE_DOUBLE, double.node
+        elif double.kind == "http" and _leaves_unanswered(double.node, moved):
+            seen.add(unit)
+            yield UNANSWERED, double.node
+
+
+def _leaves_unanswered(double: ast.AST, moved: list[ast.Attribute]) -> bool:
+    """Whether a test under a mock of HTTP leads to a Responses call, for which no code of the tests has a double."""
+    whole, path = module_of(double).whole, module_of(double).path
+    support = filter(whole.is_test, reach.files_run_with(whole, path))
+    if any(_NAMES_RESPONSES.search(word) for each in support for word in _spelled(whole.facts(each))):
+        return False
+    tests = running.tests_around(running.extent(double))
+    return any(not running.leading_to(call).isdisjoint(tests) for call in moved)
+
+
+def _spelled(facts: Facts) -> frozenset[str]:
+    return facts.attributes | facts.naming_strings | facts.keywords
 
 
 def _unit(node: ast.AST) -> ast.AST:
@@ -82,8 +105,8 @@ def _using_responses(whole: Program) -> frozenset[str]:
 
 
 def _has_moved(whole: Program, reached: frozenset[str]) -> bool:
-    """Whether some files call Responses, and have no framework or broken file that may call Chat unseen."""
-    if reached.isdisjoint(_using_responses(whole)) or reach.has_framework(whole, reached):
+    """Whether some files call Responses, and have no broken file that may call Chat unseen."""
+    if reached.isdisjoint(_using_responses(whole)):
         return False
     return all(map(whole.module, reached.intersection(whole.mentioning("ompletion"))))
 
