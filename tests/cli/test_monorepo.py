@@ -101,3 +101,17 @@ def test_several_processes_make_the_patch_that_one_does(repository):
     assert (described(shared.calls), shared.problems) == (described(plan.calls), plan.problems)
     changed = {change.path for change in shared.patch.changes}
     assert changed >= {"apps/responses_helpers.py", "old/note.py", "billing/requirements.txt", "search/main.py"}
+
+
+def test_one_file_is_held_by_a_double_of_a_call_that_shares_its_reader(tmp_path):
+    call = 'text(client.chat.completions.create(model="gpt-4o", messages=[]))'
+    reader = "def text(reply):\n    return reply.choices[0].message.content\n"
+    route = 'respx.post("https://api.openai.com/v1/chat/completions").mock(side_effect=respx.replay())'
+    files = {
+        "pyproject.toml": "",
+        "job.py": f"from shared import client, text\nprint({call})\n",
+        "shared.py": f"import openai\nclient = openai.OpenAI()\n{reader}def title():\n    return {call}\n",
+        "test_shared.py": f"import respx, shared\ndef test_title():\n    {route}\n    shared.title()\n",
+    }
+    write_project(tmp_path, files)
+    assert described(survey.survey(prepare([tmp_path / "job.py"])).calls) == [("job.py", "manual", ["mocked"])]

@@ -28,7 +28,9 @@ def close_to_the_paths(whole: Program) -> Program | None:
     if 2 * len(selected) > len(whole.paths):
         return None
     part = whole.part(frozenset[str]().union(*map(whole.graph.together, candidate_files(whole.part(selected)))))
-    is_tied = any(is_test_code(whole, path) or has_old_call(whole, path) or ties(whole, path) for path in part.paths)
+    # A chosen call may share its flow with any call in the part, and so with the doubles of that call.
+    around = part.paths.union(*map(whole.graph.together, candidate_files(part)))
+    is_tied = any(is_test_code(whole, path) or has_old_call(whole, path) or ties(whole, path) for path in around)
     return None if is_tied else part
 
 
