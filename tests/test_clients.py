@@ -406,3 +406,18 @@ def test_the_marker_names_the_host_that_is_set_nearest_to_the_client(tmp_path):
 def test_a_look_alike_in_the_first_branch_reaches_the_call_after_it(tmp_path):
     choice = 'if vendor == "groq":\n    client = Groq()\nelse:\n    client = OpenAI()'
     assert reasons(plan_for(tmp_path, app(f"from groq import Groq\nvendor = input()\n{choice}"))) == {"mixed-clients"}
+
+
+@pytest.mark.parametrize(
+    ("source", "held"),
+    [
+        ("ask(Groq() if input() else OpenAI())", []),
+        ("if input():\n    ask(Groq())\n    ask(OpenAI())", ["mixed-clients"]),
+        ("ask(OpenAI())\nif not input():\n    raise SystemExit\nask(Groq())", ["mixed-clients"]),
+    ],
+)
+def test_a_client_that_no_test_picks_is_never_given_up(source, held, tmp_path):
+    head = "from groq import Groq\nfrom openai import OpenAI\n"
+    ask = 'def ask(client):\n    print(client.chat.completions.create(model="gpt-4o", messages=[]).id)\n'
+    (call,) = make_plan([write_project(tmp_path, {"main.py": f"{head}{ask}{source}\n"})], accept=["all"]).calls
+    assert [hold.reason for hold in call.holds] == held

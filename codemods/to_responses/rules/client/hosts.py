@@ -117,7 +117,8 @@ def check(draft: Draft) -> None:
 
 def _check_look_alike(draft: Draft, client: Client) -> None:
     """One of the project's own classes is never given up: it was written to serve this call."""
-    if is_a_choice(client.node) and draft.run.program.project.writable(module_of(client.node).path):
+    own = [each.node for each in draft.run.clients[draft.site] if each.is_sdk]
+    if is_a_choice(client.node, own) and draft.run.program.project.writable(module_of(client.node).path):
         advice = "This client has no Responses, which its callers now use. Remove it, or use OpenAI with a base_url."
         draft.give_up(UNUSED_CLIENT, client.node, advice, place=place(client.node))
     else:
