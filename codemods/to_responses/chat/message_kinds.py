@@ -5,16 +5,20 @@ import posixpath
 import re
 
 from to_responses.assumptions import Assumption
+from to_responses.chat.results import access
 from to_responses.chat.turns import Conversation, Turn
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer, Gap, union
-from to_responses.python.flow.values import EACH, Origin
+from to_responses.python.flow.catching import is_caught
+from to_responses.python.flow.values import EACH, Origin, Use
 from to_responses.python.index.facts import Column
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import module_of, scope_of
 from to_responses.python.index.program import Program
+from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.shapes import alternatives, dict_items, or_empty_text, string
 
+_CALL_BY_NAME = ("fire", "globals", "locals", "vars", "eval", "modules")
 ANY_PART = frozenset({"parts", "images", "files", "bare_url"})
 ANY_MESSAGE = ANY_PART | {"objects", "refusal", "calls", "legacy", "any_message"}
 _BY_KEY = {"refusal": "refusal", "tool_calls": "calls", "tool_call_id": "calls", "function_call": "legacy"}
@@ -59,8 +63,15 @@ def _is_unused_in_a_script(gap: Gap) -> bool:
         and not (module.document.is_notebook or program.files.is_package(posixpath.dirname(module.path)))
         and not (program.graph.importers(module.path) or program.graph.naming(module.path))
         and not program.files.is_installable(posixpath.dirname(module.path))
-        and "fire" not in program.facts(module.path).packages
+        and program.facts(module.path).names.isdisjoint(_CALL_BY_NAME)
+        and not ask.uses(gap.node).may(_reads_a_field)
     )
+
+
+def _reads_a_field(use: Use) -> bool:
+    """A function that takes its messages out of an event or a request is called by a platform."""
+    found = None if use.path else access(use.node)
+    return found is not None and not hasattr(list, found.name)
 
 
 def _is_declared_as_text(gap: Gap) -> bool:
@@ -125,7 +136,9 @@ def copied_reply(turn: ast.AST) -> ast.expr | None:
             said = ast.unparse(message)
             is_assistants = ast.unparse(items["role"]) in ("'assistant'", f"{said}.role")
             is_whole = ast.unparse(calls) == f"{said}.tool_calls" and _is_copy_of_call(call, name)
-            return message if is_assistants and is_whole and ask.is_as_written(turn) else None
+            # Going through no calls raised, which a handler may have counted on.
+            is_safe = is_assistants and is_whole and (is_guarded(calls) or not is_caught(calls, TypeError))
+            return message if is_safe and ask.is_as_written(turn) else None
     return None
 
 

@@ -124,7 +124,7 @@ def contents(node: ast.AST) -> Contents:
 
 @Question
 def is_as_written(display: ast.List | ast.Tuple | ast.Set | ast.Dict) -> bool:
-    """Whether nothing is ever added to a display, or merged into it."""
+    """Whether nothing is ever added to a display, merged into it or taken out of it."""
     raise NotImplementedError
 
 

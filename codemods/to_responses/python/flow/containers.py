@@ -221,4 +221,11 @@ def _entry(edge: Edge) -> Entry | None:
 
 @ask.is_as_written.answered_by
 def is_as_written(display: ast.List | ast.Tuple | ast.Set | ast.Dict) -> bool:
-    return fillings(display).must(lambda edge: not edge.merges and not edge.mutates)
+    is_never_filled = fillings(display).must(lambda edge: not edge.merges and not edge.mutates)
+    return is_never_filled and not ask.uses(display).example(_takes_out)
+
+
+def _takes_out(use: Use) -> bool:
+    above = parent(use.node)
+    is_deleted = isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Del)
+    return not use.path and (is_deleted or getattr(above, "attr", "") in ("pop", "popitem", "clear", "remove"))

@@ -19,7 +19,7 @@ from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import scope_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Comprehension, Def, ancestors, inside, parent, statement_of
-from to_responses.python.source.shapes import dict_items, last_name
+from to_responses.python.source.shapes import dict_items, last_name, passed_to
 from to_responses.rewrite.changes import Changes
 from to_responses.rewrite.statements import neighbours
 from to_responses.rules.base import Draft
@@ -40,7 +40,7 @@ def convert(slot: Slot) -> None:
     is_unused = bool(unseen) and is_never_given(talk)
     if native:
         talk = history.with_rebuilt_replies(talk, draft.run)
-    elif talk.unseen and (fresh := _as_just_written(slot.value, talk)):
+    elif talk.unseen and passed_to(slot.value) is draft.site.node and (fresh := _as_just_written(slot.value, talk)):
         talk = fresh
     elif is_unused:
         talk = talk._replace(unseen=[])

@@ -7,6 +7,7 @@ options["max_output_tokens"] = 50
 import ast
 
 from to_responses.chat import sharing
+from to_responses.chat.later_changes import may_change_while_held
 from to_responses.chat.requests import Request
 from to_responses.chat.sites import Site
 from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS, NESTED_OPTIONS, RENAMED_OPTIONS
@@ -24,6 +25,9 @@ OPTIONS = Reason(
     "options", "Some keys of **{name} are out of view. Spell them out, or rerun with --accept options.", "options"
 )
 OLD_OPTIONS = Reason("options", "The keys of **{name} cannot be converted for the old SDK. Spell them out on the call.")
+BOUND_EARLY = Reason(
+    "options", "The {name} bound {where} may change before the call, after they are converted. Pass them in the call."
+)
 
 # Keywords that become one, so that a call and its options cannot each have their own.
 MERGING = (
@@ -32,6 +36,7 @@ MERGING = (
     {"tools", "functions"},
     {"tool_choice", "function_call"},
 )
+_COPIED = ("messages", "tools", "functions", "tool_choice", "function_call", "response_format")
 _NEW_NAMES = {*RENAMED_OPTIONS.values(), *(outer for outer, _ in NESTED_OPTIONS.values()), "include", "text_format"}
 
 
@@ -40,13 +45,29 @@ def rewrite(draft: Draft) -> None:
     if request.unseen:
         draft.hold(OPTIONS, name=_name(request))
     checked = {name for name in request.entries if keywords.is_checked_when_sent(request, name)}
-    if not request.unseen and not checked and not _dropped_with_work(draft.site) and _can_rename(draft):
+    too_early = _converted_too_early(draft)
+    for slot in too_early:
+        if slot.entry == request.written.get(slot.name):
+            draft.hold(BOUND_EARLY, slot.value, name=slot.name)
+    if not (request.unseen or checked or too_early or _dropped_with_work(draft.site)) and _can_rename(draft):
         for entries in request.entries.values():
             for entry in entries:
                 keywords.convert(Slot(draft, entry))
         keywords.add_store(draft)
     else:
         _convert_at_call(draft, checked)
+
+
+def _converted_too_early(draft: Draft) -> list[Slot]:
+    """A helper makes a copy, which lacks what is added between the place where a keyword is written and the call."""
+    request, found = draft.site.request, []
+    for name in _COPIED:
+        for entry in (each for each in request.entries.get(name, ()) if parent(each.site) is not draft.site.node):
+            slot = Slot(Draft(draft.run, draft.site, is_trial=True), entry)
+            if may_change_while_held(slot.value, [*request.sources, *filter(None, [slot.container])]):
+                keywords.convert(slot)
+                found += [slot] * (name in slot.draft.moved.converted)
+    return found
 
 
 def _name(request: Request) -> str:
