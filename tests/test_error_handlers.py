@@ -112,6 +112,7 @@ def streamed(between, handler="Exception as error:\n    print(error)", before=""
         (streamed("seen = []", "openai.RateLimitError:\n    pass"), None, True),
         (streamed("seen = []", "openai.BadRequestError:\n    pass"), "started", True),
         (streamed("seen = []", "Exception as error:\n    print(error.status_code == 429)"), "started", True),
+        ("turn = 0\nfor _ in range(2):" + streamed("turn = turn + 1").replace("\n", "\n    "), "started", True),
         (streamed('open("begun", "w")'), "started", True),
         (streamed("seen = []", before="seen = None") + "\nprint(seen)", "started", True),
         (streamed("print(answer.response.status_code); open('begun', 'w')"), "raise_early_error", True),
@@ -169,10 +170,45 @@ def test_the_old_api_error_takes_the_statuses_that_it_took(status, branch, each_
     assert each_runner.run(folder, "status").stdout == f"{branch}\n"
 
 
-def test_the_old_authentication_error_still_takes_a_missing_key(each_runner, tmp_path):
-    source = f'import os\nos.environ.pop("OPENAI_API_KEY")\n{OLD_CLAUSES % "openai.error.AuthenticationError"}'
+@pytest.mark.parametrize(("name", "branch"), [("AuthenticationError", "again"), ("RateLimitError", "give up")])
+def test_a_missing_key_meets_the_old_clause_that_it_met(name, branch, each_runner, tmp_path):
+    source = f'import os\nos.environ.pop("OPENAI_API_KEY")\n{OLD_CLAUSES % f"openai.error.{name}"}'
     folder = migrate(write_project(tmp_path, {"main.py": source})).folder
-    assert each_runner.run(folder, "plain").stdout == "again\n"
+    assert each_runner.run(folder, "plain").stdout == f"{branch}\n"
+
+
+def test_an_old_clause_needs_no_helper_where_the_key_is_always_set(tmp_path):
+    source = OLD_CLAUSES.replace("try:", 'openai.api_key = "sk-1"\ntry:') % "openai.error.RateLimitError"
+    assert b"except openai.OpenAIError:" in migrate(write_project(tmp_path, {"main.py": source})).changed["main.py"]
+
+
+BY_STATUS = f"""\
+import openai
+MISSING = (openai.NotFoundError, openai.PermissionDeniedError)
+try:
+    print({TEXT.replace("[]", '[{"role": "user", "content": "Hi"}]')})
+except openai.BadRequestError:
+    print("refused")
+except %s:
+    print("another model")
+"""
+
+
+@pytest.mark.parametrize(
+    ("status", "cause", "branch"),
+    [(400, "model_not_found", "another model"), (404, "model_not_found", "another model"), (400, "no", "refused")],
+)
+def test_an_unknown_model_meets_the_clause_for_a_404(status, cause, branch, runner, tmp_path, monkeypatch):
+    monkeypatch.setitem(SCENARIOS, "status", Scenario("every request fails", failure=Failure(status, cause, "No.")))
+    folder = migrate(write_project(tmp_path, {"main.py": BY_STATUS % "openai.NotFoundError"})).folder
+    assert runner.run(folder, "status").stdout == f"{branch}\n"
+
+
+@pytest.mark.parametrize(("classes", "held"), [("MISSING", ["error-words"]), ("openai.APIStatusError", [])])
+def test_a_404_that_is_not_named_in_its_clause_holds_if_it_stands_apart(classes, held, tmp_path):
+    source = (BY_STATUS % classes).replace("BadRequestError", "RateLimitError")
+    (call,) = make_plan([write_project(tmp_path, {"main.py": source})]).calls
+    assert [hold.reason for hold in call.holds] == held
 
 
 def test_the_old_api_error_in_a_constant_holds_if_another_handler_would_take_a_status(tmp_path):

@@ -17,6 +17,7 @@ from openai import (
     ContentFilterFinishReasonError,
     InternalServerError,
     LengthFinishReasonError,
+    NotFoundError,
     OpenAI,
     OpenAIError,
     RateLimitError,
@@ -76,13 +77,21 @@ def old_api_error() -> type[APIStatusError]:
     return InternalServerError if had_own_class else APIStatusError
 
 
-def old_key_error() -> Any:
-    """The class for an except clause that took AuthenticationError before 1.0."""
+def old_key_error(kind: Any = AuthenticationError) -> Any:
+    """The class for an except clause that also took a missing key before 1.0."""
     error = exc_info()[1]
     # A missing key raises one of these now, depending on the version.
     words = {OpenAIError: "api_key", TypeError: "Could not resolve authentication"}
     has_no_key = any(type(error) is each and words[each] in str(error) for each in words)
-    return type(error) if has_no_key else AuthenticationError
+    return type(error) if has_no_key else kind
+
+
+def as_in_chat(kind: Any) -> Any:
+    """A class to catch, as if Responses gave Chat's 404 for an unknown model."""
+    error = exc_info()[1]
+    if isinstance(error, BadRequestError) and error.code == "model_not_found":
+        return BadRequestError if kind is NotFoundError else NotFoundError
+    return kind
 
 
 class _RawResponse(Protocol[_PARSED_co]):

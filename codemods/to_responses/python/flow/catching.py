@@ -121,6 +121,13 @@ def clause(node: ast.ExceptHandler) -> Handler:
     return Handler(node, taken, (node,) * bool(node.name), not passes_it_on)
 
 
+def spelled_in(handler: Handler, name: str) -> list[ast.expr]:
+    """The expressions in an `except` clause that stand for just one class."""
+    caught = handler.node.type if isinstance(handler.node, ast.ExceptHandler) else None
+    named = caught.elts if isinstance(caught, ast.Tuple) else [caught] if caught else []
+    return [each for each in named if ask.external_name(each) and classes_in(each) == frozenset([name])]
+
+
 def classes_in(caught: ast.expr) -> frozenset[str] | None:
     """The built-in and third-party classes that an expression is or holds. None if they are not all known."""
     found = ask.origins(caught).then(_members).complete()

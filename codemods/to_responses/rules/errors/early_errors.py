@@ -114,12 +114,13 @@ def _is_quiet(statement: ast.stmt, block: list[ast.stmt]) -> bool:
 
 
 def _names_only_for(block: list[ast.stmt], statement: ast.stmt) -> bool:
-    """Whether a statement only gives a value to names that nothing but `block` reads it from."""
+    """Whether a statement only gives a value to names that nothing but the rest of `block` reads it from."""
+    rest = [each for each in neighbours(statement, 1) if each in block]
     targets = getattr(statement, "targets", None) or [getattr(statement, "target", None)]
     return all(
         isinstance(name, ast.Name)
         and scope_of(name).frame is variable(name).scope.frame
-        and all(any(inside(read, each) for each in block) for read in variable(name).reached(name))
+        and all(any(inside(read, each) for each in rest) for read in variable(name).reached(name))
         for name in targets
     )
 

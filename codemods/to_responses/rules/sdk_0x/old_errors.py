@@ -14,7 +14,7 @@ from to_responses.python.flow import ask, catching
 from to_responses.python.flow.catching import Handler, Lineage
 from to_responses.python.index.module import module_of
 from to_responses.python.source.nodes import ancestors, parent
-from to_responses.python.source.shapes import called, last_name, passed_to
+from to_responses.python.source.shapes import called, last_name, passed_to, string
 from to_responses.rewrite.changes import Code, code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.sdk_0x.old_sdk import OLD_SDK
@@ -114,10 +114,30 @@ def check_handlers(draft: Draft, calls: list[Site]) -> None:
         for place in (site.node, *streams):
             handlers, _ = errors.handlers_of(place, *map(_old, ERRORS))
             _check_order(draft, handlers)
+            if place is site.node and not _always_has_a_key(site):
+                _keep_a_missing_key(draft, handlers)
             for handler in handlers:
                 _check_uses(draft, handler)
                 if place in streams and handler.may_tell_apart(_old("APIError"), _old("OpenAIError")):
                     draft.hold(BROKEN_STREAM, handler.node)
+
+
+def _always_has_a_key(site: Site) -> bool:
+    """Whether the call's file sets the key at its top, to a literal or to a variable that must exist."""
+    stores = (parent(each) for each in site.module.attributes.get("api_key", ()) if isinstance(each.ctx, ast.Store))
+    keys = [getattr(each, "value", None) if each in site.module.tree.body else None for each in stores]
+    return bool(keys) and all(string(each) or isinstance(each, ast.Subscript) for each in keys)
+
+
+def _keep_a_missing_key(draft: Draft, handlers: Sequence[Handler]) -> None:
+    """From 3.0 a missing key raises TypeError, which a clause for OpenAIError would let pass."""
+    served = set()
+    for handler in handlers:
+        if parent(handler.node) not in served and not handler.may_take(catching.lineage(TypeError)):
+            for each in catching.spelled_in(handler, "openai.OpenAIError"):
+                draft.enclose(each, "$old_key_error(@)")
+        if handler.may_take(_old("AuthenticationError")):
+            served.add(parent(handler.node))
 
 
 def _check_order(draft: Draft, handlers: Sequence[Handler]) -> None:
