@@ -421,3 +421,25 @@ def test_a_client_that_no_test_picks_is_never_given_up(source, held, tmp_path):
     ask = 'def ask(client):\n    print(client.chat.completions.create(model="gpt-4o", messages=[]).id)\n'
     (call,) = make_plan([write_project(tmp_path, {"main.py": f"{head}{ask}{source}\n"})], accept=["all"]).calls
     assert [hold.reason for hold in call.holds] == held
+
+
+def test_a_retired_model_moves_with_a_notice(tmp_path):
+    plan = plan_for(tmp_path, app(model='"o1-mini"'))
+    assert reasons(plan) == set()
+    assert "OpenAI has retired o1-mini. Pick another model." in plan.patch().notices
+
+
+BOTH_FORMS = """
+if os.getenv("OLD"):
+    reply = openai.ChatCompletion.create(model="gpt-4o", messages=[])
+else:
+    reply = OpenAI().chat.completions.create(model="gpt-4o", messages=[])
+print(reply.choices[0].message.content)
+client = OpenAI(base_url="https://gate.example/v1")
+"""
+
+
+@pytest.mark.parametrize(("pin", "outcome"), [("openai==1.55.1", "auto"), ("openai", "manual")])
+def test_a_held_call_only_holds_the_old_ones_beside_it_if_the_old_sdk_can_be_there(tmp_path, pin, outcome):
+    plan = plan_for(tmp_path, app(BOTH_FORMS), {"requirements.txt": pin})
+    assert [call.outcome for call in plan.calls] == [outcome, outcome, "manual"]

@@ -25,6 +25,7 @@ CHAT_WORDING = {
     TOO_LONG.responses_wording[0]: TOO_LONG.message,
     "The stream ended before the answer did.": STREAM_ERROR["message"],
 }
+STATUS_PREFIX = re.compile(r"Error code: \d+ - ")
 
 
 def unlisted_scenarios(case, runner):
@@ -61,6 +62,8 @@ def without_documented_differences(before, after, scenario, differences, differs
         return before
     for words, chat_words in CHAT_WORDING.items():
         after = replace(after, stdout=after.stdout.replace(words, chat_words))
+    if "stream-pieces" in differences and after.stdout == STATUS_PREFIX.sub("", before.stdout):
+        after = replace(after, stdout=before.stdout)
     has_empty_text = SCENARIOS[scenario].refuses and "empty-text" in differences
     has_empty_calls = "empty-calls" in differences and before.stderr.endswith("'NoneType' object is not iterable\n")
     output = or_empty(before.stdout) if has_empty_text else re.compile(re.escape(before.stdout))

@@ -68,6 +68,7 @@ DOES_NOT_SERVE = {
     "api.anthropic.com",
 }
 _CHAT_ONLY_MODEL = re.compile(r"gpt-audio.*|gpt-4o.*-audio-preview.*")
+_RETIRED_MODEL = re.compile(r"o1-(mini|preview)(-[\d-]+)?")
 
 HostKind = Literal["openai", "azure", "other"]
 
@@ -150,6 +151,8 @@ def check_model(draft: Draft) -> None:
     for each in models(draft.site):
         if _CHAT_ONLY_MODEL.fullmatch(each.text):
             draft.hold(UNSUPPORTED_MODEL, each.node, model=_shown(each))
+        elif _RETIRED_MODEL.fullmatch(each.text):
+            draft.notices.append(f"OpenAI has retired {_shown(each)}. Pick another model.")
     if model := _another_vendors_model(draft):
         draft.hold(OTHER_VENDOR, model.node, model=_shown(model))
 

@@ -5,6 +5,7 @@ reply                 if reply.status == "failed":
 """
 
 import ast
+from operator import eq, ge, gt, le, lt, ne
 
 from to_responses.chat.results import Access, Read, Results, access, loop_over
 from to_responses.python.flow.purity import is_pure
@@ -12,11 +13,13 @@ from to_responses.python.flow.values import Use
 from to_responses.python.index.module import body_scope, scope_of
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import inside, parent
-from to_responses.python.source.shapes import is_argument_of, is_tested, presence_test
+from to_responses.python.source.shapes import integer, is_argument_of, is_tested, presence_test
 from to_responses.rewrite.changes import Code, code
 from to_responses.rules.base import Draft
 from to_responses.rules.result import aliases
 from to_responses.rules.result.accesses import may_be_none, receiver, rewrite_access
+
+_COMPARISONS = {ast.Eq: eq, ast.NotEq: ne, ast.Lt: lt, ast.LtE: le, ast.Gt: gt, ast.GtE: ge}
 
 
 def rewrite(draft: Draft, read: Read, found: Access) -> None:
@@ -38,9 +41,18 @@ def rewrite(draft: Draft, read: Read, found: Access) -> None:
         draft.moved.guards_choices = True
         rewrite_access(draft, found, '@.status != "failed"')
     elif is_argument_of(node, "len") and isinstance(found.receiver, ast.Name):
-        draft.replace(above, "1")
+        _count(draft, above)
     elif not _unroll(draft, found) and not _inline(draft, found):
         rewrite_access(draft, found, "[@]")
+
+
+def _count(draft: Draft, length: ast.AST) -> None:
+    """There is one choice, which also settles a comparison of their number with a constant."""
+    match test := parent(length):
+        case ast.Compare(ops=[op], comparators=[limit]) if (number := integer(limit)) and type(op) in _COMPARISONS:
+            draft.fold(test, _COMPARISONS[type(op)](1, number))
+        case _:
+            draft.replace(length, "1")
 
 
 def _may_stream(read: Read) -> bool:

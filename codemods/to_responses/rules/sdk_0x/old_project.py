@@ -85,9 +85,9 @@ def _upgrade(run: Run, program: Program, old: list[Site]) -> None:
     draft = run.drafts[old[0]]
     for site in run.sites:
         # A file with both forms picks one by the installed version, so the requirement must not be raised.
-        if not site.old and (beside := [each for each in old if each.module is site.module]):
-            if _may_have_the_old_sdk(site.module) or not all(_is_one_branch_of_two(run, each) for each in beside):
-                draft.hold(BOTH_SDKS, site.node)
+        beside = [] if site.old else [each for each in old if each.module is site.module]
+        if beside and (_may_have_the_old_sdk(site.module) or not all(_is_one_branch_of_two(run, it) for it in beside)):
+            draft.hold(BOTH_SDKS, site.node)
             draft.join([site], _ONE_SDK)
     draft.join((site for site in run.sites if site.old and site.module.path in program.contents), _ONE_SDK)
     if any(site.kept for site in old):
