@@ -107,15 +107,18 @@ def streamed(between, handler="Exception as error:\n    print(error)", before=""
     ("source", "helper", "raises_rate_limit"),
     [
         (streamed("seen = []"), None, False),
-        (streamed('print("Answer:")'), "started", True),
+        (streamed('print("Answer:")'), "started", False),
+        (streamed('print("Answer:")', "openai.RateLimitError:\n    pass"), "started", True),
         (streamed('logging.info("Opened")', before="import logging"), None, False),
         (streamed("seen = []", "openai.RateLimitError:\n    pass"), None, True),
         (streamed("seen = []", "openai.BadRequestError:\n    pass"), "started", True),
         (streamed("seen = []", "Exception as error:\n    print(error.status_code == 429)"), "started", True),
-        ("turn = 0\nfor _ in range(2):" + streamed("turn = turn + 1").replace("\n", "\n    "), "started", True),
-        (streamed('open("begun", "w")'), "started", True),
-        (streamed("seen = []", before="seen = None") + "\nprint(seen)", "started", True),
-        (streamed("print(answer.response.status_code); open('begun', 'w')"), "raise_early_error", True),
+        ("turn = 0\nfor _ in range(2):" + streamed("turn = turn + 1").replace("\n", "\n    "), "started", False),
+        (streamed("seen = []", "Exception as error:\n    print(error.status_code)"), "started", True),
+        (streamed("seen = []", "Exception as error:\n    print(error.__class__.__name__)"), "started", True),
+        (streamed('open("begun", "w")'), "started", False),
+        (streamed("seen = []", before="seen = None") + "\nprint(seen)", "started", False),
+        (streamed("print(answer.response.status_code); open('begun', 'w')"), "raise_early_error", False),
     ],
 )
 def test_a_call_waits_for_output_only_if_a_later_error_would_show(source, helper, raises_rate_limit, tmp_path):

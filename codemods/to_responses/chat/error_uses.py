@@ -39,7 +39,7 @@ _CHAT_WORDS = (
 
 @dataclass
 class ErrorUses:
-    """Each field lists the nodes at which the program does that."""
+    """Each list has the nodes at which the program does that."""
 
     tests: list[ast.AST] = field(default_factory=list)
     """It searches or takes apart the error's words, or reads a part of its body that differs."""
@@ -51,6 +51,8 @@ class ErrorUses:
     """It looks at the error's class or fields, or gives it to code out of view."""
     hands_on: list[ast.AST] = field(default_factory=list)
     """It returns, stores or sends the error's words."""
+    fields: set[str] = field(default_factory=set)
+    """The names of the error's own fields that it reads, if only to show them."""
 
     @property
     def are_only_shown(self) -> bool:
@@ -126,6 +128,8 @@ def _note(found: ErrorUses, use: Use, is_error: bool) -> ast.AST | None:
 
 def _note_field(found: ErrorUses, read: ast.expr, name: str, is_error: bool) -> ast.AST | None:
     call = called(read)
+    if is_error:
+        found.fields.add(name)
     if is_only_shown(call or read):
         return None
     if is_error:

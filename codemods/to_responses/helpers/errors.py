@@ -7,6 +7,7 @@ from inspect import isasyncgen, isgenerator
 from itertools import chain
 from re import search
 from sys import exc_info
+from types import SimpleNamespace
 from typing import Any, Protocol, TypeVar
 
 from openai import (
@@ -113,19 +114,21 @@ def _is_output(event: Any) -> bool:
     error = event.response.error if event.type == "response.failed" else None
     if error or event.type == "error":
         keys = ("message", "param", "code")
-        raise _status_error({key: getattr(error or event, key, None) for key in keys})
+        body = {key: getattr(error or event, key, None) for key in keys}
+        request: Any = SimpleNamespace(headers={})
+        raise APIError(str(body["message"]), request, body=body)
     return bool(event.type.endswith(".delta"))
 
 
 def started(stream: Iterable[Any]) -> Iterator[Any]:
     """A Responses stream once its output has begun. Raises if an error comes first."""
     events, seen = iter(stream), []
-    try:
+    try:  # around: status
         for event in events:
             seen.append(event)
             if _is_output(event):
                 break
-    except APIError as error:
+    except APIError as error:  # part: status
         if type(error) is APIError:
             raise _status_error(error.body) from None
         raise
@@ -135,12 +138,12 @@ def started(stream: Iterable[Any]) -> Iterator[Any]:
 async def started_async(stream: AsyncIterable[Any]) -> AsyncIterator[Any]:
     """A Responses stream once its output has begun. Raises if an error comes first."""
     events, seen = (event async for event in stream), []
-    try:
+    try:  # around: status
         async for event in events:
             seen.append(event)
             if _is_output(event):
                 break
-    except APIError as error:
+    except APIError as error:  # part: status
         if type(error) is APIError:
             raise _status_error(error.body) from None
         raise

@@ -97,6 +97,7 @@ class Marks:
             note = Hold(MOCKED.name, message + _UNTIL_DELETED * (not names_chat), MOCKED.decision)
             for draft in drafts:
                 draft.notes.append((node, note))
+                draft.notices.append("Some test doubles have a mocked marker. `to-responses check` lists them.")
 
 
 def _message(template: str, part: str, drafts: list[Draft]) -> str:

@@ -31,6 +31,7 @@ LATE_ERROR = Reason(
 
 _OTHER_NAMES = ("BadRequestError", "InternalServerError", "APIStatusError", "InvalidRequestError")
 _NAMES = ("RateLimitError", *_OTHER_NAMES)
+_ON_ANY_ERROR = {"message", "args", "code", "body", "param"}
 _CLOCKS = ("time.time", "time.monotonic", "time.perf_counter")
 _OLD_REFUSALS = frozenset({"openai.InvalidRequestError", "openai.ServiceUnavailableError"})
 
@@ -44,7 +45,8 @@ def check(draft: Draft) -> None:
     entered = parent(parent(site.node)) if isinstance(parent(site.node), ast.withitem) else None
     waits = any(map(is_async, consumers)) or isinstance(entered, ast.AsyncWith)
     helper = "started" if _is_only_iterated(site, streams) else "raise_early_error"
-    template = f"{'await ' * waits}{failures.raising(helper + '_async' * waits, [site])}(@)"
+    parts = [] if _any_class_will_do(site, errors.REFUSALS, _NAMES) else ["status"]
+    template = f"{'await ' * waits}{failures.raising(helper + '_async' * waits, [site], *parts)}(@)"
     name = getattr(parent(site.node), "optional_vars", None)
     answer = failures.answer_at_the_call(site) if site.name != "stream" else None
     if answer and (consumer_of(answer) or helper == "started"):
@@ -80,9 +82,15 @@ def _may_come_late(site: Site, streams: list[ast.AST]) -> bool:
         len(streams) == 1
         and site.name == "create"
         and _is_read_at_once(site, streams[0])
-        and all(error_uses.of(each).are_only_shown for each in errors.handlers_of(site.node, *errors.REFUSALS)[0])
-        and not _tells_apart(site, others, _OTHER_NAMES)
+        and _any_class_will_do(site, others, _OTHER_NAMES)
     )
+
+
+def _any_class_will_do(site: Site, kinds: Sequence[catching.Lineage], names: Sequence[str]) -> bool:
+    """Whether the handlers only show an error, and take a plain `APIError` as they take these kinds."""
+    found = map(error_uses.of, errors.handlers_of(site.node, *errors.REFUSALS)[0])
+    is_shown = all(uses.are_only_shown and uses.fields <= _ON_ANY_ERROR for uses in found)
+    return is_shown and not _tells_apart(site, kinds, names)
 
 
 def _tells_apart(site: Site, kinds: Sequence[catching.Lineage], names: Sequence[str]) -> bool:

@@ -30,11 +30,11 @@ def check(draft: Draft) -> None:
         check_beside_the_call(draft, answer, f"{raising('raise_if_failed', [draft.site])}(@)")
 
 
-def raising(name: str, sites: Iterable[Site]) -> str:
+def raising(name: str, sites: Iterable[Site], *parts: str) -> str:
     """A helper that raises Chat's error. It needs the installed SDK's own words only if a handler searches them."""
     handlers = (each for site in sites for each in errors.handlers_of_its_words(site.node, *errors.REFUSALS)[0])
     is_searched = any(uses.searches or uses.tests for uses in map(error_uses.of, handlers))
-    return helper(name, ["searched"] * is_searched)
+    return helper(name, [*parts, *["searched"] * is_searched])
 
 
 def check_beside_the_call(draft: Draft, answer: ast.expr, template: str, alone: str = "") -> None:
