@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from to_responses.audit.mistakes import Mistake
 from to_responses.chat.sites import METHODS
 from to_responses.model import Finding, Position
-from to_responses.python.index.facts import Facts
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.index.program import Program
@@ -40,13 +39,23 @@ def findings(whole: Program) -> Iterator[Finding]:
     if not tests.paths or not _using_responses(whole):
         return
     for path in sorted({*suspects.naming_chat(tests), *traffic.suspects(tests)}):
-        if _has_moved(whole, reach.files_reached(whole, path)) and (module := whole.module(path)):
+        if _may_be_stale(whole, path) and (module := whole.module(path)):
             known = set(map(_unit, marked.get(module, ())))
             yield from (mistake.at(each) for mistake, each in _stale(module) if _unit(each) not in known)
     for cassettes, reached in reach.cassettes(whole):
-        if _has_moved(whole, reached) and not reach.has_framework(whole, reached) and not _chat_uses(whole, reached):
+        if not reach.has_framework(whole, reached) and _has_moved(whole, reached) and not _chat_uses(whole, reached):
             chosen = traffic.cassettes_among(whole, filter(whole.project.selected, cassettes))
             yield from (Finding(Position(each), STALE_RECORDING.name, STALE_RECORDING.message) for each in chosen)
+
+
+def _may_be_stale(whole: Program, path: str) -> bool:
+    """A framework may call Chat unseen, so beside one only a mock of HTTP with no route for Responses counts."""
+    reached = reach.files_reached(whole, path)
+    if not reached.isdisjoint(_using_responses(whole)) and reach.has_framework(whole, reached):
+        module = whole.module(path) if whole.files.with_text("chat/completions", [path]) else None
+        if not module or traffic.mocks_in(module)[0] != "http" or _names_responses(whole, path):
+            return False
+    return _has_moved(whole, reached)
 
 
 def _marked(module: Module) -> Iterator[ast.stmt]:
@@ -71,7 +80,8 @@ def _stale(module: Module) -> Iterator[tuple[Mistake, ast.AST]]:
             continue
         chat = _chat_uses(whole, reached)
         moved = [call for path in reached & _using_responses(whole) for call in reach.responses_calls(whole, path)]
-        is_unmet = not chat or set(chat).isdisjoint(running.meeting(double.node, [*chat, *moved]))
+        is_shared = reach.has_framework(whole, reached)
+        is_unmet = not chat or (not is_shared and set(chat).isdisjoint(running.meeting(double.node, [*chat, *moved])))
         if is_unmet and not reach.meets_a_framework(double, reached):
             seen.add(unit)
             yield STALE_DOUBLE, double.node
@@ -83,15 +93,19 @@ def _stale(module: Module) -> Iterator[tuple[Mistake, ast.AST]]:
 def _leaves_unanswered(double: ast.AST, moved: list[ast.Attribute]) -> bool:
     """Whether a test under a mock of HTTP leads to a Responses call, for which no code of the tests has a double."""
     whole, path = module_of(double).whole, module_of(double).path
-    support = filter(whole.is_test, reach.files_run_with(whole, path))
-    if any(_NAMES_RESPONSES.search(word) for each in support for word in _spelled(whole.facts(each))):
+    if _names_responses(whole, path):
         return False
     tests = running.tests_around(running.extent(double))
     return any(not running.leading_to(call).isdisjoint(tests) for call in moved)
 
 
-def _spelled(facts: Facts) -> frozenset[str]:
-    return facts.attributes | facts.naming_strings | facts.keywords
+@remembered
+def _names_responses(whole: Program, path: str) -> bool:
+    """Whether any test code that runs with a file may set up a double of Responses."""
+    support = list(filter(whole.is_test, reach.files_run_with(whole, path)))
+    facts = map(whole.facts, whole.files.with_text("esponses", support))
+    spelled = (word for each in facts for word in each.attributes | each.naming_strings | each.keywords)
+    return any(map(_NAMES_RESPONSES.search, spelled))
 
 
 def _unit(node: ast.AST) -> ast.AST:
