@@ -179,6 +179,9 @@ def test_another_vendors_model_means_another_host(tmp_path, model, held):
         'ROWS = [("openai.resources.chat", "Completions", "create")]',
         "import openai\ntype(openai.OpenAI().chat.completions).create = print",
         'def watch(it):\n    resource = it.chat.completions\n    setattr(resource, "create", print)',
+        "def watch(it, name):\n    owner = type(it.chat.completions)\n    setattr(owner, name, print)",
+        'def watch(it):\n    setattr(getattr(it.chat, "completions"), "create", print)',
+        'from main import client\nsetattr(client, "chat", print)',
     ],
 )
 def test_a_patch_of_the_sdk_holds_the_calls_that_run_with_it(tmp_path, patch):

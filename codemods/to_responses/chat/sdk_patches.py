@@ -15,12 +15,13 @@ from to_responses.python.index.module import Module, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.index.test_code import is_plugin
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import called, is_annotation, last_name, passed_to, string
+from to_responses.python.source.shapes import called, is_annotation, is_argument_of, last_name, passed_to, string
 
 _METHODS = ("create", "acreate", "parse", "stream")
 _BELOW = ("post", "request", "__init__", "OpenAI", "AsyncOpenAI", "AzureOpenAI", "AsyncAzureOpenAI")
 """What both APIs go through."""
-_RARELY_WRITTEN = (*_BELOW, "create", "acreate", "parse", "completions", "chat")
+_STEPS = ("chat", "completions")
+_RARELY_WRITTEN = (*_BELOW, "create", "acreate", "parse", *_STEPS)
 _OWNERS = ("completions", "Completions", "AsyncCompletions", "ChatCompletion")
 _CLASS = re.compile(
     r"openai\.(resources\.(beta\.)?chat\.(completions\.)*(Async)?Completions|(api_resources\.)?ChatCompletion)"
@@ -84,8 +85,11 @@ def _reaching_a_setter(module: Module) -> list[SdkPatch]:
     for owner in (each for name in _OWNERS for each in module.attributes.get(name, ())):
         if isinstance(parent(owner), ast.Attribute) or called(owner) or not isinstance(owner.ctx, ast.Load):
             continue
-        if (owner.attr != "completions" or last_name(owner.value) == "chat") and ask.uses(owner).example(_is_patched):
-            found += _patch_of(owner, owner, "create")
+        if owner.attr != "completions" or last_name(owner.value) == "chat":
+            uses = ask.uses(owner)
+            classes = (passed_to(use.node) for use in uses.in_view if is_argument_of(use.node, "type"))
+            found += _patch_of(owner, owner, "create") if uses.example(_is_patched) else []
+            found += [SdkPatch(each) for each in classes if each and ask.uses(each).example(_is_patched)]
     return found
 
 
@@ -100,7 +104,9 @@ def _may_patch(program: Program) -> set[str]:
     facts = program.facts
     holding = (*program.having("names", "completions"), *program.having("names", "ChatCompletion"))
     naming = (path for word in (*_OWNERS, "resources", "api_resources") for path in program.having("strings", word))
+    spelling = (path for word in _STEPS for path in program.having("strings", word))
     return {
+        *(path for path in spelling if "setattr" in facts(path).names),
         *(path for path in holding if _patches_by_name(facts(path)) or facts(path).outside_written & {*_METHODS}),
         *(path for word in _RARELY_WRITTEN for path in program.having("outside_written", word)),
         *(path for word in ("Completions", "AsyncCompletions") for path in program.having("names", word)),
@@ -127,7 +133,7 @@ def _assigned(module: Module) -> Iterator[SdkPatch]:
         owner = isinstance(store.ctx, ast.Store) and ask.objects(store.value).example(_is_from_the_sdk)
         if owner:
             yield SdkPatch(store, store.value if owner.name.endswith("()") else None)
-    for name in (*_METHODS, "completions", "chat"):
+    for name in (*_METHODS, *_STEPS):
         for store in module.attributes.get(name, ()):
             if isinstance(store.ctx, ast.Store):
                 yield from _patch_of(store, store.value, name)
@@ -171,6 +177,14 @@ def _handed_over(module: Module) -> Iterator[SdkPatch]:
             case ast.Call(args=[owner, second, *_]) if second is text and text.value in _METHODS:
                 if not _only_looks(call):
                     yield from _patch_of(call, owner, str(text.value))
+                if _is_patched(Use(owner)) and _looks_up_the_resource(module) and ask.values(owner).gaps:
+                    yield SdkPatch(call)
+            case ast.Call(args=[owner, second, *_]) if second is text and text.value in _STEPS:
+                yield from _patch_of(call, owner, str(text.value)) if _is_patched(Use(owner)) else ()
+
+
+def _looks_up_the_resource(module: Module) -> bool:
+    return "getattr" in module.names and any(str(each.value).split(".")[-1] == "completions" for each in module.strings)
 
 
 def _is_passed_on(node: ast.AST) -> bool:
