@@ -27,6 +27,7 @@ def in_function(*lines, given="LOADED"):
 PROGRAMS = {
     "added to": in_function(OPTIONS, "turns.append(MORE)", SEND),
     "edited": in_function(OPTIONS, 'turns[0]["content"] = "Bye"', SEND),
+    "each edited": in_function(OPTIONS, "for turn in turns:", '    turn["content"] = "Bye"', SEND),
     "in a loop": in_function(OPTIONS, "for _ in range(2):", f"    {SEND}", "    turns.append(MORE)"),
     "by a callee": "def add(to):\n    to += [MORE]\n" + in_function(OPTIONS, "add(turns)", SEND),
     "a list of its own": in_function("own = [MORE]", OPTIONS.replace("turns", "own"), "own.extend(turns)", SEND),
@@ -80,6 +81,12 @@ def test_the_call_sends_what_the_data_has_by_then(name, runner, tmp_path):
 def test_a_list_that_changes_only_before_and_after_is_converted_in_its_dict(tmp_path):
     source = in_function("turns.append(MORE)", OPTIONS, SEND, "turns.append(MORE)")
     assert b'"input": to_input(turns)' in migrate(project(tmp_path, source)).changed["main.py"]
+
+
+def test_a_list_on_an_object_out_of_view_is_converted_at_the_call(tmp_path):
+    lines = OPTIONS.replace("turns", "turns.saved"), "turns.saved.append(MORE)", SEND
+    source = "import vendor\n" + in_function(*lines, given="vendor.session()")
+    assert b"**to_options(options)" in migrate(project(tmp_path, source)).changed["main.py"]
 
 
 @pytest.mark.parametrize(("between", "held"), [("turns.append(MORE)", ["options"]), ("pass", [])])

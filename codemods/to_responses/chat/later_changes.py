@@ -3,10 +3,12 @@
 import ast
 
 from to_responses.python.flow import ask
+from to_responses.python.flow.values import EACH
 from to_responses.python.index.module import module_of, scope_of
 from to_responses.python.libraries.containers import ADDS_MANY, ADDS_ONE
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, ancestors, inside, parent
+from to_responses.python.source.shapes import same
 
 _CHANGING = {*ADDS_ONE, *ADDS_MANY, "pop", "popitem", "remove", "clear", "reverse", "sort", "setdefault"}
 
@@ -14,8 +16,10 @@ _CHANGING = {*ADDS_ONE, *ADDS_MANY, "pop", "popitem", "remove", "clear", "revers
 def may_change_while_held(value: ast.expr, holders: list[ast.AST]) -> bool:
     """`holders` make the containers that the value is put into."""
     found = ask.objects(value)
-    starts = {*(each.node for each in found.in_view), *(gap.node for gap in found.gaps)} - {value}
-    changes = [use.node for each in starts for use in ask.uses(each).in_view if not use.path and _changes(use.node)]
+    sources = {*(each.node for each in found.in_view), *(gap.node for gap in found.gaps)}
+    starts = [each for each in sources if isinstance(each, ast.expr | ast.arg) and each is not value]
+    uses = (use for each in starts for path in ((), (EACH,)) for use in ask.uses(each, path).in_view)
+    changes = list(filter(_changes, [*(use.node for use in uses if not use.path), *_spelled_alike(value)]))
     if not changes:
         return False
     aliases = [alias for each in holders for alias in ask.uses(each).aliases]
@@ -23,6 +27,12 @@ def may_change_while_held(value: ast.expr, holders: list[ast.AST]) -> bool:
     if any(isinstance(each, ast.Attribute) for each in aliases) or not all(map(_is_local, reads)):
         return True
     return any(_runs_in_between(each, value, read) for each in _with_callers(changes) for read in reads)
+
+
+def _spelled_alike(value: ast.expr) -> list[ast.AST]:
+    """An attribute of an object that is not traced has no uses of its own."""
+    others = module_of(value).attributes[value.attr] if isinstance(value, ast.Attribute) else []
+    return [each for each in others if isinstance(each.ctx, ast.Load) and same(each, value)]
 
 
 def _changes(alias: ast.AST) -> bool:

@@ -22,7 +22,7 @@ def check(draft: Draft) -> None:
     if draft.site.old or "openai" not in hosts.host_kinds(draft):
         return
     in_view, _ = errors.handlers_of(draft.site.node, *_BOTH)
-    apart = [each for each in in_view if each.classes and each.carries_on and each.may_tell_apart(*_BOTH)]
+    apart = [each for each in in_view if each.classes and each.may_tell_apart(*_BOTH)]
     if not any(each.may_take(errors.NOT_FOUND) for each in apart):
         return
     for handler in apart:

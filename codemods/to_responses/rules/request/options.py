@@ -64,7 +64,8 @@ def _converted_too_early(draft: Draft) -> list[Slot]:
     for name in _COPIED:
         for entry in (each for each in request.entries.get(name, ()) if parent(each.site) is not draft.site.node):
             slot = Slot(Draft(draft.run, draft.site, is_trial=True), entry)
-            if may_change_while_held(slot.value, [*request.sources, *filter(None, [slot.container])]):
+            is_bound = entry == request.written.get(name)
+            if may_change_while_held(slot.value, [parent(entry.site)] if is_bound else request.sources):
                 keywords.convert(slot)
                 found += [slot] * (name in slot.draft.moved.converted)
     return found
