@@ -144,7 +144,8 @@ def _may_have_the_old_sdk(module: Module) -> bool:
 
 
 def _importing(program: Program, package: str) -> list[str]:
-    return [path for path in program.having("names", package) if package in program.facts(path).packages]
+    importing = (path for path in program.with_word(package) if package in program.facts(path).packages)
+    return [path for path in importing if package in program.facts(path).names]
 
 
 def _check_variables(draft: Draft, program: Program) -> None:
