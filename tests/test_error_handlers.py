@@ -185,35 +185,6 @@ def test_an_old_clause_needs_no_helper_where_the_key_is_always_set(tmp_path):
     assert b"except openai.OpenAIError:" in migrate(write_project(tmp_path, {"main.py": source})).changed["main.py"]
 
 
-BY_STATUS = f"""\
-import openai
-MISSING = (openai.NotFoundError, openai.PermissionDeniedError)
-try:
-    print({TEXT.replace("[]", '[{"role": "user", "content": "Hi"}]')})
-except openai.BadRequestError:
-    print("refused")
-except %s:
-    print("another model")
-"""
-
-
-@pytest.mark.parametrize(
-    ("status", "cause", "branch"),
-    [(400, "model_not_found", "another model"), (404, "model_not_found", "another model"), (400, "no", "refused")],
-)
-def test_an_unknown_model_meets_the_clause_for_a_404(status, cause, branch, runner, tmp_path, monkeypatch):
-    monkeypatch.setitem(SCENARIOS, "status", Scenario("every request fails", failure=Failure(status, cause, "No.")))
-    folder = migrate(write_project(tmp_path, {"main.py": BY_STATUS % "openai.NotFoundError"})).folder
-    assert runner.run(folder, "status").stdout == f"{branch}\n"
-
-
-@pytest.mark.parametrize(("classes", "held"), [("MISSING", ["error-words"]), ("openai.APIStatusError", [])])
-def test_a_404_that_is_not_named_in_its_clause_holds_if_it_stands_apart(classes, held, tmp_path):
-    source = (BY_STATUS % classes).replace("BadRequestError", "RateLimitError")
-    (call,) = make_plan([write_project(tmp_path, {"main.py": source})]).calls
-    assert [hold.reason for hold in call.holds] == held
-
-
 def test_the_old_api_error_in_a_constant_holds_if_another_handler_would_take_a_status(tmp_path):
     (call,) = make_plan([write_project(tmp_path, {"main.py": OLD_CLAUSES % "PASSING"})]).calls
     assert ["such as 413" in hold.message for hold in call.holds] == [True]

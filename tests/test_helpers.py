@@ -477,7 +477,6 @@ try:
 except APIStatusError as error:
     assert error.status_code == 502 and isinstance(error, old_api_error())
     assert not isinstance(error, old_key_error())
-    assert isinstance(error, as_in_chat(APIStatusError))
 
 async def streamed():
     async with AsyncOpenAI() as client:

@@ -104,3 +104,33 @@ def test_a_function_that_a_platform_or_a_name_may_call_gets_any_messages(given, 
     handler = f'def handle(event):\n    print(CREATE(model="gpt-4o", messages={given}).id)'
     source = f'{handler}\nif __name__ == "__main__":\n    {main}'
     assert (b"to_input(" in migrate(project(tmp_path, source)).changed["main.py"]) == is_converted
+
+
+ASYNC_CALL = 'openai.AsyncOpenAI().chat.completions.create(model="gpt-4o", messages=turns)'
+QUEUED = f"    jobs.append({ASYNC_CALL})"
+GATHERED = "print([each.id for each in await asyncio.gather(*jobs)])"
+
+
+@pytest.mark.parametrize(
+    ("lines", "held"),
+    [
+        ([f"job = {ASYNC_CALL}", "turns.append(MORE)", "print((await job).id)"], ["options"]),
+        ([f"job = {ASYNC_CALL}", "reply = await job", "turns.append(MORE)", "print(reply.id)"], []),
+        (["for _ in range(2):", "    turns.append(MORE)", QUEUED, GATHERED], ["options"]),
+        (
+            [
+                "for _ in range(2):",
+                "    turns = [*LOADED]",
+                "    turns.append(MORE)",
+                QUEUED,
+                GATHERED,
+            ],
+            [],
+        ),
+    ],
+)
+def test_a_list_that_changes_before_its_call_is_awaited_holds_it(lines, held, tmp_path):
+    source = "import asyncio\nasync " + in_function("jobs = []", *lines)
+    source = source.replace("run(LOADED)", "asyncio.run(run(LOADED))")
+    (call,) = make_plan([project(tmp_path, source)]).calls
+    assert [hold.reason for hold in call.holds] == held

@@ -6,7 +6,7 @@ from support.projects import write_project
 from to_responses.api import make_plan
 
 HEAD = """\
-import json
+import argparse, json
 import chainlit, ollama, openai, vendor
 from sqlalchemy.orm import Mapped
 
@@ -20,6 +20,11 @@ def rows() -> list[Row]:
 for row in rows():
     said = row.content"""
 RUN = 'greet = lambda: "Hi"\ndef run():\n    exec(input(), globals(){})\nsaid = greet()'
+OPTION = """\
+parser = argparse.ArgumentParser()
+parser.add_argument("--text", type={})
+said = parser.parse_args().text"""
+ADDED = "def grow(text):\n    text += {}\n    global said\n    said = text\nvendor.on(grow)"
 STEP = '@{}\ndef hear():\n    return "Hi"\nsaid = hear()'
 
 
@@ -29,6 +34,8 @@ STEP = '@{}\ndef hear():\n    return "Hi"\nsaid = hear()'
         ('said = ""\nsaid += json.loads(input())', "said = json.loads(input())\nsaid += json.loads(input())"),
         ('said = ollama.chat()["message"]["content"]', 'said = vendor.chat()["message"]["content"]'),
         ("said = vendor.run().content[0].text", "said = vendor.run().content[0]"),
+        (OPTION.format("str"), OPTION.format("json.loads")),
+        (ADDED.format('"!"'), ADDED.format("json.loads(input())")),
         (STEP.format("chainlit.step()"), STEP.format("vendor.step()")),
         (RUN.format(", {}"), RUN.format("")),
         (ROWS.format("str"), ROWS.format("list")),

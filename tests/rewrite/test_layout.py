@@ -80,12 +80,11 @@ def test_a_shared_cause_is_marked_once_and_its_marker_goes_with_the_last_call(tm
     assert changed(tmp_path, {}, accept=["endpoint"])["hosts.py"] == files["hosts.py"]
 
 
-def test_a_call_has_one_marker_and_a_repeated_one_is_short(tmp_path):
+def test_each_reason_has_a_marker_and_a_repeated_one_is_short(tmp_path):
     call = "client.chat.completions.create(model='m', messages=[], seed=1, stop='END')\n"
     new = changed(tmp_path, {"app.py": HEAD + call * 2})["app.py"]
-    assert new.count("TODO(to-responses)") == 2
-    assert "Other reasons: stop." in new.replace("\n#  ", "")
-    assert new.endswith(f"# TODO(to-responses): seed: As above.\n{call}")
+    assert new.count("TODO(to-responses)") == 4
+    assert new.endswith(f"# TODO(to-responses): seed: As above.\n# TODO(to-responses): stop: As above.\n{call}")
     assert changed(tmp_path, {}, accept=["seed", "stop"])["app.py"].count("#") == 0
 
 

@@ -6,7 +6,7 @@ import sys
 from functools import partial
 
 from to_responses.assumptions import Assumption
-from to_responses.python.flow import ask, classes, members
+from to_responses.python.flow import ask, classes, members, settings
 from to_responses.python.flow.answers import Answer, Gap, assume, union
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.memo import query, remembered
@@ -63,9 +63,10 @@ def non_text(content: ast.expr, from_tool: bool = False) -> Answer[Origin]:
             traced = ask.origins_until(value, _Telling(), whole=True)
         gaps += (traced if from_tool else traced.assuming(Assumption.TEXT_CONTENT, _is_plain_input)).gaps
         for origin in traced.in_view:
-            if origin.kind == "literal" and is_text(origin) and not isinstance(origin.node, ast.AugAssign):
-                # After `+=` a value is of the kind that it was before, which is another origin.
-                work += [each for each in _operands(origin.node) if each not in work]
+            if origin.kind == "literal" and is_text(origin):
+                # After `+=` a value is of the kind that it was before, which is another origin if it is in view.
+                is_settled = isinstance(origin.node, ast.AugAssign) and not traced.gaps
+                work += [each for each in _operands(origin.node) if each not in work and not is_settled]
             elif origin.kind == "stop" and not _is_shown_to_be_text(origin.node):
                 gaps += ask.values(origin.node).gaps
             elif origin.kind == "external" and (from_tool or _is_data(origin)):
@@ -136,6 +137,9 @@ def _is_data(origin: Origin) -> bool:
 
 
 def _is_loader(origin: Origin) -> bool:
+    converters = settings.option_keywords(origin.base, last_name(origin.node), "type") if origin.base else ()
+    if any(ask.external_name(each) != "builtins.str" for each in converters):
+        return True
     steps = (step.partition("(")[0] for step in origin.name.split(".")[1:] if "(" in step)
     return origin.name.startswith((*_COLLECTIONS, *_PICKED_AT_RUN_TIME)) or any(map(_LOADS_DATA.fullmatch, steps))
 

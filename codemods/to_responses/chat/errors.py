@@ -22,7 +22,6 @@ BROKEN_STREAM = _sdk("APIError")
 NO_CONNECTION = _sdk("APIError", "APIConnectionError")
 TIMED_OUT = NO_CONNECTION | {"openai.APITimeoutError"}
 BAD_REQUEST = status_error("BadRequestError")
-NOT_FOUND = status_error("NotFoundError")
 RATE_LIMIT = status_error("RateLimitError")
 REFUSALS = (BAD_REQUEST, RATE_LIMIT, status_error("InternalServerError"))
 """What Chat raised at the call, and Responses may report inside a stream."""

@@ -1,15 +1,16 @@
-"""Whether a value may be changed while it waits in a dict of options or a `partial` to be sent."""
+"""Whether a value may be changed while it waits to be sent: in a dict of options, a `partial` or a coroutine."""
 
 import ast
 
 from to_responses.python.flow import ask
-from to_responses.python.flow.values import EACH
+from to_responses.python.flow.values import EACH, At
 from to_responses.python.index.module import module_of, scope_of
 from to_responses.python.libraries.containers import ADDS_MANY, ADDS_ONE
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, ancestors, inside, parent
 from to_responses.python.source.shapes import same
 
+_LOOPS = ast.For | ast.AsyncFor | ast.While
 _CHANGING = {*ADDS_ONE, *ADDS_MANY, "pop", "popitem", "remove", "clear", "reverse", "sort", "setdefault"}
 
 
@@ -22,11 +23,25 @@ def may_change_while_held(value: ast.expr, holders: list[ast.AST]) -> bool:
     changes = list(filter(_changes, [*(use.node for use in uses if not use.path), *_spelled_alike(value)]))
     if not changes:
         return False
-    aliases = [alias for each in holders for alias in ask.uses(each).aliases]
+    aliases = [alias for each in holders for alias in ask.uses_until(each, _is_awaited).aliases]
     reads = [each for each in aliases if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load)]
     if any(isinstance(each, ast.Attribute) for each in aliases) or not all(map(_is_local, reads)):
         return True
-    return any(_runs_in_between(each, value, read) for each in _with_callers(changes) for read in reads)
+    return any(
+        _runs_in_between(each, value, read) or _runs_in_a_later_round(each, value, read, starts)
+        for each in _with_callers(changes)
+        for read in reads
+    )
+
+
+def _is_awaited(at: At) -> bool:
+    return isinstance(at.node, ast.Await)
+
+
+def _runs_in_a_later_round(node: ast.AST, value: ast.expr, read: ast.Name, sources: list[ast.expr | ast.arg]) -> bool:
+    """Whether a loop puts one value away and changes it, round after round, before it is read."""
+    loops = (each for each in ancestors(value) if isinstance(each, _LOOPS) and inside(node, each))
+    return any(not inside(read, loop) and not all(inside(each, loop) for each in sources) for loop in loops)
 
 
 def _spelled_alike(value: ast.expr) -> list[ast.AST]:
@@ -62,7 +77,7 @@ def _runs_in_between(node: ast.AST, value: ast.expr, read: ast.Name) -> bool:
     frame, span = scope_of(read).frame, module_of(read).text.span
     if scope_of(node).frame is not frame:
         return False
-    loops = [each for each in ancestors(read) if isinstance(each, ast.For | ast.AsyncFor | ast.While)]
+    loops = [each for each in ancestors(read) if isinstance(each, _LOOPS)]
     for put in [value] if scope_of(value).frame is frame else variable(read).bindings:
         if span(put).start < span(node).start < span(read).start and not inside(node, parent(put)):
             return True

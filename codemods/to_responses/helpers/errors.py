@@ -18,7 +18,6 @@ from openai import (
     ContentFilterFinishReasonError,
     InternalServerError,
     LengthFinishReasonError,
-    NotFoundError,
     OpenAI,
     OpenAIError,
     RateLimitError,
@@ -78,21 +77,13 @@ def old_api_error() -> type[APIStatusError]:
     return InternalServerError if had_own_class else APIStatusError
 
 
-def old_key_error(kind: Any = AuthenticationError) -> Any:
+def old_key_error(kind: Any = None) -> Any:
     """The class for an except clause that also took a missing key before 1.0."""
     error = exc_info()[1]
     # A missing key raises one of these now, depending on the version.
     words = {OpenAIError: "api_key", TypeError: "Could not resolve authentication"}
     has_no_key = any(type(error) is each and words[each] in str(error) for each in words)
-    return type(error) if has_no_key else kind
-
-
-def as_in_chat(kind: Any) -> Any:
-    """A class to catch, as if Responses gave Chat's 404 for an unknown model."""
-    error = exc_info()[1]
-    if isinstance(error, BadRequestError) and error.code == "model_not_found":
-        return BadRequestError if kind is NotFoundError else NotFoundError
-    return kind
+    return type(error) if has_no_key else kind or AuthenticationError
 
 
 class _RawResponse(Protocol[_PARSED_co]):

@@ -14,6 +14,7 @@ from to_responses.rewrite import markers
 from to_responses.rewrite.operations import Operation
 from to_responses.rewrite.statements import line_leader
 from to_responses.rules.base import Draft
+from to_responses.rules.result.reads import ABOUT_THE_RESULT
 
 Mark = tuple[ast.stmt, str, str]
 """The statement that a marker stands above, its reason and its message."""
@@ -88,15 +89,18 @@ def _causes(draft: Draft, group: Group) -> dict[Hold, Mark]:
 
 
 def _marks(draft: Draft, group: Group, counts: Counter[Mark]) -> Iterator[Mark]:
-    """A call has one marker. It explains the first hold that is not marked at its cause, and names the others."""
+    """Each hold that is the call's own gets a marker. Those that are explained elsewhere share one, or are named."""
     call, causes = line_leader(draft.site.node), _causes(draft, group)
     shared = {hold: cause for hold, cause in causes.items() if counts[cause] > 1 and cause[0] is not call}
     yield from shared.values()
-    holds = sorted(group.holds[draft.site], key=lambda hold: (hold not in draft.holds, hold in shared))
-    for first in holds[:1]:
-        message = _pointer(shared[first][0], call) if first in shared else first.message
-        others = ", ".join(each.reason for each in holds[1:])
-        yield call, first.reason, f"{message} Other reasons: {others}." if others else message
+    holds = group.holds[draft.site]
+    further = [hold for hold in holds if hold.reason in ABOUT_THE_RESULT][1:]
+    own = [hold for hold in holds if hold in draft.holds and hold not in shared and hold not in further]
+    marked = [*own, *list(shared)[:1]] or holds[:1]
+    others = ", ".join(hold.reason for hold in holds if hold not in marked)
+    for hold in marked:
+        message = _pointer(shared[hold][0], call) if hold in shared else hold.message
+        yield call, hold.reason, f"{message} Other reasons: {others}." if others and hold is marked[-1] else message
 
 
 def _said_once(wanted: dict[ast.stmt, dict[Mark, None]], holding: Collection[ast.stmt]) -> None:

@@ -7,7 +7,7 @@ from to_responses.python.index.module import position
 from to_responses.rules import sdk_upgrade
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.client import azure, hosts, http_client, method
-from to_responses.rules.errors import cut_answers, early_errors, unknown_model, wording
+from to_responses.rules.errors import cut_answers, early_errors, wording
 from to_responses.rules.request import formats, keywords, message_limits, options, search, server_history, tools
 from to_responses.rules.result import escapes, failures, reads
 from to_responses.rules.sdk_0x import old_project, old_sdk
@@ -53,7 +53,6 @@ AFTER_RESULTS: tuple[Rule, ...] = (
     formats.require_skipped_commentary,
     cut_answers.check,
     early_errors.check,
-    unknown_model.check,
     wording.check,
     wording.check_stream,
     message_limits.check,

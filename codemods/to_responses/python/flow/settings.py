@@ -22,10 +22,15 @@ def setting_values(function: str, call: ast.Call) -> list[At | Origin]:
 
 def option_default(namespace: Origin, name: str) -> Iterator[At]:
     """The default of `args.name`, where `args` came from argparse."""
+    return map(At, option_keywords(namespace, name, "default"))
+
+
+def option_keywords(namespace: Origin, name: str, wanted: str) -> Iterator[ast.expr]:
+    """What `add_argument` is given under one keyword for `args.name`."""
     if not namespace.name.endswith(".parse_args()"):
         return
     for method in module_of(namespace.node).attributes.get("add_argument", ()):
-        if (call := called(method)) and (default := keyword(call, "default")):
+        if (call := called(method)) and (value := keyword(call, wanted)):
             flags = [string(each) or "" for each in (keyword(call, "dest"), *call.args)]
             if name in (flag.lstrip("-").replace("-", "_") for flag in flags):
-                yield At(default)
+                yield value

@@ -20,6 +20,7 @@ from to_responses.rules.base import Draft, Reason
 from to_responses.rules.moved import ALL_OPTIONS
 from to_responses.rules.request import keywords, limits, option_converter
 from to_responses.rules.request.slots import Slot
+from to_responses.rules.result import failures
 
 OPTIONS = Reason(
     "options", "Some keys of **{name} are out of view. Spell them out, or rerun with --accept options.", "options"
@@ -36,6 +37,9 @@ MERGING = (
     {"tools", "functions"},
     {"tool_choice", "function_call"},
 )
+AWAITED_LATE = Reason(
+    "options", "The {name} given {where} may change before the call is awaited. Await it at once, or pass it a copy."
+)
 _COPIED = ("messages", "tools", "functions", "tool_choice", "function_call", "response_format")
 _NEW_NAMES = {*RENAMED_OPTIONS.values(), *(outer for outer, _ in NESTED_OPTIONS.values()), "include", "text_format"}
 
@@ -47,7 +51,9 @@ def rewrite(draft: Draft) -> None:
     checked = {name for name in request.entries if keywords.is_checked_when_sent(request, name)}
     too_early = _converted_too_early(draft)
     for slot in too_early:
-        if slot.entry == request.written.get(slot.name):
+        if failures.is_awaited_later(draft.site):
+            draft.hold(AWAITED_LATE, slot.value, name=slot.name)
+        elif slot.entry == request.written.get(slot.name):
             draft.hold(BOUND_EARLY, slot.value, name=slot.name)
     if not (request.unseen or checked or too_early or _dropped_with_work(draft.site)) and _can_rename(draft):
         for entries in request.entries.values():
@@ -60,12 +66,14 @@ def rewrite(draft: Draft) -> None:
 
 def _converted_too_early(draft: Draft) -> list[Slot]:
     """A helper makes a copy, which lacks what is added between the place where a keyword is written and the call."""
-    request, found = draft.site.request, []
+    site, request, found = draft.site, draft.site.request, []
+    coroutines: list[ast.AST] = [site.node] if failures.is_awaited_later(site) else []
     for name in _COPIED:
-        for entry in (each for each in request.entries.get(name, ()) if parent(each.site) is not draft.site.node):
-            slot = Slot(Draft(draft.run, draft.site, is_trial=True), entry)
-            is_bound = entry == request.written.get(name)
-            if may_change_while_held(slot.value, [parent(entry.site)] if is_bound else request.sources):
+        for entry in request.entries.get(name, ()):
+            slot = Slot(Draft(draft.run, site, is_trial=True), entry)
+            holders = [parent(entry.site)] if entry == request.written.get(name) else request.sources
+            holders = [*coroutines, *(each for each in holders if each is not site.node)]
+            if holders and may_change_while_held(slot.value, holders):
                 keywords.convert(slot)
                 found += [slot] * (name in slot.draft.moved.converted)
     return found

@@ -67,5 +67,13 @@ def answer_at_the_call(site: Site) -> ast.expr | None:
         return None
     if isinstance(waited := parent(call.node), ast.Await):
         return waited
-    is_async = site.name == "acreate" or ask.objects(site.client).example(lambda each: "Async" in each.name)
-    return call.node if call.callee is call.node.func and not is_async else None
+    return call.node if call.callee is call.node.func and not _is_async(site) else None
+
+
+def is_awaited_later(site: Site) -> bool:
+    """Whether a call only makes a coroutine, which reads the request when it is run."""
+    return not isinstance(parent(site.node), ast.Await) and _is_async(site)
+
+
+def _is_async(site: Site) -> bool:
+    return site.name == "acreate" or bool(ask.objects(site.client).example(lambda each: "Async" in each.name))
