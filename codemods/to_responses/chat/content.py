@@ -65,7 +65,7 @@ def non_text(content: ast.expr, from_tool: bool = False) -> Answer[Origin]:
         for origin in traced.in_view:
             if origin.kind == "literal" and is_text(origin):
                 # After `+=` a value is of the kind that it was before, which is another origin if it is in view.
-                is_settled = isinstance(origin.node, ast.AugAssign) and not traced.gaps
+                is_settled = isinstance(origin.node, ast.AugAssign) and not ask.origins(origin.node.target).gaps
                 work += [each for each in _operands(origin.node) if each not in work and not is_settled]
             elif origin.kind == "stop" and not _is_shown_to_be_text(origin.node):
                 gaps += ask.values(origin.node).gaps
