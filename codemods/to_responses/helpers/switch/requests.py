@@ -81,6 +81,10 @@ def _check_options(chat: dict[str, Any]) -> None:
 
 def _check_messages(chat: dict[str, Any]) -> None:
     pieces = list(chat.get("tools", ()))
+    calls = [bool(message.get("function_call")) for message in chat["messages"]]
+    results = [message["role"] == "function" for message in chat["messages"]]
+    if [False, *calls] != [*results, False]:
+        raise _StayOnChat("a function call and its result do not stand together")
     for message in chat["messages"]:
         role, content = message["role"], message.get("content")
         if not isinstance(content, (str, list)) and (content is not None or role not in ("assistant", "function")):
