@@ -103,3 +103,15 @@ def test_an_async_loop_is_offered_the_async_builder(tmp_path):
 def test_a_mock_of_azures_http_is_told_the_new_path(tmp_path):
     body = 'httpserver.expect_request("/openai/deployments/main/chat/completions")\n    Bot().ask([])'
     assert "/openai/responses" in markers(tmp_path, body, APP.replace("OpenAI", "AzureOpenAI"))
+
+
+@pytest.mark.parametrize(("kept", "is_marked"), [("locals()", True), ("model=model", False)])
+def test_a_fake_that_keeps_its_parameters_by_their_names_is_left_to_the_user(tmp_path, kept, is_marked):
+    body = f"""bot, seen = Bot(), {{}}
+    def create(model, messages):
+        seen.update({kept})
+        raise ValueError
+    with patch.object(bot.client.chat.completions, "create", create), pytest.raises(ValueError):
+        bot.ask([])
+    assert "messages" in seen or "model" in seen"""
+    assert bool(markers(tmp_path, body)) == is_marked

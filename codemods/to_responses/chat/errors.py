@@ -58,6 +58,12 @@ def _is_an_error(name: ast.Name) -> bool:
     return any(isinstance(each, ast.ExceptHandler) for each in variable(name).bindings)
 
 
+def handler_missed(call: ast.AST, read: ast.AST, *errors: Lineage) -> Handler | None:
+    """A handler of a call that its errors would pass by, if they were raised where its result is read."""
+    at_the_read, _ = handlers_of(read, *errors)
+    return next((each for each in handlers_of(call, *errors)[0] if each not in at_the_read), None)
+
+
 def handlers_of(node: ast.AST, *errors: Lineage) -> tuple[list[Handler], tuple[Gap, ...]]:
     """The handlers in view that may take one of these errors from a node, and where there may be more."""
     found = catching.handlers(node).where(lambda each: each.may_take(*errors))

@@ -93,7 +93,8 @@ def _made_in_view(container: ast.expr, but: ast.AST | None = None) -> list[ast.A
 def _leaves_items_unread(node: ast.AST) -> bool:
     if method := method_call(node):
         return method[0] in ("append", "extend", "clear")
-    return getattr(parent(node), "target", None) is node or presence_test(node) is not None
+    is_given_keys = isinstance(getattr(parent(node), "op", None), ast.BitOr)
+    return (getattr(parent(node), "target", None) is node and not is_given_keys) or presence_test(node) is not None
 
 
 def only_splatted(made: ast.AST, keys: Collection[str], sites: SitesAt) -> list[Site] | None:

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterable, Iterator, Mapping
 
 from to_responses.python.flow.purity import is_pure
-from to_responses.python.index.module import block_of, module_of
-from to_responses.python.source.nodes import parent, statement_of
+from to_responses.python.index.module import block_of, module_of, scope_of
+from to_responses.python.source.nodes import inside, parent, statement_of
 from to_responses.python.source.shapes import is_tested
 from to_responses.rewrite.changes import code
 from to_responses.rewrite.operations import Code, Fold, Operation, Overrule, Remove, Replace, Unwrap
@@ -78,13 +78,20 @@ class _Folding:
 
 def _decided(test: ast.AST, value: bool) -> Operation:
     match above := parent(test):
-        case ast.If() if above.test is test:
+        case ast.If() if above.test is test and not _has_every_yield(above.orelse if value else above.body):
             return Unwrap(above, value) if value or above.orelse else Remove(above)
         case ast.IfExp() if above.test is test:
             return Overrule(above, (above.body if value else above.orelse,))
         case ast.comprehension() if value and test in above.ifs:
             return Remove(test)
     return Overrule(test, (str(value),))
+
+
+def _has_every_yield(block: list[ast.stmt]) -> bool:
+    """Whether a function would be no generator without a block."""
+    exits = scope_of(block[0]).frame.exits if block else ()
+    yields = [each for each in exits if not isinstance(each, ast.Return)]
+    return bool(yields) and all(any(inside(each, statement) for statement in block) for each in yields)
 
 
 def _whole_condition(node: ast.AST) -> ast.AST:

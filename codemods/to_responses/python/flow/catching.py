@@ -11,8 +11,9 @@ from to_responses.python.flow.values import EACH, Origin
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import scope_of
 from to_responses.python.libraries import definitions
-from to_responses.python.source.nodes import Def, Function, ancestors
-from to_responses.python.source.shapes import is_argument_of, keyword, last_name, method_call
+from to_responses.python.names.narrowing import facts
+from to_responses.python.source.nodes import Def, Function, ancestors, parent
+from to_responses.python.source.shapes import is_argument_of, keyword, last_name, method_call, same
 
 Lineage = frozenset[str]
 """An error's class and its bases, each as its package and its own name: `openai.RateLimitError`."""
@@ -102,9 +103,25 @@ def handlers_around(node: ast.AST) -> list[Handler]:
 
 
 def _gathered(call: ast.Call) -> Handler:
-    """`asyncio.gather` may give errors among its results. Those that are turned into text are taken for errors."""
+    """`asyncio.gather` may give errors among its results. Those made text, or tested to be errors, count."""
     items = (use.node for use in ask.uses(call, (EACH,)).in_view if not use.path)
-    return Handler(call, _EVERYTHING, tuple(each for each in items if is_argument_of(each, "str", "repr")))
+    return Handler(call, _EVERYTHING, tuple(filter(_is_taken_for_an_error, items)))
+
+
+def _is_taken_for_an_error(item: ast.AST) -> bool:
+    passed = [test for test, outcome in facts(item) if outcome] if isinstance(item, ast.expr) else []
+    return (
+        is_argument_of(item, "str", "repr")
+        or _is_class_test(parent(item), item, ("Error",))
+        or any(_is_class_test(test, item, _ERROR_SUFFIXES) for test in passed)
+    )
+
+
+def _is_class_test(test: ast.AST, value: ast.AST, suffixes: tuple[str, ...]) -> bool:
+    match test:
+        case ast.Call(func=ast.Name("isinstance"), args=[subject, kinds]) if same(subject, value):
+            return any(last_name(each).endswith(suffixes) for each in ast.walk(kinds))
+    return False
 
 
 def _asked_for_its_error(future: ast.Call) -> list[Handler]:

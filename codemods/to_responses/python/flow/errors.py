@@ -36,7 +36,7 @@ def way_up(starts: list[ast.AST]) -> Iterator[ast.AST]:
 @remembered
 def surfaces(start: ast.AST) -> Answer[ast.AST]:
     """Every place where an error raised at a node surfaces, nearest first. Callers out of view are gaps."""
-    places, left = [start], set[ast.AST]()
+    places, left = [start, *_where_it_ends(start)], set[ast.AST]()
     gaps: list[Gap] = []
     for node in places:
         function = scope_of(node).frame.node
@@ -50,6 +50,15 @@ def surfaces(start: ast.AST) -> Answer[ast.AST]:
             places += above.in_view
             gaps += above.gaps
     return Answer(dict.fromkeys(places), gaps)
+
+
+def _where_it_ends(start: ast.AST) -> list[ast.AST]:
+    """Where the coroutine, task or future that a library's call makes is waited for."""
+    if not isinstance(start, ast.Call) or isinstance(parent(start), ast.Await):
+        return []
+    call = ask.invocation(start)
+    is_put_off = call.callee is not start.func or any(map(_waits, ask.uses(start).aliases))
+    return list(_where_it_is_read(call, is_generator=False).in_view) if is_put_off else []
 
 
 @remembered
@@ -99,9 +108,23 @@ def _where_it_runs(function: Function, call: Invocation) -> Answer[ast.AST]:
     is_waited = not isinstance(function, ast.AsyncFunctionDef) or isinstance(parent(call.node), ast.Await)
     if is_waited and not is_generator and call.callee is call.node.func:
         return Answer([call.node])
+    return _where_it_is_read(call, is_generator)
+
+
+def _where_it_is_read(call: Invocation, is_generator: bool) -> Answer[ast.AST]:
     trail = ask.uses_until(call.node, lambda at: not is_generator and _waits(at.node))
     later = [use.node for use in trail.in_view if is_generator or call.mapped or _waits(use.node)]
+    later += (each for use in trail.in_view for each in _once_done(use.node))
     return Answer([call.node, *later, *(each for each in trail.aliases if isinstance(each, ast.Call))], trail.gaps)
+
+
+def _once_done(tasks: ast.AST) -> list[ast.AST]:
+    """Tasks are not followed through `wait`, so any that its function takes the result of may be one of them."""
+    call = passed_to(tasks)
+    if not call or ask.external_name(call.func) not in ("asyncio.wait", "concurrent.futures.wait"):
+        return []
+    waits = (each for each in ast.walk(scope_of(call).frame.node) if _waits(each))
+    return [each for each in waits if not isinstance(getattr(each, "value", None), ast.Call)]
 
 
 def _waits(node: ast.AST) -> bool:

@@ -60,6 +60,8 @@ def _rewrite_parse(draft: Draft) -> None:
         if answer:
             failures.check_beside_the_call(draft, answer, "$unless_cut(@)", alone="$raise_if_cut(@)")
         for each in () if answer else list(filter(None, map(called, parses))) or _reads(draft, "completion"):
+            if not parses and (missed := errors.handler_missed(site.node, each, *errors.CUT_ANSWERS)):
+                draft.hold(FINISH_ERROR, missed.node)
             draft.enclose(each, "$unless_cut(@)")
 
 

@@ -158,10 +158,8 @@ def _may_need_the_class(alias: ast.AST) -> bool:
 
 def _check_where_it_is_read(draft: Draft, streams: list[ast.AST], template: str) -> None:
     """The stream is not at hand after the call, so each handler of the call has to be one of the loop too."""
-    at_the_call, _ = errors.handlers_of(draft.site.node, *errors.REFUSALS)
     for stream in streams:
-        at_the_loop, _ = errors.handlers_of(stream, *errors.REFUSALS)
-        if missed := next((each for each in at_the_call if each not in at_the_loop), None):
+        if missed := errors.handler_missed(draft.site.node, stream, *errors.REFUSALS):
             draft.hold(LATE_ERROR, missed.node)
         elif consumer_of(stream):
             draft.replace(stream, code(template, stream))

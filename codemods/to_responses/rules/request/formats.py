@@ -9,7 +9,7 @@ import re
 
 from to_responses.chat.requests import given
 from to_responses.chat.results import access
-from to_responses.python.flow import ask
+from to_responses.python.flow import ask, members
 from to_responses.python.flow.values import Origin
 from to_responses.python.source.shapes import dict_items, is_none, string
 from to_responses.rewrite.changes import Changes, code
@@ -19,6 +19,10 @@ from to_responses.rules.request.slots import Slot
 
 UNKNOWN_FORMAT = Reason(
     "chat-keyword", "response_format may be a class or a dict, which go in different keywords. Pass one kind."
+)
+FALSY_MODEL = Reason(
+    "chat-keyword",
+    "The model defines {name} {where}, and Responses gives None for an answer that is false. Use a named method.",
 )
 
 _WRITES_COMMENTARY = re.compile(r"gpt-(5\.([4-9]|\d\d)|[6-9])")
@@ -55,6 +59,10 @@ def convert_format(slot: Slot) -> None:
         )
         if not is_model or values.example(lambda each: each.kind == "literal"):
             draft.hold(UNKNOWN_FORMAT)
+        for model in (each.node for each in values.in_view if each.kind == "class"):
+            for name in ("__bool__", "__len__"):
+                for method in members.own(model, "exact", name):
+                    draft.hold(FALSY_MODEL, method, name=name)
         slot.rename("text_format")
         return
     always_given = not ask.origins(slot.value).may(lambda each: each.is_none)

@@ -37,6 +37,8 @@ def define(draft: Draft, reads: list[Access], template: str) -> str | None:
     if not isinstance(response, ast.Name) or any(results.origins(each.receiver).others.example() for each in reads):
         return None
     scope = scope_of(first.node).frame
+    if any(scope_of(each).frame is not variable(response).scope.frame for each in variable(response).bindings):
+        return None  # Any call in between may give a global or a nonlocal another answer.
     name = None if isinstance(scope.node, ast.Lambda) else _free_name(results, response, scope, first.name)
     if not name:
         return None

@@ -8,6 +8,9 @@ import ast
 from operator import eq, ge, gt, le, lt, ne
 
 from to_responses.chat.results import Access, Read, Results, access, loop_over
+from to_responses.chat.sharing import gathers
+from to_responses.python.flow.catching import clause, handlers, lineage
+from to_responses.python.flow.errors import attempts_around
 from to_responses.python.flow.purity import is_pure
 from to_responses.python.flow.values import Use
 from to_responses.python.index.module import body_scope, scope_of
@@ -15,15 +18,22 @@ from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import inside, parent
 from to_responses.python.source.shapes import integer, is_argument_of, is_tested, presence_test
 from to_responses.rewrite.changes import Code, code
-from to_responses.rules.base import Draft
+from to_responses.rules.base import Draft, Reason
 from to_responses.rules.result import aliases
 from to_responses.rules.result.accesses import may_be_none, receiver, rewrite_access
 
+FAILS_ON_NONE = Reason(
+    "unknown-use", "The handler {where} counts on choices being missing from a failed call. Test for a result first."
+)
+
+_LEAVE_NO_READ = ("choices", "message", "index", "role")
 _COMPARISONS = {ast.Eq: eq, ast.NotEq: ne, ast.Lt: lt, ast.LtE: le, ast.Gt: gt, ast.GtE: ge}
 
 
 def rewrite(draft: Draft, read: Read, found: Access) -> None:
     node, above = found.node, parent(found.node)
+    if found.style == "attribute" and _is_the_test_for_a_result(draft, read, found):
+        draft.hold(FAILS_ON_NONE, node)
     if found.is_probe:
         draft.moved.reads.add("output")
         rewrite_access(draft, found, "@.output")
@@ -44,6 +54,18 @@ def rewrite(draft: Draft, read: Read, found: Access) -> None:
         _count(draft, above)
     elif not _unroll(draft, found) and not _inline(draft, found):
         rewrite_access(draft, found, "[@]")
+
+
+def _is_the_test_for_a_result(draft: Draft, read: Read, found: Access) -> bool:
+    """Whether a `try` counts on this read to fail where there is no result, and has no other that still would."""
+    attempt, results = next(attempts_around(found.node), None), draft.run.results
+    if not attempt or not any(clause(each).may_take(lineage(AttributeError)) for each in attempt.handlers):
+        return False
+    is_gathered = handlers(read.site.node).example(lambda each: gathers(each.node))
+    if presence_test(found.node) or not (is_gathered or may_be_none(draft, found.receiver)):
+        return False
+    tried = (each for each in results.by_frame[scope_of(found.node).frame] if attempt in attempts_around(each.node))
+    return all(field.name in _LEAVE_NO_READ for each in tried if (field := access(each.node)))
 
 
 def _count(draft: Draft, length: ast.AST) -> None:

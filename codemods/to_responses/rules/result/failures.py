@@ -16,9 +16,15 @@ from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import parent
 from to_responses.rewrite.changes import code
 from to_responses.rewrite.statements import owns_lines
-from to_responses.rules.base import Draft
+from to_responses.rules.base import Draft, Reason
 from to_responses.rules.client import hosts
 from to_responses.rules.request.slots import helper
+
+LATE_FAILURE = Reason(
+    "unknown-use",
+    "This host may report a failure inside its answer, past the handler {where}. "
+    "Await the call in a function of your own, and make the task of that.",
+)
 
 
 def check(draft: Draft) -> None:
@@ -50,8 +56,15 @@ def check_beside_the_call(draft: Draft, answer: ast.expr, template: str, alone: 
 
 
 def is_checked_at_the_read(draft: Draft, read: Read) -> bool:
-    """Whether an answer arrives later than its call, as through a task, and may have failed."""
-    return any(_may_fail_quietly(draft.run.drafts[site]) and not answer_at_the_call(site) for site in read.sites)
+    """Whether an answer arrives later than its call, as through a task, and may have failed.
+
+    That holds the call if the error would then miss one of its handlers.
+    """
+    late = [site for site in read.sites if _may_fail_quietly(draft.run.drafts[site]) and not answer_at_the_call(site)]
+    for site in late:
+        if not site.wrapper and (missed := errors.handler_missed(site.node, read.node, *errors.REFUSALS)):
+            draft.hold(LATE_FAILURE, missed.node)
+    return bool(late)
 
 
 def _may_fail_quietly(draft: Draft) -> bool:

@@ -4,8 +4,8 @@ import ast
 
 from to_responses.python.flow import ask
 from to_responses.python.flow.values import EACH
-from to_responses.python.index.module import body_scope
-from to_responses.python.source.nodes import Def, Function, parent
+from to_responses.python.index.module import body_scope, module_of
+from to_responses.python.source.nodes import Def, Function, inside, parent
 from to_responses.python.source.shapes import is_none, last_name
 from to_responses.test_doubles.find.mocks import built
 from to_responses.test_doubles.read.reading import (
@@ -42,6 +42,9 @@ def function(reading: Reading, node: Function) -> None:
     decorators = set(map(last_name, getattr(node, "decorator_list", ())))
     if decorators - {"staticmethod"} or not all(isinstance(each, ast.Return) for each in exits):
         raise Unsupported(node, RESULT)
+    # Its parameters get other names.
+    if any(inside(each, node) for each in module_of(node).names.get("locals", ())):
+        raise Unsupported(node, SET_UP)
     reading.functions.append(node)
     if isinstance(node, Def) and not exits and isinstance(node.body[-1], ast.Raise):
         reading.outcomes.append(node.body[-1])
