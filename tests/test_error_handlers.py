@@ -37,6 +37,7 @@ def plan_of(folder, source):
 SEARCHES = {
     "pattern": caught("openai.BadRequestError", r'print(re.search(r"(\d+) tokens", error.message))'),
     "body": caught("openai.APIError", 'print(error.response.json()["error"].get("param") == "messages")'),
+    "key that goes": caught("openai.BadRequestError", 'print(error.body["innererror"])'),
     "longer text": caught("Exception", 'text = f"failed: {error}"', 'print("temperature" in text)'),
     "traceback": caught("Exception", 'print("temperature" in traceback.format_exc())'),
     "any model error": caught("Exception", 'print("model" in str(error) or "does not exist" in str(error))'),

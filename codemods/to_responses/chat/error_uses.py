@@ -130,7 +130,8 @@ def _note_field(found: ErrorUses, read: ast.expr, name: str, is_error: bool) -> 
     call = called(read)
     if is_error:
         found.fields.add(name)
-    if is_only_shown(call or read):
+    # Azure's Responses has no such key, so even showing it raises.
+    if is_only_shown(call or read) and not (name == "innererror" and isinstance(read, ast.Subscript)):
         return None
     if is_error:
         found.inspects.append(read)
