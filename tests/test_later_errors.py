@@ -59,6 +59,22 @@ HOLDS = {
         OWN + gathered("ask()", "print(reply)").replace("continue", 'print(reply.param == "messages")'),
         "error-words",
     ),
+    "a callback that asks for the error": (
+        OWN
+        + in_main(
+            "task = asyncio.create_task(ask())",
+            'task.add_done_callback(lambda done: print(done.exception().param == "messages"))',
+            "await asyncio.sleep(1)",
+        ),
+        "error-words",
+    ),
+    "a dump with parsed arguments": (
+        in_main(
+            f"reply = await {PARSE.replace('response_format=Town', 'tools=[openai.pydantic_function_tool(Town)]')}",
+            'print(reply.choices[0].message.tool_calls[0].model_dump()["function"]["parsed_arguments"])',
+        ),
+        "serialised",
+    ),
     "a coroutine": (waited(COROUTINE, SEARCH, TEXT), "error-words"),
     "a task": (waited(f"asyncio.create_task({COROUTINE})", SEARCH, TEXT), "error-words"),
     "a future": (waited(SUBMIT, SEARCH, TEXT, "pending.result()"), "error-words"),

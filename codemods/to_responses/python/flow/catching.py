@@ -125,9 +125,21 @@ def _is_class_test(test: ast.AST, value: ast.AST, suffixes: tuple[str, ...]) -> 
 
 
 def _asked_for_its_error(future: ast.Call) -> list[Handler]:
-    """`future.exception()` gives the error without raising it."""
-    methods = (method_call(use.node) for use in ask.uses(future).in_view if not use.path)
-    return [Handler(each[1], _EVERYTHING, (each[1],)) for each in methods if each and each[0] == "exception"]
+    """`future.exception()` gives the error without raising it, also in a callback that is given the future."""
+    found = []
+    for start in (work := list[ast.AST]([future])):
+        for name, call in filter(None, (method_call(use.node) for use in ask.uses(start).in_view if not use.path)):
+            if name == "exception":
+                found.append(Handler(call, _EVERYTHING, (call,)))
+            elif name == "add_done_callback" and call.args:
+                work += [each for each in _first_parameters(call.args[0]) if each not in work]
+    return found
+
+
+def _first_parameters(callback: ast.expr) -> Iterator[ast.arg]:
+    for origin in ask.objects(callback).in_view:
+        if isinstance(origin.node, Function):
+            yield from [each for each in origin.node.args.args if not classes.owner_of_self(each)][:1]
 
 
 @remembered

@@ -149,8 +149,10 @@ def call_type(draft: Draft, read: Read, found: Access) -> None:
 
 
 def dump(draft: Draft, read: Read, call: ast.Call) -> bool:
-    """`tool_call.model_dump()` keeps its Chat shape."""
+    """`tool_call.model_dump()` keeps its Chat shape, but for the `parsed_arguments` that `parse` adds."""
     if read.kind != "tool_call" or any(each.arg in ("include", "exclude", None) for each in call.keywords):
+        return False
+    if any(site.name != "create" and site.module.program.having("strings", "parsed_arguments") for site in read.sites):
         return False
     draft.moved.reads.add("call")
     draft.replace(call, code("$chat_tool_call(@)", read.node))
