@@ -102,3 +102,18 @@ def test_strict_rules_are_silenced_on_our_own_lines_alone(tmp_path):
     silenced = [line for line in new["responses_helpers.py"].splitlines() if "noqa" in line]
     assert [(line[:4], line[-14:]) for line in silenced] == [("def ", "# noqa: ANN401")] * 2
     assert "#" not in changed(tmp_path, {}, accept=["seed"])["app.py"]
+
+
+def test_a_long_path_or_nested_name_in_a_marker_fits_the_line(tmp_path):
+    nested = "class TestTheClientAgainstALocalServer:\n  def test_a_certificate_that_is_not_trusted_fails(self):\n"
+    nested += "    def answer_the_request():\n      open('log', 'w').write(reply.model_dump_json())\n"
+    nested += "    answer_the_request()\n"
+    folder = "integration/long_running/against_local_servers/without_any_certificates"
+    for extra in range(8):
+        files = {
+            "app.py": HEAD + "reply = client.chat.completions.create(model='m', messages=[])\n",
+            f"{folder}/{'x' * extra}run.py": f"from app import reply\n{nested}",
+        }
+        new = changed(tmp_path / str(extra), files)["app.py"]
+        assert "answer_the_request" in new
+        assert max(map(len, new.splitlines())) <= 88

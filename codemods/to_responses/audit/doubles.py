@@ -24,7 +24,9 @@ STALE_RECORDING = Mistake(
 UNANSWERED = Mistake(
     "stale-double", "This answers only Chat, and its tests may reach a call of Responses. Answer /responses too."
 )
-MARKED_DOUBLE = Mistake("stale-double", "This was left to you by --accept mocked. Update it, and delete its marker.")
+MARKED_DOUBLE = Mistake(
+    "stale-double", "Left by --accept mocked. Update it if it meets a Responses call, and delete its marker."
+)
 _NAMES_RESPONSES = re.compile(r"(?:^|[./])[rR]esponses\b")
 _NAMES_CHAT = re.compile(r"\S*(?:\bcompletions\b|Completions?\b)\S*")
 

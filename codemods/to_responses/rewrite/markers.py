@@ -20,6 +20,8 @@ _NARROWEST = 40
 _PLACE = re.compile(r"(\S+)::([\w.]*\w)")
 """One that is too long for a line is written as several words."""
 _PATH = re.compile(r"(?:[^\s/]+/)+[^\s/]+\.(?:py|ipynb)\b")
+_DOTTED = re.compile(r"(?<![\w./:-])(?=[\w.]*[A-Z_])(?:\w+\.){2,}\w+(?![\w-])")
+"""A name in the code, and not a host."""
 
 
 class Marker(NamedTuple):
@@ -36,21 +38,25 @@ def mark(node: ast.AST, reason: str, message: str, line_length: int) -> Operatio
     lines = [f"# {PREFIX}: {reason}:"]
     message = message.replace(f" {module_of(node).path}::", " ")  # A function of this file needs no path.
     message = _PLACE.sub(lambda at: at[0] if len(f"{_MORE}{at[0]}.") <= width else f"{at[2]} of {at[1]}", message)
-    message = _PATH.sub(lambda path: _end_of(path[0], width - len(f"{_MORE},")), message)
     # A word stays with the one after it if it ends a sentence, or is an option that has a value.
     for words in re.findall(r"(?:(?:\S*\.|--[\w-]+) +)*\S+", _escaped(node, message.removesuffix(".") + ".")):
         if len(lines[-1]) + 1 + len(words) <= width:
             lines[-1] += f" {words}"
         else:
-            lines.append(_MORE + words)
+            lines.append(_MORE + _fitted(words, width - len(_MORE)))
     return Comment(statement, tuple(lines))
 
 
-def _end_of(path: str, width: int) -> str:
-    """A path, less as many of its first folders as keep it from fitting a line."""
-    steps = path.split("/")
-    ends = [path, *("/".join(["...", *steps[start:]]) for start in range(1, len(steps)))]
-    return next((each for each in ends if len(each) <= width), ends[-1])
+def _fitted(words: str, width: int) -> str:
+    """Words that stay together, with as few first steps of a path or a dotted name left out as make them fit."""
+    found = _PATH.search(words) or _DOTTED.search(words)
+    if not found or len(words) <= width:
+        return words
+    separator = "/" if "/" in found[0] else "."
+    steps = found[0].split(separator)
+    ends = (".../" * (separator == "/") + separator.join(steps[start:]) for start in range(1, len(steps)))
+    shorter = [words.replace(found[0], end) for end in ends]
+    return next((each for each in shorter if len(each) <= width), shorter[-1])
 
 
 def keep(node: ast.AST) -> Operation:
