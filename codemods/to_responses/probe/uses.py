@@ -1,7 +1,6 @@
 """What each Chat call of a project asks of its host. In doubt a feature counts as used, which costs one request."""
 
 import ast
-import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from to_responses.model import STAGES, Position, Progress, Stage
 from to_responses.planning import deciding
 from to_responses.planning.groups import programs_with_calls
 from to_responses.planning.plan import prepare
+from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import position
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent, statement_of
@@ -140,7 +140,7 @@ def _is_a_prompt(node: ast.AST) -> bool:
     return isinstance(node, ast.List | ast.Tuple) and all(_entry(each, "role") in PROMPT_ROLES for each in node.elts)
 
 
-@functools.lru_cache(maxsize=8)
+@remembered
 def _has_text_parts(program: Program) -> bool:
     nodes = (node for module in program.modules(program.having("strings", "text")) for node in ast.walk(module.tree))
     return any(_is_text_part(node) and not _is_the_only_text(node) for node in nodes)
