@@ -7,7 +7,7 @@ from support.runner import assert_same_behaviour
 from to_responses.api import make_plan
 
 HEAD = """\
-import functools, json, sys
+import collections, functools, json, sys
 import openai
 
 client = openai.OpenAI()
@@ -18,6 +18,7 @@ TOOLS = [{"type": "function", "function": SPEC}]
 """
 SEND = "print(CREATE(**options).choices[0].message.content)"
 OPTIONS = 'options = {"model": "gpt-4o", "messages": turns}'
+QUEUE = "collections.deque([*LOADED, MORE])"
 
 
 def in_function(*lines, given="LOADED"):
@@ -28,6 +29,8 @@ PROGRAMS = {
     "added to": in_function(OPTIONS, "turns.append(MORE)", SEND),
     "edited": in_function(OPTIONS, 'turns[0]["content"] = "Bye"', SEND),
     "each edited": in_function(OPTIONS, "for turn in turns:", '    turn["content"] = "Bye"', SEND),
+    "shortened from the left": in_function(OPTIONS, "turns.popleft()", SEND, given=QUEUE),
+    "rotated": in_function(OPTIONS, "turns.rotate()", SEND, given=QUEUE),
     "in a loop": in_function(OPTIONS, "for _ in range(2):", f"    {SEND}", "    turns.append(MORE)"),
     "by a callee": "def add(to):\n    to += [MORE]\n" + in_function(OPTIONS, "add(turns)", SEND),
     "a list of its own": in_function("own = [MORE]", OPTIONS.replace("turns", "own"), "own.extend(turns)", SEND),

@@ -9,12 +9,12 @@ from to_responses.chat.sites import Site
 from to_responses.python.flow import ask, containers
 from to_responses.python.flow.values import Entry
 from to_responses.python.index.module import scope_of
+from to_responses.python.libraries.containers import REMOVES
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import parent, statement_of
 from to_responses.python.source.shapes import dict_items, method_call, passed_to
 
 Test = Callable[[ast.AST], object]
-_REMOVES = ("pop", "popitem", "popleft", "clear", "remove")
 
 
 def keyword(site: Site, name: str) -> list[Entry]:
@@ -51,7 +51,7 @@ def is_pruned(container: ast.AST) -> bool:
         changed = isinstance(above, ast.Subscript) and isinstance(
             above.ctx, ast.Del | ast.Store if is_list else ast.Del
         )
-        if changed or (method and method[0] in _REMOVES):
+        if changed or (method and method[0] in REMOVES):
             return True
     return False
 

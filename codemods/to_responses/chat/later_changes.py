@@ -5,13 +5,13 @@ import ast
 from to_responses.python.flow import ask
 from to_responses.python.flow.values import EACH, At
 from to_responses.python.index.module import module_of, scope_of
-from to_responses.python.libraries.containers import ADDS_MANY, ADDS_ONE
+from to_responses.python.libraries.containers import ADDS_MANY, ADDS_ONE, REMOVES
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import Def, ancestors, inside, parent
 from to_responses.python.source.shapes import same
 
 _LOOPS = ast.For | ast.AsyncFor | ast.While
-_CHANGING = {*ADDS_ONE, *ADDS_MANY, "pop", "popitem", "remove", "clear", "reverse", "sort", "setdefault"}
+_CHANGING = {*ADDS_ONE, *ADDS_MANY, *REMOVES, "reverse", "rotate", "sort", "setdefault"}
 
 
 def may_change_while_held(value: ast.expr, holders: list[ast.AST]) -> bool:

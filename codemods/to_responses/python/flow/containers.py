@@ -228,4 +228,4 @@ def is_as_written(display: ast.List | ast.Tuple | ast.Set | ast.Dict) -> bool:
 def _takes_out(use: Use) -> bool:
     above = parent(use.node)
     is_deleted = isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Del)
-    return not use.path and (is_deleted or getattr(above, "attr", "") in ("pop", "popitem", "clear", "remove"))
+    return not use.path and (is_deleted or getattr(above, "attr", "") in containers.REMOVES)

@@ -22,6 +22,7 @@ PICKS_SOME = {
 ADDS_ONE = {"append", "appendleft", "add", "insert", "put", "put_nowait"}
 ADDS_MANY = {"extend", "extendleft", "update"}
 TAKES_ONE = {"get", "pop", "popleft", "setdefault", "get_nowait"}
+REMOVES = {"pop", "popitem", "popleft", "clear", "remove"}
 LEAVES_ITEMS = {"clear", "reverse", "keys", "empty", "full", "qsize", "task_done", "join"}
 """These methods neither read the items nor hand them on."""
 METHODS = {name for kind in (str, list, dict, bytes, set) for name in dir(kind)} | ADDS_ONE | ADDS_MANY | TAKES_ONE
