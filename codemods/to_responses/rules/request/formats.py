@@ -11,6 +11,7 @@ from to_responses.chat.requests import given
 from to_responses.chat.results import access
 from to_responses.python.flow import ask, members
 from to_responses.python.flow.values import Origin
+from to_responses.python.source.nodes import bound_name
 from to_responses.python.source.shapes import dict_items, is_none, string
 from to_responses.rewrite.changes import Changes, code
 from to_responses.rules.base import Draft, Reason
@@ -38,6 +39,12 @@ def _is_plain_text(response_format: Origin) -> bool:
     return kind is not None and string(kind.node) == "text"
 
 
+def _truth_method(model: Origin) -> ast.AST | None:
+    """The method by which a model's instances can be false."""
+    names = ("__bool__", "__len__") if model.kind == "class" else ()
+    return next((method for name in names for method in members.own(model.node, "exact", name)), None)
+
+
 def _is_class(slot: Slot) -> bool:
     return slot.draft.site.name != "create" and not given(slot.value).must(lambda each: each.kind == "literal")
 
@@ -59,10 +66,8 @@ def convert_format(slot: Slot) -> None:
         )
         if not is_model or values.example(lambda each: each.kind == "literal"):
             draft.hold(UNKNOWN_FORMAT)
-        for model in (each.node for each in values.in_view if each.kind == "class"):
-            for name in ("__bool__", "__len__"):
-                for method in members.own(model, "exact", name):
-                    draft.hold(FALSY_MODEL, method, name=name)
+        if (model := values.example(_truth_method)) and (method := _truth_method(model)):
+            draft.hold(FALSY_MODEL, method, name=str(bound_name(method)))
         slot.rename("text_format")
         return
     always_given = not ask.origins(slot.value).may(lambda each: each.is_none)
