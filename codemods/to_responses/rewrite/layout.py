@@ -11,11 +11,13 @@ import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from to_responses.chat.own_helpers import MODULE_NAME
 from to_responses.project.conventions import RUFF_FILES, Conventions
 from to_responses.project.paths import folders_above
+from to_responses.python.index.memo import remembered
 from to_responses.python.index.program import Program
 from to_responses.rewrite.silencing import Complaint, silenced
 
@@ -70,18 +72,33 @@ def _like_black(settings: Mapping[str, object]) -> tuple[str, ...]:
     return ("format", "--isolated", *(f"--config={key}={value}" for key, value in options.items()))
 
 
+@cache
+def _ruff() -> str:
+    from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
+
+    return str(find_ruff_bin())
+
+
+@remembered
+def _was_clean(whole: Program, command: tuple[str, ...]) -> dict[str, bool]:
+    """Whether a command leaves each file's old text alone. Filled as it is asked, since `review` asks for each flow."""
+    return {}
+
+
 class _Scratch:
     """Two copies of the project's outline: `old` has the files as they were, and `new` as they will be."""
 
     def __init__(self, folder: Path, program: Program, files: Mapping[str, bytes]) -> None:
         self.files = dict(files)
         self._folder = folder
+        self._whole = program.whole
         self._old = program.project.sources
         project = program.project
         imported = {each for path in files if path in self._old for each in program.graph.imported(path)}
         folders = {each for path in (*files, *imported) for each in folders_above(path)}
         packages = {posixpath.join(each, "__init__.py") for each in folders} & self._old.keys()
         settings = {posixpath.join(each, name) for each in folders for name in RUFF_FILES}.intersection(project.others)
+        (folder / "ruff.toml").touch()  # Ruff looks for settings from where it is started, too.
         for side in ("old", "new"):
             self._write(side, "../ruff.toml", _NO_SETTINGS)
             for path in (*imported, *packages):
@@ -99,33 +116,27 @@ class _Scratch:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(data)
 
-    def _run(
-        self, command: Sequence[str], paths: Sequence[str], sides: Collection[str] = ("old", "new")
-    ) -> dict[str, bytes] | None:
-        """What ruff prints on each side, or None if it fails."""
-        from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
+    def _run(self, command: Sequence[str], old: Sequence[str], new: Sequence[str]) -> bytes | None:
+        """What ruff prints of some files on each side, or None if it fails."""
+        names = []
+        for side, paths, texts in (("old", old, self._old), ("new", new, self.files)):
+            for path in filter(texts.__contains__, paths):
+                self._write(side, path, texts[path])
+                names.append(f"{side}/{_ROOT}/{path}")
+        if not names:
+            return b""
+        arguments = [_ruff(), *command, "--no-cache", "--quiet", "--", *names]
+        done = subprocess.run(arguments, cwd=self._folder, stdin=subprocess.DEVNULL, capture_output=True)
+        return None if done.returncode else done.stdout
 
-        printed = {}
-        for side, texts in (("old", self._old), ("new", self.files)):
-            if side in sides and (chosen := [path for path in paths if path in texts]):
-                for path in chosen:
-                    self._write(side, path, texts[path])
-                arguments = [find_ruff_bin(), *command, "--no-cache", "--quiet", "--", *chosen]
-                done = subprocess.run(
-                    arguments, cwd=self._file(side, ""), stdin=subprocess.DEVNULL, capture_output=True
-                )
-                if done.returncode:
-                    return None
-                printed[side] = done.stdout
-        return printed
-
-    def fix(self, command: Sequence[str], paths: Sequence[str]) -> list[str]:
+    def fix(self, command: tuple[str, ...], paths: Sequence[str]) -> list[str]:
         """Apply a command to the files whose old text it leaves alone, and give those."""
-        if self._run(command, paths) is None:
+        was_clean = _was_clean(self._whole, command)
+        untried = [path for path in paths if path in self._old and path not in was_clean]
+        if self._run(command, untried, [path for path in paths if was_clean.get(path, True)]) is None:
             return []
-        clean = [
-            each for each in paths if each not in self._old or self._file("old", each).read_bytes() == self._old[each]
-        ]
+        was_clean.update({path: self._file("old", path).read_bytes() == self._old[path] for path in untried})
+        clean = [path for path in paths if was_clean.get(path, True)]
         self.files.update({path: self._file("new", path).read_bytes() for path in clean})
         return clean
 
@@ -133,17 +144,16 @@ class _Scratch:
         """Format the statements that have become too long, in files that are not formatted whole. Says if any has."""
         lines = [(path, each.line) for path, complaints in found.items() for each in complaints if each.code == "E501"]
         for path, line in sorted(lines, reverse=True):
-            if self._run(("format", f"--range={line}-{line + 1}"), [path], sides=["new"]):
+            if self._run(("format", f"--range={line}-{line + 1}"), [], [path]) is not None:
                 self.files[path] = self._file("new", path).read_bytes()
         return bool(lines)
 
     def new_complaints(self, paths: Sequence[str]) -> dict[str, list[Complaint]]:
         """What the project's own rules find in each file, of the kinds that they did not find in it before."""
         found: dict[str, dict[str, list[Complaint]]] = {"old": defaultdict(list), "new": defaultdict(list)}
-        for side, printed in (self._run(_LINT, paths) or {}).items():
-            for each in json.loads(printed or "[]"):
-                path = Path(each["filename"]).relative_to(self._file(side, "").resolve()).as_posix()
-                found[side][path] += [Complaint(each["code"], each["noqa_row"])] if each["noqa_row"] else []
+        for each in json.loads(self._run(_LINT, paths, paths) or "[]"):
+            side, _, path = Path(each["filename"]).relative_to(self._folder.resolve()).as_posix().split("/", 2)
+            found[side][path] += [Complaint(each["code"], each["noqa_row"])] if each["noqa_row"] else []
         known = {(path, each.code) for path, complaints in found["old"].items() for each in complaints}
         new = {path: [each for each in every if (path, each.code) not in known] for path, every in found["new"].items()}
         return {path: complaints for path, complaints in new.items() if complaints}
