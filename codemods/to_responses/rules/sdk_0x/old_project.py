@@ -11,6 +11,7 @@ from to_responses.chat.own_helpers import MODULE_NAME
 from to_responses.chat.sites import Site
 from to_responses.project.requirements.old_users import sharing_the_sdk
 from to_responses.python.flow import ask
+from to_responses.python.index.facts import Facts
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, block_of, index_in_block, module_of
 from to_responses.python.index.program import Program
@@ -92,7 +93,7 @@ def _upgrade(run: Run, program: Program, old: list[Site]) -> None:
     draft.join((site for site in run.sites if site.old and site.module.path in program.contents), _ONE_SDK)
     if any(site.kept for site in old):
         return
-    users = _importing(program, "openai")
+    users = [path for path in _importing(program, "openai") if not _takes_only_clients(program.facts(path))]
     if path := program.unseen(users, "openai"):
         draft.hold(OLD_SDK, name=f"Code that cannot be parsed in {path}")
     for path in sharing_the_sdk(program.project, old[0].module.path):
@@ -117,9 +118,11 @@ def _upgrade(run: Run, program: Program, old: list[Site]) -> None:
 def _check_libraries(draft: Draft, program: Program) -> None:
     """A library that shares an SDK from before 1.0 with the project calls it in the old way too."""
     for package in (*_CALL_THE_SDK, *_CALL_IT_BY_NAME):
-        for module in program.modules(_importing(program, package)):
-            if package in _CALL_THE_SDK or any("OpenAI" in name for name in program.facts(module.path).names):
-                draft.hold(OLD_SDK, module.tree, name=f"The library {package}")
+        paths = _importing(program, package)
+        if package in _CALL_IT_BY_NAME:
+            paths = [path for path in paths if any("OpenAI" in name for name in program.facts(path).names)]
+        if module := next(program.modules(paths), None):
+            draft.hold(OLD_SDK, module.tree, name=f"The library {package}")
 
 
 def _is_one_branch_of_two(run: Run, old: Site) -> bool:
@@ -146,6 +149,16 @@ def _may_have_the_old_sdk(module: Module) -> bool:
 def _importing(program: Program, package: str) -> list[str]:
     importing = (path for path in program.with_word(package) if package in program.facts(path).packages)
     return [path for path in importing if package in program.facts(path).names]
+
+
+def _takes_only_clients(facts: Facts) -> bool:
+    """Whether all that a file imports of the SDK is as in `from openai import OpenAI`, which needs no upgrade."""
+    own = (each for each in facts.imports if any(dotted.partition(".")[0] == "openai" for dotted in each.modules))
+    return all(each.source == "openai" and all(_is_current(name) for name, _ in each.names) for each in own)
+
+
+def _is_current(name: str) -> bool:
+    return name == "OpenAIError" or (name not in ERRORS and "OpenAI" in name)
 
 
 def _check_variables(draft: Draft, program: Program) -> None:
@@ -235,9 +248,7 @@ def _upgrade_import(draft: Draft, statement: ast.ImportFrom) -> None:
     if statement.module == "openai.types.responses":  # Only code that has moved has this.
         return
     for alias in statement.names:
-        if statement.module == "openai" and (
-            alias.name == "OpenAIError" or (alias.name not in ERRORS and "OpenAI" in alias.name)
-        ):
+        if statement.module == "openai" and _is_current(alias.name):
             continue
         if (name := f"{statement.module}.{alias.name}".split(".")[1]) in _GONE:
             _give_up(draft, statement, name)
