@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from to_responses.chat.clients import Client, client_from
 from to_responses.chat.sites import Site
-from to_responses.python.flow import ask
+from to_responses.python.flow import ask, classes, members
 from to_responses.python.flow.values import Origin, Use
 from to_responses.python.index.facts import Facts
 from to_responses.python.index.memo import remembered
@@ -129,14 +129,15 @@ def _patches_in(module: Module) -> list[SdkPatch]:
 
 def _assigned(module: Module) -> Iterator[SdkPatch]:
     """`client.chat.completions.create = wrapper`, or the same for the class, the resource, `chat` or what is below."""
-    for store in (each for name in _BELOW for each in module.attributes.get(name, ())):
-        owner = isinstance(store.ctx, ast.Store) and ask.objects(store.value).example(_is_from_the_sdk)
-        if owner:
-            yield SdkPatch(store, store.value if owner.name.endswith("()") else None)
-    for name in (*_METHODS, *_STEPS):
-        for store in module.attributes.get(name, ()):
-            if isinstance(store.ctx, ast.Store):
+    for name in (*_BELOW, *_METHODS, *_STEPS):
+        for store in members.writes_in(module, name):
+            # A method's `self` may be a client of the project's own class, and is nothing else of the SDK's.
+            if name not in _STEPS and classes.own_class(store.value):
+                continue
+            if name not in _BELOW:
                 yield from _patch_of(store, store.value, name)
+            elif owner := ask.objects(store.value).example(_is_from_the_sdk):
+                yield SdkPatch(store, store.value if owner.name.endswith("()") else None)
 
 
 def _is_from_the_sdk(origin: Origin) -> bool:

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 # Less source than this is analysed sooner than a worker starts.
 MIN_BYTES_TO_SHARE = 500_000
-_TREES_PER_WORKER = 300
+_TREES_PER_WORKER = 150
 
 _work: Callable[[Program], Any]
 _parts: Sequence[Program]

@@ -11,6 +11,7 @@ from to_responses.model import FileChange
 from to_responses.planning import styles
 from to_responses.project.conventions import Conventions
 from to_responses.python.flow.enumeration import has_listed_members
+from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, scope_of
 from to_responses.python.index.program import Program
 from to_responses.rewrite import import_order, imports
@@ -105,9 +106,7 @@ def _users(program: Program, homes: Mapping[Module, Home]) -> dict[str, list[Mod
     for module, home in homes.items():
         found[home.path].append(module)
     bare = {module: home for module, home in homes.items() if MODULE_NAME in (home.source, home.as_script)}
-    earlier = [
-        path for path in program.paths if path.endswith(f"{MODULE_NAME}.py") and not program.files.packages_above(path)
-    ]
+    earlier = _top_level_helper_modules(program)
     for module, home in bare.items():
         together = module.program.paths
         others = {each.path for user, each in bare.items() if user.path in together} | together.intersection(earlier)
@@ -115,6 +114,11 @@ def _users(program: Program, homes: Mapping[Module, Home]) -> dict[str, list[Mod
             if program.project.writable(path):
                 found[path].append(module)
     return found
+
+
+@remembered
+def _top_level_helper_modules(whole: Program) -> list[str]:
+    return [path for path in whole.paths if path.endswith(f"{MODULE_NAME}.py") and not whole.files.packages_above(path)]
 
 
 def _new_module(definitions: Definitions) -> bytes:

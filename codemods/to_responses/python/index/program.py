@@ -98,6 +98,7 @@ class Program:
             self._modules.clear()
             self.memo.clear()
             gc.collect()
+            gc.freeze()  # What is left is kept to the end, so the next collection need not look at it.
 
     def modules(self, paths: Iterable[str]) -> Iterator[Module]:
         return filter(None, map(self.module, paths))
