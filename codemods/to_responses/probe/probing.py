@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from to_responses.model import STAGES, Position, Stage, ToResponsesError
-from to_responses.probe.features import FEATURES, Feature, Flaw
+from to_responses.probe.features import FEATURES, Feature
+from to_responses.probe.flaws import Flaw
 from to_responses.probe.helpers import responses_request
 from to_responses.probe.host import Host
 from to_responses.probe.replies import Reply, read_reply

@@ -1,0 +1,125 @@
+"""What an answer must show. HTTP 200 and an echoed field prove nothing."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from to_responses.probe.prompts import CUT_AT, MANY_PARTS, SECRET_WORD
+from to_responses.probe.replies import Reply
+
+
+class Flaw(NamedTuple):
+    """What is wrong with an answer. It is not `certain` if the model's own choice could explain it."""
+
+    detail: str
+    certain: bool = True
+
+
+Change = Callable[[Reply, Reply], str | None]
+"""Says how an answer of Responses differs from that of Chat, if it does."""
+
+
+def parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return None
+
+
+def has_text(reply: Reply) -> Flaw | None:
+    if reply.text.strip():
+        return None
+    return Flaw("the answer has no text; try a higher --max-tokens", False) if reply.cut else Flaw("there is no text")
+
+
+def has_usage(reply: Reply) -> Flaw | None:
+    return None if reply.read and reply.written else Flaw("the token counts are missing")
+
+
+def names_the_secret(reply: Reply) -> Flaw | None:
+    return None if SECRET_WORD in reply.text.lower() else Flaw("the model does not show that it saw the turn", False)
+
+
+def keeps_the_limit(reply: Reply) -> Flaw | None:
+    if (reply.written or 0) > 2 * CUT_AT or len(reply.text) > 12 * CUT_AT:
+        return Flaw(f"a limit of {CUT_AT} tokens is ignored")
+    return None if reply.cut or (reply.written or 0) >= CUT_AT else Flaw("the model stopped before the limit", False)
+
+
+def reports_the_cut(reply: Reply) -> Flaw | None:
+    if reply.cut:
+        return None
+    flaw = keeps_the_limit(reply)
+    return Flaw(flaw.detail, False) if flaw else Flaw("an answer that was cut is reported as complete")
+
+
+def is_a_json_object(reply: Reply) -> Flaw | None:
+    return has_text(reply) or (None if reply.text.lstrip().startswith("{") else Flaw("the answer is prose"))
+
+
+def fits_the_schema(reply: Reply) -> Flaw | None:
+    return has_text(reply) or (None if parsed(reply.text) == {"code": SECRET_WORD} else Flaw("the schema is ignored"))
+
+
+def has_whole_calls(reply: Reply) -> Flaw | None:
+    if not reply.calls:
+        return Flaw("the model called no tool", False)
+    if all(name == "look_up" and isinstance(parsed(arguments), dict) for name, arguments in reply.calls):
+        return None
+    return Flaw("a call's arguments are not one JSON object", certain=not reply.cut)
+
+
+def has_only_calls(reply: Reply) -> Flaw | None:
+    return Flaw("the model did not answer with calls alone", False) if reply.text or not reply.calls else None
+
+
+def has_two_whole_calls(reply: Reply) -> Flaw | None:
+    if len(reply.calls) < len(reply.numbers):
+        return Flaw("two calls are merged into one")
+    return has_whole_calls(reply) or (None if len(reply.calls) > 1 else Flaw("the model made only one call", False))
+
+
+def numbers_its_calls(reply: Reply) -> Flaw | None:
+    if None in reply.numbers:
+        return Flaw("output_index is missing")
+    if len(set(reply.numbers)) < len(reply.numbers):
+        return Flaw("two calls have the same output_index")
+    return None if len(reply.numbers) > 1 else Flaw("the model did not make two calls", False)
+
+
+def obeys_the_choice(reply: Reply) -> Flaw | None:
+    if [name for name, _ in reply.calls][:1] == ["book_room"]:
+        return None
+    return Flaw("the named tool is not called", certain=bool(reply.text or reply.calls or not reply.cut))
+
+
+def starts_in_full(reply: Reply) -> Flaw | None:
+    return Flaw(f"the first event has no {', '.join(reply.missing_at_start)}") if reply.missing_at_start else None
+
+
+def has_logprobs(reply: Reply) -> Flaw | None:
+    return None if reply.has_logprobs else has_text(reply) or Flaw("the list is empty")
+
+
+def sees_the_image(reply: Reply) -> Flaw | None:
+    return None if "red" in reply.text.lower() else Flaw("the model does not name the colour", False)
+
+
+def change_in(describe: Callable[[Reply], str]) -> Change:
+    return lambda now, was: None if describe(now) == describe(was) else f"{describe(now)}; on Chat, {describe(was)}"
+
+
+def first_and_last_piece(reply: Reply) -> str:
+    first, last = ("text" if piece else repr(piece) for piece in (reply.opening, reply.closing))
+    return f"the first piece is {first} and the last {last}"
+
+
+def only_on_chat(fields: Sequence[str]) -> str | None:
+    return f"only Chat has {', '.join(fields)}" if fields else None
+
+
+def joins_otherwise(now: Reply, was: Reply) -> str | None:
+    """A separator costs a token or more for each part, which is far more than the APIs' own overhead differs."""
+    if now.read and was.read and abs(now.read - was.read) > MANY_PARTS / 2:
+        return f"the parts are joined in another way: the prompt has {now.read} tokens; on Chat, {was.read}"
+    return None
