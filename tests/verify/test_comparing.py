@@ -14,6 +14,8 @@ from to_responses.verify.running import Run
 from to_responses.verify.subjects import Subject
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line {0}, in f\n    call({0})\nKeyError: {0}\n'
+TOO_LONG_ON_RESPONSES = repr(Exception(TOO_LONG.responses_wording[0]))
+WRONG_FIELD = "AttributeError: 'Response' object has no attribute 'choices'"
 
 
 def request(api="chat", text="Hi", line=1, **meaning):
@@ -41,6 +43,9 @@ def differences(before, after, again=None, accepted=()):
         (f"failed\n{TRACEBACK.format(1)}next", f"failed\n{TRACEBACK.format(2)}next"),
         ("Error code: 429 - {'error': {'message': 'Too many requests.', 'param': None}}", "Too many requests."),
         (f"{TOO_LONG.message} in messages", f"{TOO_LONG.responses_wording[0]} in input"),
+        (repr(Exception(f"Error code: 400 - {{'error': {{'message': {TOO_LONG.message!r}}}}}")), TOO_LONG_ON_RESPONSES),
+        ('{"elapsed": 0.0, "latency_ms": 9} took 1.5', '{"elapsed": 0.1, "latency_ms": 80} took 2.25'),
+        ("INFO     | __main__:ask:9 - done", "INFO     | __main__:ask:22 - done"),
         ("FAILED t.py::test_it - KeyError: 1", "FAILED t.py::test_it - KeyError: 2"),
     ],
 )
@@ -184,3 +189,33 @@ def test_files_with_random_names_are_compared():
 def test_every_numbered_file_is_compared():
     before, after = ({"file 10001.txt": first, "file 10002.txt": "z"} for first in "ab")
     assert differences(ran(**before), ran(**after)) == [("file *.txt", "a", "b", None)]
+
+
+@pytest.mark.parametrize(("before", "after"), [("a\nb\n", "None\na\nb\nNone\n"), ('{"text": ""}', '{"text": null}')])
+def test_a_none_that_the_original_did_not_print_is_a_difference(before, after):
+    assert differences(ran(stdout=before), ran(stdout=after))
+
+
+def test_an_empty_file_is_not_a_missing_one():
+    assert differences(ran(**{"file DONE": ""}), ran()) == [("file DONE", "(written)", "(not written)", None)]
+    assert differences(ran(**{"file answer": "None"}), ran(**{"file answer": ""})) == []
+
+
+@pytest.mark.parametrize(
+    "report", ["FAILED t.py::test_it - {}\n", "Traceback (most recent call last):\n  call()\n{}\n"]
+)
+def test_a_mistake_is_found_behind_a_failure_that_the_original_reports_too(report):
+    before, after = (ran(status=1, stdout=report.format(cause)) for cause in ("AssertionError: no Paris", WRONG_FIELD))
+    assert differences(before, after) == [("", "no such error", WRONG_FIELD, None)]
+    assert differences(after, after) == []
+
+
+def test_a_test_that_fails_on_none_does_not_excuse_another():
+    before = ran(status=1, stdout="FAILED t.py::test_a - AttributeError: 'NoneType' object has no attribute 'strip'\n")
+    after = ran(status=1, stdout="FAILED t.py::test_b - assert ''\n")
+    assert differences(before, after) == [("the list of failing tests", None, "t.py::test_b", None)]
+    assert differences(before, ran(status=1, stdout="FAILED t.py::test_a - assert ''\n")) == []
+
+
+def test_a_crash_is_not_the_exit_that_the_original_chose():
+    assert differences(ran(request(), status=1), died(WRONG_FIELD)) == [("", "exit 1", "AttributeError", 1)]

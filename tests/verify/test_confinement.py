@@ -107,6 +107,15 @@ def test_the_users_tree_never_changes(confined, project):
     assert (project / "data.txt").read_text() == "old"
 
 
+def test_a_file_in_the_users_tree_is_not_touched(confined, project):
+    assert confined(f"import pathlib; pathlib.Path({str(project / 'main.py')!r}).touch()").wrote == {"main.py"}
+
+
+def test_a_variable_that_says_where_a_key_is_keeps_its_value(confined, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY_FILE", "key.txt")
+    assert confined("import os; print(os.environ['OPENAI_API_KEY_FILE'])").outputs["stdout"] == "key.txt\n"
+
+
 def test_each_run_starts_from_a_clean_copy(project, tmp_path):
     original = {"a.py": b"a", "data/b.txt": b"b", "gone.txt": b"c"}
     copy = Copy(Tree(write_project(project, original)), tmp_path / "scratch")

@@ -106,6 +106,16 @@ def test_a_retry_that_was_lost_by_hand_is_shown_at_its_call(project):
     assert "  main.py:11: retried before, APIError after\n" in done.stdout
 
 
+def test_no_key_is_quoted_from_the_output(project):
+    keys = ["from-a-dotenv-file", "from-the-environment", "sk-proj-never-used-here"]
+    setup = f"import os\nopenai.api_key = {keys[0]!r}\nSHOWN = openai.api_key, os.environ['HF_TOKEN'], {keys[2]!r}\n"
+    source = CHAT.replace("print(ask(input()))", f"{setup}print(SHOWN, ask('Hi'))\nraise SystemExit(str(SHOWN))")
+    commit(write_project(project, {"main.py": source}))
+    write_project(project, {"main.py": source.replace("print(SHOWN", "print(1, SHOWN")})
+    done = verify(project, "--against", "HEAD", "--scenario", "plain", HF_TOKEN=keys[1])
+    assert done.stdout.count("('[key]', '[key]', '[key]')") == 3, done.stdout
+
+
 def test_the_switch_is_compared_off_against_on(project):
     write_project(project, {"main.py": THREE_CALLS + 'print(unused("Hi"))\n'})
     report = json.loads(verify(project, "--switch", "--scenario", "plain", "--format", "json").stdout)

@@ -10,6 +10,10 @@ from .other_endpoints import OTHER_ENDPOINTS
 PATH = re.compile(r"(?P<base>.*?)(?:/deployments/(?P<deployment>[^/]+))?/(?P<api>chat/completions|\w+)")
 SERVED = ("chat/completions", "responses", *OTHER_ENDPOINTS)
 FIRST_AZURE_VERSION = "2025-03-01"
+# Those that the HTTP library or the SDK adds, and those that the meaning has under a name of their own.
+ROUTINE_HEADER = re.compile(
+    r"(?i)(accept|connection|content|proxy|transfer|x-stainless|x-standin)(-.*)?|user-agent|host|authorization|api-key"
+)
 
 
 def route(target: str, headers: Message, own_host: str) -> tuple[str, str | None, Json]:
@@ -22,9 +26,7 @@ def route(target: str, headers: Message, own_host: str) -> tuple[str, str | None
     # The version only decides which APIs there are, so it is no part of the meaning.
     if query.pop("api-version", FIRST_AZURE_VERSION) < FIRST_AZURE_VERSION and path["api"] == "responses":
         raise Refused("unsupported_api_version", "api-version")
-    custom = {
-        name.lower(): value for name, value in headers.items() if re.match("(?i)x-(?!stainless|standin)|openai-", name)
-    }
+    custom = {name.lower(): value for name, value in headers.items() if not ROUTINE_HEADER.fullmatch(name)}
     envelope = given(
         host=None if headers["Host"] == own_host else headers["Host"],
         base=path["base"],

@@ -18,6 +18,7 @@ from to_responses.standin.server import StandIn
 from to_responses.verify import resolving
 from to_responses.verify.comparing import Comparison, dies_of_none
 from to_responses.verify.copies import Copy, Tree, Version
+from to_responses.verify.hiding import Secrets
 from to_responses.verify.places import Places
 from to_responses.verify.report import ScenarioResult, Verification
 from to_responses.verify.requests import LOWEST_TOKEN_LIMIT, without_replays
@@ -25,6 +26,7 @@ from to_responses.verify.running import Command, Limits, Run, Runner
 from to_responses.verify.subjects import Subject
 
 MOST_JOBS = 8
+MOST_NAMES = 5
 
 
 @dataclass(frozen=True)
@@ -68,12 +70,13 @@ def verify(
     runs = [first, *(run for trial in trials for run in (trial.before, trial.after))]
     for run in runs:
         _require_the_copy(run)
+    secrets = Secrets(each for run in runs for each in run.exchanges)
     return Verification(
         tuple(session.places.reach([(trial.before, trial.after) for trial in trials], ran).items()),
         any(map(_moved_a_request, trials)),
-        tuple(trial.result for trial in trials),
+        tuple(secrets.hide_in(trial.result) for trial in trials),
         tuple(sorted({host for run in runs for host in run.blocked})),
-        (*notes, *_limits_of_the_evidence(subject, first, trials, runs)),
+        (*notes, *_limits_of_the_evidence(subject, first, trials, runs, secrets)),
     )
 
 
@@ -175,10 +178,11 @@ def _require_the_copy(run: Run) -> None:
 
 
 def _limits_of_the_evidence(
-    subject: Subject, first: Run, trials: Sequence[Trial], runs: Sequence[Run]
+    subject: Subject, first: Run, trials: Sequence[Trial], runs: Sequence[Run], secrets: Secrets
 ) -> Iterator[str]:
     if first.status:
-        last_words = (first.outputs["stderr"].strip() or first.outputs["stdout"].strip()).rpartition("\n")[2]
+        printed = first.outputs["stderr"].strip() or first.outputs["stdout"].strip()
+        last_words = secrets.hide(printed.rpartition("\n")[2])
         yield f"The original command fails even with plain answers (exit {first.status}): {last_words[:200]}"
     for refusal in sorted({each.refusal for each in first.exchanges if each.refusal}):
         yield f"The stand-in refused a request of the original: {refusal}"
@@ -192,6 +196,9 @@ def _limits_of_the_evidence(
         was, now = trial.before.raised, trial.after.raised
         if was and now and was != now and not dies_of_none(trial.before, trial.after):
             yield f"In {trial.result.name}, the command dies of {was} before and of {now} after."
+    if unread := sorted(first.unread):
+        names = ", ".join(unread[:MOST_NAMES]) + ", ..." * (len(unread) > MOST_NAMES)
+        yield f"The command writes files that were not compared, being binary, hidden or large: {names}"
     for path in sorted({path for run in runs for path in run.wrote}):
         yield f"The command was kept from changing {path} in your tree."
     for sdk in sorted(first.sdks):

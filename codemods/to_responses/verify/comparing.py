@@ -21,6 +21,9 @@ MISTAKES = ("AttributeError", "TypeError", "NameError", "UnboundLocalError", "Im
 """Errors that no answer excuses, not even an empty one."""
 _UNHANDLED = re.compile(r"(?m)Traceback |^(FAILED|ERROR) \S+::")
 """What a test runner or a framework prints for an error that the program let through."""
+_MISTAKE = re.compile(rf"(?m)^(?:(?:FAILED|ERROR) .*? - )?((?:{'|'.join(MISTAKES)}): .*)")
+"""The last line of a traceback, or the cause that pytest gives for a test."""
+_FAILED_TEST = re.compile(r"(?m)^(?:FAILED|ERROR) (\S+::\S+)|^(?:FAIL|ERROR): (\w+ \(\S+\))")
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,12 @@ class Comparison:
             return list(self._outcome())  # A run that was ended stopped at a point that means nothing.
         outcome, changed = list(self._outcome()), list(self._requests())
         if dies_of_none(self.before, self.after):
-            return [*(each for each in changed if each.subject != "count"), *self._output_until_the_end()]
+            changed = [each for each in changed if each.subject != "count"]
+            return [*changed, *self._output_until_the_end(), *self._newly_failing()]
         # Where one of the two died early, the requests and output that it never got to are no news.
         if outcome and (self.before.raised or self.after.raised):
             return outcome + [each for each in changed if each.subject != "count"]
-        return [*outcome, *changed, *self._outputs()]
+        return [*(outcome or self._reported_mistakes()), *changed, *self._outputs()]
 
     @property
     def _concurrent(self) -> bool:
@@ -63,8 +67,10 @@ class Comparison:
 
     @property
     def _has_a_new_fault(self) -> bool:
-        """Whether both runs die, and now of an error of Python's own that the original did not have."""
+        """Whether the run now dies where the original chose to exit, or of a new error of Python's own."""
         was, now = self.before.raised, self.after.raised
+        if now and not (was or self.again.raised):
+            return True
         if not was or not now or was.endswith("FinishReasonError") or not hasattr(builtins, now):
             return False
         if "`response.completed`" in _cause(self.after):  # The SDK's `.stream()` has only RuntimeError for a failure.
@@ -81,6 +87,19 @@ class Comparison:
             last = min(len(self._sent(self.before)), len(self._sent(self.after))) - 1
             describe = _cause if self.before.raised and self.before.raised == self.after.raised else _describe
             yield Difference("outcome", "", describe(self.before), describe(self.after), self._position(last))
+
+    def _reported_mistakes(self) -> Iterator[Difference]:
+        """A mistake that a log or a test runner reports where the original failed too, and so ends no differently."""
+        known = _mistakes(self.before) | _mistakes(self.again)
+        has_none = any("NoneType" in each for each in known)
+        for mistake in sorted(_mistakes(self.after) - known)[:1]:
+            if not (has_none and "NoneType" in mistake):
+                yield Difference("outcome", "", "no such error", mistake, self._printed_after(None))
+
+    def _newly_failing(self) -> Iterator[Difference]:
+        """One test that fails on a None does not excuse the others."""
+        if tests := sorted(_failed_tests(self.after) - _failed_tests(self.before) - _failed_tests(self.again)):
+            yield Difference("output", "the list of failing tests", None, _excerpt(tests), self._printed_after(None))
 
     def _requests(self) -> Iterator[Difference]:
         """It stops where the conversations part, since the rest follows from that."""
@@ -113,12 +132,15 @@ class Comparison:
         for name in before | after:
             if (name in before) != (name in again):
                 continue
-            old, twin, new = (_lines(each.get(name, "")) for each in (before, again, after))
+            old, twin, new = _lines([each.get(name, "") for each in (before, again, after)])
             if self._concurrent:
                 old, twin, new = (sorted(each, key=lambda line: line[1]) for each in (old, twin, new))
             if hunk := noise.first_hunk(*([text for _, text in each] for each in (old, twin, new))):
                 line = old[hunk.line][0] if name == "stdout" and hunk.line < len(old) else None
                 yield Difference("output", name, _excerpt(hunk.before), _excerpt(hunk.after), self._printed_after(line))
+            elif (name in before) != (name in after):
+                was, now = ("(written)" if name in each else "(not written)" for each in (before, after))
+                yield Difference("output", name, was, now, self._printed_after(None))
 
     def _output_until_the_end(self) -> Iterator[Difference]:
         """What the original printed before it died must still be printed."""
@@ -142,6 +164,16 @@ def dies_of_none(before: Run, after: Run) -> bool:
         return False
     is_unhandled = bool(before.raised or _UNHANDLED.search(was))
     return before.status != 0 and is_unhandled and was.count("NoneType") > now.count("NoneType")
+
+
+def _mistakes(run: Run) -> set[str]:
+    """Those that the run printed, less the one that ended it."""
+    found = {noise.steady(each) for text in run.outputs.values() for each in _MISTAKE.findall(text)}
+    return found - {_cause(run)}
+
+
+def _failed_tests(run: Run) -> set[str]:
+    return set(map("".join, _FAILED_TEST.findall(run.outputs["stdout"] + run.outputs["stderr"])))
 
 
 def _cause(run: Run) -> str:
@@ -192,11 +224,13 @@ def _outputs(run: Run, unsteady: Collection[str] = ()) -> dict[str, str]:
     return outputs
 
 
-def _lines(text: str) -> list[tuple[int, str]]:
-    """The lines that count, with their indexes."""
-    text = noise.without_sdk_objects(noise.without_quoted_source(text))
-    lines = noise.without_none(noise.steady(text)).split("\n")
-    return [(index, line) for index, line in enumerate(lines) if line.strip()]
+def _lines(texts: Sequence[str]) -> list[list[tuple[int, str]]]:
+    """The lines that count, with their indexes, in an output of each run. A None may go, but a new one counts."""
+    texts = [noise.steady(noise.without_sdk_objects(noise.without_quoted_source(text))) for text in texts]
+    *earlier, later = map(noise.count_none, texts)
+    if later <= max(earlier):
+        texts = list(map(noise.without_none, texts))
+    return [[(index, line) for index, line in enumerate(text.split("\n")) if line.strip()] for text in texts]
 
 
 def _excerpt(lines: Sequence[str]) -> str | None:

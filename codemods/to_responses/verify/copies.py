@@ -74,6 +74,10 @@ class Copy:
         files = [(path, entry) for path, entry in _walk(self.root) if entry.is_file(follow_symlinks=False)]
         return sorted(path for path, entry in files if self._stamps.get(path) != _stamp(entry.path))
 
+    def deleted(self) -> list[str]:
+        """The files that are gone since `hold`."""
+        return sorted(path for path in self._stamps if not os.path.lexists(self.root / path))
+
     def _clear(self, stale: set[str]) -> None:
         kept, folders = {}, set(self.tree.folders)
         for path, entry in _walk(self.root, left_out=frozenset()):

@@ -6,7 +6,8 @@ import re
 from to_responses.verify.copies import Copy
 from to_responses.verify.guest.children import PROXY_VARIABLES, with_startup
 
-SECRET = re.compile(r".*API_?KEY.*|.*(OPENAI|AZURE).*(KEY|TOKEN|SECRET)", re.IGNORECASE)
+_SAYS_WHERE_A_KEY_IS = r".*_(FILE|PATH|NAME|HEADER)$"
+SECRET = re.compile(rf"(?!{_SAYS_WHERE_A_KEY_IS})(.*API_?KEY.*|.*(OPENAI|AZURE).*(KEY|TOKEN|SECRET))", re.IGNORECASE)
 # A git hook gets these, and they would lead git in the copy to the real repository.
 REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 STAND_IN_KEY = "sk-stand-in"

@@ -27,15 +27,20 @@ _SAME = [
     (r"\b(chatcmpl-|resp_)[0-9a-f]+\b", "<id>"),
     (r"\b0x[0-9a-f]{6,}\b|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<id>"),
     (r"\b\d\d:\d\d:\d\d([.,]\d+)?|\b\d+(\.\d+)? ?(ms|s|secs?|seconds|it/s|s/it)\b", "<time>"),
+    (r"""(?i)((elapsed|latency|_ms\b)\w*["']?[:= ]+)[\d.]+""", r"\1<time>"),
+    (r"""(?i)((took|duration|time)\w*["']?[:= ]+)\d+\.\d+""", r"\1<time>"),
     (r'(\.py"?(, line |:))\d+', r"\1<line>"),
+    (r"(\| [\w.]+:[\w<>]+:)\d+(?= - )", r"\1<line>"),  # As loguru writes it.
     (r"(?m)^((FAILED|ERROR) \S+::.*?) - .*$", r"\1"),
     (r"\d+ warnings?(, | (?=in <time>))|, \d+ warnings?", ""),
     (r"(?m)^=+ (.*) =+$", r"\1"),
     # An error's class and where it is caught are behaviour. Its words are the service's.
+    (re.escape(TOO_LONG.message.replace("'", "\\'")), TOO_LONG.message),
     (re.escape((TOO_LONG.responses_wording or [""])[0]), TOO_LONG.message),
     (rf"({re.escape(TOO_LONG.message)}[^\n]*?)\binput\b", rf"\1{TOO_LONG.param}"),
     (r"The stream ended before [^\n.]*\.", STREAM_ERROR["message"]),
     (rf"Error code: \d+ - (\{{[^\n]*?)?({_ANY_FAILURE})(?(1)[^\n]*?\}}\}})", r"\2"),
+    (rf'"({_ANY_FAILURE})"', r"'\1'"),  # The quotes of a repr depend on the words.
 ]
 _PATTERNS = [(re.compile(pattern), replacement) for pattern, replacement in _SAME]
 # Tracebacks and warnings quote the source, which the patch changes. The last is the switch's own log line.
@@ -46,7 +51,8 @@ _QUOTED_SOURCE = re.compile(
     r"|^╭─+ Traceback .*\n(│.*\n)*╰.*\n(\S.*\n)?"
     r"|^.*Using Chat Completions, not Responses: .*\n"
 )
-_NOTHING = re.compile(r"\b(None|null|NULL)\b|''|\"\"")
+_NONE = re.compile(r"\b(None|null|NULL)\b")
+_NOTHING = re.compile(rf"{_NONE.pattern}|''|\"\"")
 _TOKEN = re.compile(r"\w+|\W")
 
 
@@ -72,6 +78,10 @@ def without_sdk_objects(text: str) -> str:
 def without_none(text: str) -> str:
     """Where an answer has no text, Chat gives None and Responses an empty string. Only acting on that is behaviour."""
     return _NOTHING.sub("", text)
+
+
+def count_none(text: str) -> int:
+    return len(_NONE.findall(text))
 
 
 def without_quoted_source(text: str) -> str:

@@ -44,13 +44,17 @@ class Limits:
 
 @dataclass(frozen=True)
 class Run:
-    """`outputs` has `stdout`, `stderr` and the text files that were written. The sets are what the guest noted."""
+    """`outputs` has `stdout`, `stderr`, the names of the files that were deleted, and the text of those written.
+
+    `unread` are the written files that have no such text. The other sets are what the guest noted.
+    """
 
     status: Status
     raised: str | None
     outputs: dict[str, str]
     exchanges: list[Exchange]
     seconds: float = 0
+    unread: frozenset[str] = frozenset()
     blocked: frozenset[str] = frozenset()
     wrote: frozenset[str] = frozenset()
     imported: frozenset[str] = frozenset()
@@ -79,12 +83,14 @@ class Runner:
         started = time.monotonic()
         status = self._execute(self._environment(scenario, traced) | dict(version.variables), limits, traffic)
         notes = Notes(str(scratch / "notes"))
+        files = dict(written_texts(self.copy))
         return Run(
             status,
             next(reversed(notes.of("raised")), None) if status else None,
-            self._outputs(),
+            self._outputs(files),
             list(traffic.exchanges),
             time.monotonic() - started,
+            unread=frozenset(path for path, text in files.items() if text is None),
             blocked=frozenset([*notes.of("blocked"), *traffic.blocked]),
             wrote=frozenset(notes.of("wrote")),
             imported=frozenset(notes.of("imported")),
@@ -152,7 +158,8 @@ class Runner:
                 raise InterruptedError
         return process.returncode
 
-    def _outputs(self) -> dict[str, str]:
+    def _outputs(self, files: Mapping[str, str | None]) -> dict[str, str]:
         scratch = self.copy.scratch
         outputs = {name: (scratch / name).read_bytes().decode(errors="replace") for name in ("stdout", "stderr")}
-        return outputs | {f"file {path}": text for path, text in written_texts(self.copy)}
+        outputs["the list of deleted files"] = "\n".join(self.copy.deleted())
+        return outputs | {f"file {path}": text for path, text in files.items() if text is not None}

@@ -17,6 +17,7 @@ WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 CHANGING = {
     "open": [0],
     "os.chmod": [0],
+    "os.chown": [0],
     "os.link": [0, 1],
     "os.mkdir": [0],
     "os.remove": [0],
@@ -24,6 +25,7 @@ CHANGING = {
     "os.rmdir": [0],
     "os.symlink": [1],
     "os.truncate": [0],
+    "os.utime": [0],
     "shutil.rmtree": [0],
     "sqlite3.connect": [0],
 }

@@ -8,7 +8,7 @@ import random
 import sys
 from typing import Any
 
-from . import children, fence, watching
+from . import children, fence, logs, watching
 from .imports import when_imported
 from .routing import Router
 
@@ -62,6 +62,7 @@ def set_up() -> None:
     )
     watching.watch_uncaught_errors(notes.add)
     when_imported("openai", lambda openai: notes.add("sdk", getattr(openai, "__version__", "0")))
+    when_imported("logging", logs.steady_records)
     if run["traced"]:
         watching.trace_lines(run["traced"], copy, notes.add)
     random.seed(0)
