@@ -15,7 +15,7 @@ from to_responses.probe.host import open_host
 from to_responses.probe.probing import Probe
 from to_responses.probe.uses import find_uses
 
-KEY = "sk-never-shown"
+KEY = "sk-never/shown"
 JSON_MODE = ', response_format={"type": "json_object"}'
 STREAM = """\
 from openai import OpenAI
@@ -70,7 +70,7 @@ def answering(relay, monkeypatch):
 
         def reply_to(path, body):
             status, reply = replies[path.endswith("/responses")]
-            return status, "application/json", json.dumps(reply)
+            return status, "application/json", json.dumps(reply).replace("/", "\\/")
 
         monkeypatch.setattr(relay, "reply_to", reply_to)
         return relay.url
@@ -91,8 +91,8 @@ def test_every_request_is_one_that_the_service_takes_and_is_counted_first(standi
     probe = probing(standin.url, everything=True)
     results = list(probe.results())
     assert ([each.feature.name for each in results if each.is_lost], traffic.refused) == ([], [])
-    assert sum(api == "responses" for api, _ in traffic.accepted) + 6 == probe.cost()[0], (
-        "six requests are always compared with Chat"
+    assert sum(api == "responses" for api, _ in traffic.accepted) + 7 == probe.cost()[0], (
+        "seven requests are always compared with Chat"
     )
     assert sum("store" in meaning for _, meaning in traffic.accepted) == 1, "only the feature of that name stores"
 
@@ -133,6 +133,10 @@ def test_only_what_the_project_uses_is_probed(standin, tmp_path, source, feature
     ("reply", "message"),
     [
         (error(401, f"Incorrect key {KEY}"), "refuses the key in OPENAI_API_KEY"),
+        (error(400, f"Incorrect API key: {KEY}"), "refuses the key in OPENAI_API_KEY"),
+        (error(402, "No balance"), "wants payment"),
+        (error(400, "This model takes no system role"), "refuses the simplest request on both APIs"),
+        (error(400, "Invalid model name"), "does not serve the model m"),
         (error(404, "model 'm' not found"), "does not serve the model m"),
         (error(429, "Slow down"), "limits your rate"),
         (error(503, "Loading"), "is not working"),

@@ -46,7 +46,8 @@ def full_probe(url):
 
 
 def probe_everything(url):
-    return {each.feature.name: each.verdict for each in full_probe(url).results()}
+    results = full_probe(url).results()
+    return {each.feature.name: "not measured" if "Not recorded" in each.detail else each.verdict for each in results}
 
 
 def request_names(url):
@@ -58,16 +59,20 @@ def request_names(url):
     return names
 
 
-def without_alternatives(text):
+def first_alternative(token):
+    return {"top_logprobs": token["top_logprobs"][:1]} if isinstance(token.get("top_logprobs"), list) else {}
+
+
+def with_one_alternative(text):
     """llama-server lists twenty alternatives for each token, which are most of a recording's size."""
     if '"top_logprobs":[{' not in text:
         return text
-    return json.dumps(json.loads(text, object_hook=lambda it: it | {"top_logprobs": []} if "logprob" in it else it))
+    return json.dumps(json.loads(text, object_hook=lambda it: it | first_alternative(it)))
 
 
 def save_recording(name, server, replies):
     asked = {request: replies[key] for key, request in request_names(server.url).items() if key in replies}
-    recorded = {request: [status, kind, without_alternatives(text)] for request, (status, kind, text) in asked.items()}
+    recorded = {request: [status, kind, with_one_alternative(text)] for request, (status, kind, text) in asked.items()}
     FOLDER.mkdir(exist_ok=True)
     document = {"server": f"{server.name} {server.version}", "replies": recorded}
     (FOLDER / f"{name}.json").write_text(json.dumps(document, indent=1) + "\n")

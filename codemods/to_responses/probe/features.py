@@ -40,15 +40,34 @@ def sends_a_schema(use: Use) -> bool:
     )
 
 
-def accepted(keyword: str, value: Any) -> Feature:
+def chooses(mode: str) -> Callable[[Use], bool]:
+    return lambda use: use.sends("tool_choice", "function_call") and use.has_string(mode)
+
+
+def instructing(role: str) -> Feature:
+    return Feature(
+        role, f"a {role} message", lambda use: use.has_string(role), prompts.named_by(role), names_the_secret
+    )
+
+
+def accepted(keyword: str, value: Any, used_by: Callable[[Use, str], bool] = Use.sends) -> Feature:
     """A keyword that no answer shows, so that all a program can notice is a refusal."""
     name, request = keyword.replace("_", "-"), HELLO | {keyword: value}
-    return Feature(name, f"{keyword} is accepted", lambda use: use.sends(keyword), request, has_text)
+    return Feature(name, f"{keyword} is accepted", lambda use: used_by(use, keyword), request, has_text)
 
 
 # The first is the one that the others need.
 FEATURES = (
-    Feature("text", "a system and a user message", lambda use: True, HELLO, has_text),
+    Feature("text", "a plain answer", lambda use: True, HELLO, flaws.has_only_the_answer),
+    instructing("system"),
+    instructing("developer"),
+    Feature(
+        "labels",
+        "an answer's id, model and time",
+        lambda use: not use.streams and use.reads_labels,
+        HELLO,
+        flaws.has_labels,
+    ),
     Feature("usage", "token counts", lambda use: not use.streams and use.mentions("usage"), HELLO, flaws.has_usage),
     Feature(
         "usage-details",
@@ -156,7 +175,31 @@ FEATURES = (
         prompts.NEEDS_NO_TOOL | {"tool_choice": {"type": "function", "function": {"name": "book_room"}}},
         flaws.obeys_the_choice,
     ),
-    Feature("stream", "streamed text", lambda use: use.streams, HELLO | STREAM, has_text),
+    Feature(
+        "tool-required",
+        "a call of any tool is demanded",
+        chooses("required"),
+        prompts.NEEDS_NO_TOOL | {"tool_choice": "required"},
+        flaws.has_a_call,
+    ),
+    Feature(
+        "tool-none", "calls are forbidden", chooses("none"), TWO_CITIES | {"tool_choice": "none"}, flaws.has_no_call
+    ),
+    Feature(
+        "single-call",
+        "one call at a time, as with the legacy functions",
+        lambda use: use.wants_one_call,
+        TWO_CITIES | {"parallel_tool_calls": False},
+        flaws.has_one_call,
+    ),
+    Feature("stream", "streamed text", lambda use: use.streams, HELLO | STREAM, flaws.has_only_the_answer),
+    Feature(
+        "stream-parts",
+        "a stream announces each item and part before its text, as .stream() needs",
+        lambda use: use.method == "stream",
+        HELLO | STREAM,
+        flaws.announces_its_parts,
+    ),
     Feature(
         "stream-start",
         "a stream's first event is complete, as .stream() and chunk.model need",
@@ -223,6 +266,7 @@ FEATURES = (
         lambda use: use.sends("top_logprobs"),
         HELLO | LOGPROBS | {"top_logprobs": 1},
         flaws.has_logprobs,
+        change_from_chat=flaws.lacks_alternatives,
     ),
     Feature(
         "image",
@@ -245,6 +289,9 @@ FEATURES = (
         HELLO | {"web_search_options": {}},
         lambda reply: None if reply.searched else Flaw("nothing is searched"),
     ),
+    accepted("temperature", 0, Use.sets),
+    accepted("top_p", 0.5, Use.sets),
+    accepted("metadata", {"from": "probe"}),
     accepted("store", True),
     accepted("user", "probe"),
     accepted("safety_identifier", "probe"),

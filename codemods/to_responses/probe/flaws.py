@@ -1,6 +1,7 @@
 """What an answer must show. HTTP 200 and an echoed field prove nothing."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,10 +10,14 @@ from to_responses.probe.replies import Reply
 
 
 class Flaw(NamedTuple):
-    """What is wrong with an answer. It is not `certain` if the model's own choice could explain it."""
+    """What is wrong with an answer. It is not `certain` if the model's own choice could explain it.
+
+    A `habit` is no fault where Chat has it too.
+    """
 
     detail: str
     certain: bool = True
+    habit: bool = False
 
 
 Change = Callable[[Reply, Reply], str | None]
@@ -32,8 +37,18 @@ def has_text(reply: Reply) -> Flaw | None:
     return Flaw("the answer has no text; try a higher --max-tokens", False) if reply.cut else Flaw("there is no text")
 
 
+def has_only_the_answer(reply: Reply) -> Flaw | None:
+    return Flaw("the model's reasoning is in the text", habit=True) if "</think>" in reply.text else has_text(reply)
+
+
 def has_usage(reply: Reply) -> Flaw | None:
-    return None if reply.read and reply.written else Flaw("the token counts are missing")
+    if not (reply.read and reply.written):
+        return Flaw("the token counts are missing")
+    return None if reply.total else Flaw("total_tokens is missing", habit=True)
+
+
+def has_labels(reply: Reply) -> Flaw | None:
+    return Flaw(f"the answer has no {', '.join(reply.missing_labels)}") if reply.missing_labels else None
 
 
 def names_the_secret(reply: Reply) -> Flaw | None:
@@ -64,9 +79,23 @@ def fits_the_schema(reply: Reply) -> Flaw | None:
 def has_whole_calls(reply: Reply) -> Flaw | None:
     if not reply.calls:
         return Flaw("the model called no tool", False)
-    if all(name == "look_up" and isinstance(parsed(arguments), dict) for name, arguments in reply.calls):
-        return None
-    return Flaw("a call's arguments are not one JSON object", certain=not reply.cut)
+    if not all(name == "look_up" and isinstance(parsed(arguments), dict) for name, arguments in reply.calls):
+        return Flaw("a call's arguments are not one JSON object", certain=not reply.cut)
+    if len(set(filter(None, reply.call_ids))) < len(reply.calls):
+        return Flaw("a call has no id of its own", habit=True)
+    return None
+
+
+def has_a_call(reply: Reply) -> Flaw | None:
+    return None if reply.calls else Flaw("no tool is called", certain=bool(reply.text or not reply.cut))
+
+
+def has_no_call(reply: Reply) -> Flaw | None:
+    return Flaw("a tool is called") if reply.calls else has_text(reply)
+
+
+def has_one_call(reply: Reply) -> Flaw | None:
+    return Flaw("there are several calls") if len(reply.calls) > 1 else has_whole_calls(reply)
 
 
 def has_only_calls(reply: Reply) -> Flaw | None:
@@ -97,12 +126,16 @@ def starts_in_full(reply: Reply) -> Flaw | None:
     return Flaw(f"the first event has no {', '.join(reply.missing_at_start)}") if reply.missing_at_start else None
 
 
+def announces_its_parts(reply: Reply) -> Flaw | None:
+    return Flaw("text comes for an item or a part that was not announced") if reply.unannounced else has_text(reply)
+
+
 def has_logprobs(reply: Reply) -> Flaw | None:
     return None if reply.has_logprobs else has_text(reply) or Flaw("the list is empty")
 
 
 def sees_the_image(reply: Reply) -> Flaw | None:
-    return None if "red" in reply.text.lower() else Flaw("the model does not name the colour", False)
+    return None if re.search(r"(?i)\bred\b", reply.text) else Flaw("the model does not name the colour", False)
 
 
 def change_in(describe: Callable[[Reply], str]) -> Change:
@@ -116,6 +149,10 @@ def first_and_last_piece(reply: Reply) -> str:
 
 def only_on_chat(fields: Sequence[str]) -> str | None:
     return f"only Chat has {', '.join(fields)}" if fields else None
+
+
+def lacks_alternatives(now: Reply, was: Reply) -> str | None:
+    return only_on_chat(["alternatives"]) if was.has_alternatives and not now.has_alternatives else None
 
 
 def joins_otherwise(now: Reply, was: Reply) -> str | None:

@@ -3,6 +3,8 @@
 import http.client
 import json
 import os
+import re
+import time
 import urllib.error
 import urllib.request
 from dataclasses import dataclass, field
@@ -15,6 +17,7 @@ from to_responses.standin.meaning import Json
 AZURE_VERSION = "2025-04-01-preview"
 AZURE_DOMAINS = (".azure.com", ".azure.us", ".azure.cn", ".azure-api.net")
 LARGEST_REPLY = 5_000_000
+PIECE = 65_536
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -55,20 +58,23 @@ class Host:
         request = urllib.request.Request(self._address(api), json.dumps(body | {"model": self.model}).encode(), headers)
         # A proxy cannot read what it tunnels for https, but would see the key in plain http.
         proxies = urllib.request.ProxyHandler(None if self.url.scheme == "https" else {})
+        deadline = time.monotonic() + self.seconds
         try:
             try:
                 reply = urllib.request.build_opener(proxies, _NoRedirects).open(request, timeout=self.seconds)
             except urllib.error.HTTPError as refusal:
                 reply = refusal
             with reply:
-                content = reply.read(LARGEST_REPLY).decode(errors="replace")
+                content = _read_until(deadline, reply).decode(errors="replace")
         except (OSError, http.client.HTTPException, ValueError) as error:
             cause = getattr(error, "reason", error)
             raise ToResponsesError(f"{self.name} gave no answer: {self._without_key(str(cause))}") from error
         return reply.status, content if reply.status == 200 and '"error"' not in content else self._without_key(content)
 
     def _without_key(self, text: str) -> str:
-        return text.replace(self.key, "[key]") if len(self.key) >= 8 else text
+        """JSON may spell a sign in it with an escape."""
+        spellings = (rf"(\\?{re.escape(each)}|(?i:\\u{ord(each):04x}))" for each in self.key)
+        return re.sub("".join(spellings), "[key]", text) if len(self.key) >= 8 else text
 
     def _address(self, api: str) -> str:
         base, query = self.url.path.rstrip("/"), self.url.query
@@ -78,6 +84,16 @@ class Host:
             query = urlencode({"api-version": self.api_version})
         path = f"{base}/{'chat/completions' if api == 'chat' else 'responses'}"
         return self.url._replace(path=path, query=query, fragment="").geturl()
+
+
+def _read_until(deadline: float, reply: Any) -> bytes:
+    """A socket's own timeout never ends a reply that keeps sending, as gateways do to hold the line open."""
+    content = bytearray()
+    while len(content) < LARGEST_REPLY and (piece := reply.read1(PIECE)):
+        if time.monotonic() > deadline:
+            raise TimeoutError("timed out")
+        content += piece
+    return bytes(content)
 
 
 def open_host(base_url: str, model: str, key_variable: str | None, api_version: str | None, seconds: float) -> Host:

@@ -18,7 +18,9 @@ from to_responses.standin.meaning import Json
 Verdict = Literal["works", "lost by migrating", "absent on both", "unknown"]
 
 BUSY = (408, 502, 503, 504, 529)
-NO_SUCH_MODEL = re.compile(r"(?i)\b(model|deployment)")
+A_MODEL = re.compile(r"(?i)\b(model|deployment)")
+NOT_THERE = re.compile(r"(?i)not.?found|exist|unknown|invalid|not a valid|no such|available|access|decommissioned")
+A_KEY = re.compile(r"(?i)api.?key|credential|authenticat|authoriz")
 IMAGE_TOKENS = 100
 
 
@@ -92,11 +94,13 @@ class Probe:
         if feature is FEATURES[0]:
             self._require_service(reply, on_chat)
         chat_flaw = _flaw(feature, on_chat)
+        if flaw.habit and flaw == chat_flaw:
+            return result("works")
         if not chat_flaw and not flaw.certain:  # One answer may be chance.
             reply = self._ask(feature, "responses", attempt=2)
             if not (flaw := _flaw(feature, reply)):
                 return result("works")
-        if not chat_flaw:
+        if not chat_flaw or (chat_flaw.habit and flaw.certain):
             return result("unknown" if reply.status in BUSY else "lost by migrating", flaw.detail)
         if reply.status not in (200, *BUSY) and not on_chat.error and not chat_flaw.certain:
             return result("lost by migrating", flaw.detail)  # Chat takes the request, whatever the model makes of it.
@@ -109,18 +113,22 @@ class Probe:
             raise ToResponsesError(f"{self.host.name} answers Chat, but its Responses is not working ({reply.error}).")
         if not (reply.error and on_chat.error):
             return
-        host, status = self.host, on_chat.status
-        if status in (401, 403):
+        host, status, words = self.host, on_chat.status, on_chat.error
+        if status in (401, 403) or (status == 400 and A_KEY.search(words)):
             cause = f"refuses the key in {host.key_variable}" if host.key else f"needs a key in {host.key_variable}"
-        elif 400 <= status < 500 and NO_SUCH_MODEL.search(on_chat.error):
+        elif status == 402:
+            cause = "wants payment"
+        elif 400 <= status < 500 and A_MODEL.search(words) and (status == 404 or NOT_THERE.search(words)):
             cause = f"does not serve the model {host.model}"
+        elif status in (400, 422):
+            cause = "refuses the simplest request on both APIs"
         elif 300 <= status < 400:
             cause = "redirects, and the key is sent to no other URL"
         elif status >= 500:
             cause = "is not working"
         else:
             cause = "serves neither API at this URL, which usually ends in /v1"
-        raise ToResponsesError(f"{host.name} {cause} ({on_chat.error}).")
+        raise ToResponsesError(f"{host.name} {cause} ({words}).")
 
     def _ask(self, feature: Feature, api: str, attempt: int = 1) -> Reply:
         body = self.request(feature, api)

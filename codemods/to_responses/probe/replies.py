@@ -23,16 +23,21 @@ class Reply:
     error: str = ""
     text: str = ""
     calls: list[tuple[str, str]] = field(default_factory=list)  # Each name, with its arguments.
+    call_ids: list[str | None] = field(default_factory=list)
+    missing_labels: tuple[str, ...] = ()  # Which of its id, model and time an answer lacks.
     own_fields: tuple[str, ...] = ()  # Those that a host adds to Chat's, and that the patch cannot give back.
     own_call_fields: tuple[str, ...] = ()
     cut: bool = False
-    read: int | None = None  # Tokens, as are the next two.
+    read: int | None = None  # Tokens, as are the next three.
     written: int | None = None
+    total: int | None = None
     reasoned: int = 0
     detailed: tuple[str, ...] = ()  # Which of the input and the output have details to their counts.
     has_logprobs: bool = False
+    has_alternatives: bool = False
     searched: bool = False
     missing_at_start: tuple[str, ...] = ()  # What Chat has on a stream's first chunk, and this stream does not.
+    unannounced: bool = False  # Whether a stream has text for a place that it has not opened.
     lacks_text: bool = False  # Whether the program gets None for the text.
     opening: str | None = None  # The text of a stream's first piece, and of the one that says why it ended.
     closing: str | None = None
@@ -76,7 +81,16 @@ def _tokens(usage: Json | None, read: str, written: str) -> dict[str, Any]:
     usage = usage or {}
     reasoned = (usage.get(f"{written}_details") or {}).get("reasoning_tokens") or 0
     detailed = tuple(side for side, key in (("input", read), ("output", written)) if usage.get(f"{key}_details"))
-    return {"read": usage.get(read), "written": usage.get(written), "reasoned": reasoned, "detailed": detailed}
+    counts = {"read": usage.get(read), "written": usage.get(written), "total": usage.get("total_tokens")}
+    return counts | {"reasoned": reasoned, "detailed": detailed}
+
+
+def _logprobs(tokens: list[Json]) -> dict[str, Any]:
+    return {"has_logprobs": bool(tokens), "has_alternatives": any(each.get("top_logprobs") for each in tokens)}
+
+
+def _missing(answer: Json, *names: str) -> tuple[str, ...]:
+    return tuple(name for name in names if not answer.get(name))
 
 
 def _read_completion(completion: Json) -> Reply:
@@ -87,11 +101,13 @@ def _read_completion(completion: Json) -> Reply:
         text=message.get("content") or "",
         lacks_text=message.get("content") is None,
         calls=[(call["function"]["name"], call["function"]["arguments"]) for call in message.get("tool_calls") or ()],
+        call_ids=[call.get("id") for call in message.get("tool_calls") or ()],
+        missing_labels=_missing(completion, "id", "model", "created"),
         own_fields=tuple(sorted({*completion, *choice, *message} - CHAT_FIELDS)),
         own_call_fields=tuple(sorted({key for call in message.get("tool_calls") or () for key in call} - CALL_FIELDS)),
         cut=choice.get("finish_reason") == "length",
-        has_logprobs=bool((choice.get("logprobs") or {}).get("content")),
         searched=bool(message.get("annotations")),
+        **_logprobs((choice.get("logprobs") or {}).get("content") or []),
         **tokens,
     )
 
@@ -109,9 +125,11 @@ def _read_response(response: Json) -> Reply:
         text=text,
         lacks_text=bool(calls) and not text,
         calls=calls,
+        call_ids=[item.get("call_id") for item in output if item["type"] == "function_call"],
+        missing_labels=_missing(response, "id", "model", "created_at"),
         cut=response.get("status") == "incomplete" and reason == "max_output_tokens",
-        has_logprobs=any(part.get("logprobs") for part in parts),
         searched=any(item["type"] == "web_search_call" for item in output),
+        **_logprobs([token for part in parts for token in part.get("logprobs") or ()]),
         **_tokens(response.get("usage"), "input_tokens", "output_tokens"),
     )
 
@@ -133,14 +151,28 @@ def _read_chunks(chunks: list[Json]) -> Reply:
     return Reply(
         text="".join(delta.get("content") or "" for delta in deltas),
         calls=_rebuilt([(it["index"], it["function"].get("name"), it["function"].get("arguments")) for it in pieces]),
+        call_ids=[it.get("id") for it in pieces],
         first_arguments=next((it["function"].get("arguments") or "" for it in pieces), ""),
         opening=deltas[0].get("content"),
         closing=next(((it.get("delta") or {}).get("content") for it in choices if it.get("finish_reason")), None),
         cut=any(choice.get("finish_reason") == "length" for choice in choices),
-        missing_at_start=tuple(name for name in ("model", "created") if not first.get(name)),
+        missing_at_start=_missing(first, "model", "created"),
         numbers=[piece["index"] for piece in pieces if piece["function"].get("name")],
         **_tokens(chunks[-1].get("usage"), "prompt_tokens", "completion_tokens"),
     )
+
+
+def _has_unannounced_text(events: list[Json]) -> bool:
+    """The SDK's `.stream()` looks up each piece's item and part by their indexes."""
+    items, parts = 0, set()
+    for event in events:
+        item = event.get("output_index")
+        items += event["type"] == "response.output_item.added"
+        if event["type"] == "response.content_part.added" and item in range(items):
+            parts.add((item, event.get("content_index") or 0))
+        if event["type"] == "response.output_text.delta" and (item, event.get("content_index")) not in parts:
+            return True
+    return False
 
 
 def _read_events(events: list[Json]) -> Reply:
@@ -148,6 +180,7 @@ def _read_events(events: list[Json]) -> Reply:
     added = [event for event in events if event["type"] == "response.output_item.added"]
     seen = Reply(
         missing_at_start=tuple(name for name in ("model", "created_at", "output") if first.get(name) is None),
+        unannounced=_has_unannounced_text(events),
         numbers=[event.get("output_index") for event in added if event["item"]["type"] == "function_call"],
         **_tokens(last.get("usage"), "input_tokens", "output_tokens"),
     )
@@ -156,6 +189,7 @@ def _read_events(events: list[Json]) -> Reply:
         seen,
         text="".join(step.text or "" for step in steps),
         calls=_rebuilt([(it.index, it.name, it.arguments) for step in steps for it in step.tool_calls or ()]),
+        call_ids=[it.call_id for step in steps for it in step.tool_calls or ()],
         first_arguments=next((it.arguments or "" for step in steps for it in step.tool_calls or ()), ""),
         opening=steps[0].text,
         cut=any(step.finish_reason == "length" for step in steps),

@@ -22,6 +22,7 @@ from to_responses.rules.stream.chunk_reads import ChunkReads
 from to_responses.rules.stream.event_filters import needs_empty_chunks
 
 PROMPT_ROLES = ("system", "developer", "user")
+LABELS = ("id", "model", "created")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Use:
         request = self.site.request
         passed_on = bool(request.splats) and self.mentions(*keywords)
         return passed_on or any(map(request.may_be_true, keywords))
+
+    def sets(self, keyword: str) -> bool:
+        """Like `sends`, for a keyword that means something when it is zero or False."""
+        return self.sends(keyword) or self.site.request.values(keyword).may()
 
     def mentions(self, *words: str) -> bool:
         """Whether code that can run with the call has one of the words, as a name or a string."""
@@ -88,6 +93,12 @@ class Use:
         return "text" in self.draft.moved.reads
 
     @property
+    def reads_labels(self) -> bool:
+        """Whether the answer's own id, model or time may be read."""
+        answers = (read for read in self.draft.run.results.by_site[self.site] if "completion" in read.kinds)
+        return self.dumps or any((found := access(read.node)) and found.name in LABELS for read in answers)
+
+    @property
     def reads_details(self) -> bool:
         """Whether the details of the token counts are read, or shown with the rest."""
         return "details" in self.draft.moved.reads or (self.dumps and self.mentions("usage"))
@@ -109,6 +120,12 @@ class Use:
     @property
     def has_tools(self) -> bool:
         return self.sends("tools", "functions")
+
+    @property
+    def wants_one_call(self) -> bool:
+        values = self.site.request.values("parallel_tool_calls")
+        is_on = values.may() and values.must(lambda each: getattr(each.node, "value", None) is True)
+        return self.sends("functions") or (self.sets("parallel_tool_calls") and not is_on)
 
     @property
     def names_its_host(self) -> bool:
