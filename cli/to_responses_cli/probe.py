@@ -32,7 +32,9 @@ ApiVersion = Annotated[
     str | None, typer.Option("--api-version", metavar="VERSION", help="Use Azure's URLs, with this version.")
 ]
 TokenLimit = Annotated[int, typer.Option("--max-tokens", min=16, metavar="N", help="The limit for each answer.")]
-Timeout = Annotated[float, typer.Option("--timeout", min=1, metavar="SECONDS", help="How long to wait for the host.")]
+Timeout = Annotated[
+    float, typer.Option("--timeout", min=1, max=86_400, metavar="SECONDS", help="How long to wait for each answer.")
+]
 
 
 def probe(

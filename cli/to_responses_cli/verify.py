@@ -76,6 +76,8 @@ def verify(
         raise ToResponsesError("Name the command to run after --, as in: to-responses verify -- python app.py")
     if sys.platform == "win32":
         raise ToResponsesError("verify needs Linux or macOS. On Windows, run it in WSL.")
+    if against == "":  # As from a variable that is not set. Without this, the tool's own patch would be verified.
+        raise ToResponsesError("--against takes a commit, and got an empty name.")
     if sum(map(bool, (against, switch, only, force))) > 1:
         raise ToResponsesError(
             "--against, --switch, --only and --force each choose what is compared. Give one of them."

@@ -100,7 +100,7 @@ def _verdict(found: Verification) -> str:
             f"Failed: it behaves differently in {sum(bool(each.differences) for each in found.scenarios)} of {played}."
         )
     if not found.calls and not found.reached_responses:
-        return "Failed: no call moves, so there is nothing to compare. See --against and --switch."
+        return "Failed: no call moves, so there is nothing to compare. See --accept, --against and --switch."
     if not found.reached_responses:
         return "Failed: no moved call reached the stand-in. Name a command that makes one, with no mock in the way."
     if not found.passed:

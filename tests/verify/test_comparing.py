@@ -1,5 +1,6 @@
 """What counts as a difference between two runs."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,6 +46,9 @@ def differences(before, after, again=None, accepted=()):
         (f"{TOO_LONG.message} in messages", f"{TOO_LONG.responses_wording[0]} in input"),
         (repr(Exception(f"Error code: 400 - {{'error': {{'message': {TOO_LONG.message!r}}}}}")), TOO_LONG_ON_RESPONSES),
         ('{"elapsed": 0.0, "latency_ms": 9} took 1.5', '{"elapsed": 0.1, "latency_ms": 80} took 2.25'),
+        ("[gw0] [ 50%] PASSED t.py::test_it", "[gw1] [100%] PASSED t.py::test_it"),
+        tuple(json.dumps({"error": TRACEBACK.format(line).replace(f": {line}", "")}) for line in (1, 2)),
+        tuple(f"  ╭── Traceback ──╮\n  │ {line} call() │\n  ╰──╯\n  KeyError: {line}\nnext" for line in (1, 2)),
         ("INFO     | __main__:ask:9 - done", "INFO     | __main__:ask:22 - done"),
         ("FAILED t.py::test_it - KeyError: 1", "FAILED t.py::test_it - KeyError: 2"),
     ],

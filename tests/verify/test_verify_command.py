@@ -116,6 +116,11 @@ def test_no_key_is_quoted_from_the_output(project):
     assert done.stdout.count("('[key]', '[key]', '[key]')") == 3, done.stdout
 
 
+def test_a_named_scenario_that_no_request_calls_for_is_noted(project):
+    done = verify(write_project(project, {"main.py": THREE_CALLS}), "--accept", "seed", "--scenario", "stream-failed")
+    assert "No request of the original calls for stream-failed" in done.stdout
+
+
 def test_the_switch_is_compared_off_against_on(project):
     write_project(project, {"main.py": THREE_CALLS + 'print(unused("Hi"))\n'})
     report = json.loads(verify(project, "--switch", "--scenario", "plain", "--format", "json").stdout)
@@ -137,6 +142,8 @@ def test_a_call_under_a_mock_is_no_evidence(project):
     [
         ([], "Name the command to run after --"),
         (["--", "no-such-program"], "Cannot run no-such-program"),
+        (["--", "DEBUG=1", "true"], "No shell reads the command"),
+        (["--against", "", "--", "true"], "--against takes a commit"),
         (["--scenario", "refusals", "--", "true"], "Did you mean 'refusal'?"),
         (["--against", "nothing", "--", "true"], "--against nothing: git cannot read that commit"),
         (["--input", "gone.txt", "--", "true"], "--input gone.txt: No such file"),

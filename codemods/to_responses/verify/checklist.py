@@ -13,7 +13,7 @@ from pathlib import Path
 from packaging.version import Version as Release
 
 from to_responses.model import Progress, ToResponsesError
-from to_responses.standin.scenarios import SCENARIOS
+from to_responses.standin.scenarios import SCENARIOS, never
 from to_responses.standin.server import StandIn
 from to_responses.verify import resolving
 from to_responses.verify.comparing import Comparison, dies_of_none
@@ -57,7 +57,7 @@ def verify(
             session.take_turns()
         limits = Limits(min(seconds, 20 + 10 * first.seconds), 100 + 20 * len(first.exchanges))
         trials = [] if scenarios and "plain" not in scenarios else [session.try_out("plain", limits, first)]
-        notes = []
+        notes = list(_idle(scenarios, first, subject))
         if trials and not scenarios and _is_broken(trials[0]):
             notes.append("No other scenario was played, since the plain one already ends differently.")
         else:
@@ -147,6 +147,13 @@ def _relevant(run: Run, subject: Subject) -> list[str]:
     meanings = [each.meaning for each in run.exchanges if each.api == "chat" and not each.refusal]
     names = [name for name, scenario in SCENARIOS.items() if scenario.applies_to(meanings)]
     return [*names, "expired-id"] if names and "history" in subject.accepted else names
+
+
+def _idle(named: Sequence[str], run: Run, subject: Subject) -> Iterator[str]:
+    relevant = _relevant(run, subject)
+    idle = [name for name in named if name not in relevant and SCENARIOS[name].matters_to is not never]
+    if relevant and idle:
+        yield f"No request of the original calls for {', '.join(idle)}, so a pass there may show nothing."
 
 
 def _is_broken(trial: Trial) -> bool:

@@ -33,6 +33,7 @@ _SAME = [
     (r"(\| [\w.]+:[\w<>]+:)\d+(?= - )", r"\1<line>"),  # As loguru writes it.
     (r"(?m)^((FAILED|ERROR) \S+::.*?) - .*$", r"\1"),
     (r"\d+ warnings?(, | (?=in <time>))|, \d+ warnings?", ""),
+    (r"\[gw\d+\] |\[ *\d+%\]", ""),  # Which of pytest's workers runs a test, and when.
     (r"(?m)^=+ (.*) =+$", r"\1"),
     # An error's class and where it is caught are behaviour. Its words are the service's.
     (re.escape(TOO_LONG.message.replace("'", "\\'")), TOO_LONG.message),
@@ -48,7 +49,8 @@ _QUOTED_SOURCE = re.compile(
     r"(?m)^ *\+? ?(Exception Group )?Traceback \(most recent call last\):\n( .*\n)*(\S.*\n(  .*\n|    .*\n)*)?"
     r"|^(During handling of the above|The above exception was).*\n"
     r"|^.*:\d+: \w*Warning: .*\n( .*\n)*"
-    r"|^╭─+ Traceback .*\n(│.*\n)*╰.*\n(\S.*\n)?"
+    r"|^ *╭─+ Traceback .*\n( *│.*\n)* *╰.*\n( *\S.*\n)?"
+    r"|(?<=Traceback \(most recent call last\):)(\\n  (\\[^n]|[^\\\n])*)+"  # Inside a string, as in a JSON log.
     r"|^.*Using Chat Completions, not Responses: .*\n"
 )
 _NONE = re.compile(r"\b(None|null|NULL)\b")

@@ -137,7 +137,9 @@ class Runner:
                     start_new_session=True,
                 )
             except OSError as error:
-                raise ToResponsesError(f"Cannot run {self.command.words[0]}: {error.strerror}.") from error
+                name = self.command.words[0]
+                advice = " No shell reads the command; start it with sh -c for one." * (" " in name or "=" in name)
+                raise ToResponsesError(f"Cannot run {name}: {error.strerror}.{advice}") from error
             try:
                 print(process.pid, file=lifeline, flush=True)
                 return self._wait(process, limits, traffic)
