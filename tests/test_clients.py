@@ -446,3 +446,46 @@ client = OpenAI(base_url="https://gate.example/v1")
 def test_a_held_call_only_holds_the_old_ones_beside_it_if_the_old_sdk_can_be_there(tmp_path, pin, outcome):
     plan = plan_for(tmp_path, app(BOTH_FORMS), {"requirements.txt": pin})
     assert [call.outcome for call in plan.calls] == [outcome, outcome, "manual"]
+
+
+DEPLOYMENT_URL = "https://tenant.openai.azure.com/openai/deployments/east"
+RECENT = 'api_version="2025-04-01-preview"'
+
+
+@pytest.mark.parametrize("endpoint", ['azure_endpoint=os.environ["AZURE_OPENAI_ENDPOINT"], ', ""])
+@pytest.mark.parametrize(
+    ("url", "held"),
+    [(f"{DEPLOYMENT_URL}/chat/completions?api-version=2024-10-21", {"azure-deployment"}), ("https://t.example", set())],
+)
+def test_an_azure_endpoint_may_get_a_deployment_from_an_env_file(tmp_path, endpoint, url, held):
+    main = app(f"client = AzureOpenAI({endpoint}{RECENT})")
+    assert reasons(plan_for(tmp_path, main, {".env.example": f"AZURE_OPENAI_ENDPOINT={url}\n"})) == held
+
+
+@pytest.mark.parametrize(("query", "is_azure"), [('"api-version": "2024-10-21"', True), ('"team": "blue"', False)])
+def test_a_plain_client_with_azures_version_is_for_a_deployment(tmp_path, query, is_azure):
+    main = app(f'client = OpenAI(base_url=os.environ["URL"], default_query={{{query}}})')
+    assert ("for_azure(" in marked(plan_for(tmp_path, main, accept=["all"]))) == is_azure
+
+
+def test_a_raw_call_on_an_azure_url_out_of_view_stays(tmp_path):
+    main = app(f'client = AzureOpenAI(base_url=os.environ["URL"], {RECENT})')
+    raw = main.replace("completions.", "completions.with_raw_response.").replace(").id", ").parse().id")
+    assert reasons(plan_for(tmp_path, raw, accept=["all"])) == {"azure-deployment"}
+
+
+def test_a_pool_of_real_clients_is_not_another_sdk(tmp_path):
+    setup = """
+        import itertools
+
+        class Pool:
+            def __init__(self):
+                self.clients = itertools.cycle([OpenAI(), OpenAI()])
+
+            @property
+            def chat(self):
+                return next(self.clients).chat
+
+        client = Pool()
+        """
+    assert reasons(plan_for(tmp_path, app(setup))) == {"unknown-client"}

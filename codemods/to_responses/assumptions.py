@@ -15,7 +15,8 @@ class Assumption(Enum):
         "Outsiders use only what a package offers in __init__.py or __all__, and the public fields of its classes."
     )
     PLAIN_CLIENT = (
-        "A client goes straight to OpenAI, unless the project shows a sign of another host, a hook or a patch."
+        "A client goes straight to OpenAI, and an Azure endpoint names no deployment, unless the project shows a sign "
+        "of another host, such a URL, a hook or a patch."
     )
     UNTRACED_CLIENT = (
         "A client that is not traced is like one that the code around it builds. If a test passes it, it is a double."

@@ -5,6 +5,7 @@ import re
 from typing import Literal, NamedTuple
 
 from to_responses.python.flow import ask, attributes, classes, members, receivers
+from to_responses.python.flow.answers import union
 from to_responses.python.flow.values import Origin
 from to_responses.python.index.module import in_test
 from to_responses.python.libraries import definitions, functions
@@ -145,6 +146,10 @@ def _forwards_to_sdk(instance: Origin) -> bool:
     chats = members.own(instance.node, instance.name, "chat")
     if not chats:
         return bool(members.own(instance.node, instance.name, "__getattr__"))
-    return any(
-        last_name(each.node) == "chat" and each.kind != "instance" for chat in chats for each in ask.near(chat).in_view
-    )
+    found = union(map(ask.near, chats))
+    is_from_another = found.example(lambda each: last_name(each.node) == "chat" and each.kind != "instance")
+    return bool(is_from_another) or any(_is_anothers_chat(gap.node) for gap in found.gaps)
+
+
+def _is_anothers_chat(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and node.attr == "chat" and not classes.own_class(node.value)

@@ -17,6 +17,7 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, place
 
 BASE_URL = "OPENAI_BASE_URL"
+AZURE_ENDPOINT = "AZURE_OPENAI_ENDPOINT"
 _OPENAI = re.compile(r"([\w-]+\.)?api\.openai\.com")
 _NAME = re.compile(r"[\w.-]+|[0-9a-f:.]+")
 _AZURE_V1_BY_VARIABLE = re.compile(r"(?i)\{\w*azure\w*\}/?openai/v1/?")
@@ -68,7 +69,9 @@ def hosts(module: Module, client: Client) -> list[Host]:
     if client.kind != "azure":
         found += [each._replace(text=UNSEEN) for each in _values(client, setting(client, "provider", module))]
         found += [] if _is_surely_given(client) else environment.values(module, BASE_URL)
-    return list(dict.fromkeys(map(_host, found)))
+    elif not (client.is_given("azure_endpoint") or client.is_given("base_url")):
+        found += environment.values(module, AZURE_ENDPOINT)
+    return list(dict.fromkeys(_host(module, each) for each in found))
 
 
 def _is_surely_given(client: Client) -> bool:
@@ -82,14 +85,20 @@ def _values(client: Client, found: Answer[Origin]) -> list[Value]:
     return [*seen, *(Value(UNSEEN, place(each), each) for each in unseen)]
 
 
-def _host(url: Value) -> Host:
+def _host(module: Module, url: Value) -> Host:
     name = hostname(url.text)
     # Other vendors use the path `/openai/v1` too, so the host must say Azure, or come from a variable that does.
     on_azure = hostname(re.sub(r"\{\w*\}(?=\.)", "x", url.text)).endswith(".azure.com")
     is_azure_v1 = (on_azure and url.text.rstrip("/").endswith("/openai/v1")) or _AZURE_V1_BY_VARIABLE.fullmatch(
         url.text
     )
-    return Host(name, url.place, url.node, url.private, bool(is_azure_v1), "openai/deployments/" in url.text)
+    return Host(name, url.place, url.node, url.private, bool(is_azure_v1), _has_deployment(module, url.text))
+
+
+def _has_deployment(module: Module, url: str) -> bool:
+    """In the URL's own text, or in a value that the project gives one of its variables."""
+    given = (each.text for name in re.findall(r"\{(\w+)\}", url) for each in environment.values(module, name))
+    return "openai/deployments/" in url or any("openai/deployments/" in each for each in given)
 
 
 def turns_to_azure(module: Module, client: Client) -> Value | None:
@@ -98,5 +107,5 @@ def turns_to_azure(module: Module, client: Client) -> Value | None:
         return None
     kinds = [*_values(client, setting(client, "api_type", module))] or environment.values(module, "OPENAI_API_TYPE")
     signs = kinds or _values(client, setting(client, "azure_endpoint", module))
-    signs = signs or environment.values(module, "AZURE_OPENAI_ENDPOINT")
+    signs = signs or environment.values(module, AZURE_ENDPOINT)
     return next((each for each in signs if each.text not in ("openai", "open_ai")), None)

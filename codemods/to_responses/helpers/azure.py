@@ -14,7 +14,7 @@ def for_azure(method: _METHOD) -> _METHOD:
     if client is None or not isinstance(getattr(client, "default_query", None), dict):
         return method
     path = str(client.base_url).partition("openai/deployments/")[2]  # part: deployment, url
-    if path and bound is method and not getattr(client, "_azure_deployment", None):  # part: url
+    if path and bound is method:  # part: url
         root = str(client.base_url).removesuffix(f"/deployments/{path}")
         moved = client.with_options(base_url=root)
         send = getattr(moved.responses, send.__name__)

@@ -7,7 +7,7 @@ client.responses.create(model="prod", ..., extra_query={"api-version": "2025-04-
 import ast
 from collections.abc import Iterator
 
-from to_responses.chat.client_settings import argument, setting
+from to_responses.chat.client_settings import argument, passed_as, setting
 from to_responses.chat.clients import Client
 from to_responses.chat.hosts import hosts, turns_to_azure
 from to_responses.chat.requests import is_absent
@@ -38,12 +38,13 @@ UNSEEN_DEPLOYMENT = Reason(
 )
 DEPLOYMENT_IN_URL = Reason(
     "azure-deployment",
-    "The URL set in {place} has a deployment, and no Responses below it. Use azure_endpoint and azure_deployment.",
+    "The URL set in {place} may name a deployment, which has no Responses. Use azure_endpoint and azure_deployment.",
     shared=True,
 )
 
 FIRST_VERSION = "2025-03-01"
 VERSION = "2025-04-01-preview"
+_VERSION_KEY = ("api-version",)
 
 
 def is_azure(module: Module, client: Client) -> bool:
@@ -63,9 +64,14 @@ def rewrite(draft: Draft) -> None:
 def _helper_parts(site: Site, client: Client) -> Iterator[str]:
     if client.kind == "azure" and setting(client, "azure_deployment", site.module).may():
         yield "deployment"
-    has_own_url = client.kind == "azure" and (len(client.calls) > 1 or argument(client, "base_url").may())
-    if has_own_url or _has_deployment_in_url(site, client):
+    if _has_own_url(site, client):
         yield "url"
+
+
+def _has_own_url(site: Site, client: Client) -> bool:
+    """Whether a client may have a URL that the SDK did not make from a plain endpoint."""
+    is_given = client.kind == "azure" and (len(client.calls) > 1 or argument(client, "base_url").may())
+    return is_given or _has_deployment_in_url(site, client)
 
 
 def _check_version(draft: Draft, client: Client) -> bool:
@@ -75,8 +81,7 @@ def _check_version(draft: Draft, client: Client) -> bool:
     if client.kind != "azure" and not switch and not _has_deployment_in_url(site, client):
         return False
     own = setting(client, "api_version", site.module)
-    queries = (ask.origins(each.value, ("api-version",)) for each in site.request.entries.get("extra_query", ()))
-    versions = union([own, *queries])
+    versions = union([own, _versions_in_query(site, client)])
     if own.may() and versions.must(_is_recent) and not argument(client, "api_version").may(is_absent):
         return False
     node, where = (switch.node, switch.place) if switch else (client.built_at, place(client.built_at))
@@ -87,13 +92,27 @@ def _check_version(draft: Draft, client: Client) -> bool:
     return True
 
 
+def _versions_in_query(site: Site, client: Client) -> Answer[Origin]:
+    own = (ask.origins(each.value, _VERSION_KEY) for each in site.request.entries.get("extra_query", ()))
+    calls = client.calls if client.is_given("default_query") else ()
+    return union([*own, *(passed_as(call, "default_query", _VERSION_KEY) for call in calls)])
+
+
 def _is_recent(version: Origin) -> bool:
     text = string(version.node) or ""
     return text in ("preview", "latest", "v1") or (text[:1].isdigit() and text >= FIRST_VERSION)
 
 
 def _has_deployment_in_url(site: Site, client: Client) -> bool:
-    return any(each.has_deployment for each in hosts(site.module, client))
+    """A plain client is given Azure's version by hand in order to reach a deployment's URL."""
+    found = hosts(site.module, client)
+    is_hidden = client.kind == "openai" and any(not each.name and not each.is_azure_v1 for each in found)
+    is_versioned = is_hidden and _versions_in_query(site, client).example(_may_be_dated) is not None
+    return is_versioned or any(each.has_deployment for each in found)
+
+
+def _may_be_dated(version: Origin) -> bool:
+    return version.kind == "env" or (string(version.node) or "")[:1].isdigit()
 
 
 def _check_deployment(draft: Draft, client: Client) -> bool:
@@ -107,7 +126,8 @@ def _check_deployment(draft: Draft, client: Client) -> bool:
         return False
     deployments = setting(client, "azure_deployment", site.module)
     if not deployments.may() and setting(client, "base_url", site.module).may(_may_hide_a_deployment):
-        draft.hold(UNSEEN_DEPLOYMENT, node, place=place(node))
+        is_stuck = site.wrapper and client.is_given("base_url")
+        draft.hold(DEPLOYMENT_IN_URL if is_stuck else UNSEEN_DEPLOYMENT, node, place=place(node))
         return True
     # Before SDK 2, a copy made by `with_options` keeps the deployment in its URL.
     if not deployments.may() or (len(client.calls) == 1 and _is_the_model(site, deployments)):
@@ -132,9 +152,7 @@ def _write_on_the_call(draft: Draft, version: bool, deployment: bool) -> bool:
     """Write the version and the deployment as plain keywords, if they are the same for every run of the call."""
     site, request = draft.site, draft.site.request
     clients, program = draft.run.clients[site], site.module.program
-    is_plain = all(
-        each.kind == "azure" and len(each.calls) == 1 and not argument(each, "base_url").may() for each in clients
-    )
+    is_plain = all(each.kind == "azure" and each.calls and not _has_own_url(site, each) for each in clients)
     # A test may assert on the keywords. The helper leaves a mock's as they are.
     is_tested = any(map(program.is_test, program.graph.users(site.module.path)))
     if not is_plain or is_tested or not site.invocation or request.unseen or "extra_query" in request.entries:
