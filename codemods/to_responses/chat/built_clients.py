@@ -71,7 +71,10 @@ def _other_sdks(facts: Facts) -> frozenset[str]:
 
 
 def _imitates(facts: Facts) -> bool:
-    return {"class", "chat", "completions"} <= facts.names and {"chat", "completions"} <= facts.defined | facts.written
+    if not {"class", "chat", "completions"} <= facts.names:
+        return False
+    made = facts.defined | facts.written
+    return "chat" in made and ("completions" in made or "completions" in facts.keywords)
 
 
 @remembered

@@ -100,6 +100,8 @@ def _is_longer(text: ast.AST) -> bool:
 def _note(found: ErrorUses, use: Use, is_error: bool) -> ast.AST | None:
     """Record one use of the error or of its text. Gives the text that is made of it, if any."""
     node, above, call = use.node, parent(use.node), passed_to(use.node)
+    if isinstance(above, ast.Raise) and above.cause is node and _reads_causes(module_of(node).program):
+        found.inspects.append(node)
     if is_only_shown(node) or isinstance(above, ast.Raise) or none_test(node):
         return None
     read = access(node)
@@ -124,6 +126,10 @@ def _note(found: ErrorUses, use: Use, is_error: bool) -> ast.AST | None:
     elif not (call and ask.external_name(call.func) == "builtins.isinstance"):
         found.hands_on.append(node)
     return None
+
+
+def _reads_causes(program: Program) -> bool:
+    return not all(map(program.is_test, program.having("attributes", "__cause__")))
 
 
 def _note_field(found: ErrorUses, read: ast.expr, name: str, is_error: bool) -> ast.AST | None:

@@ -3,7 +3,7 @@
 import ast
 
 from to_responses.assumptions import Assumption
-from to_responses.python.flow import catching
+from to_responses.python.flow import catching, framework_handlers
 from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.catching import Handler, Lineage
 from to_responses.python.index.module import module_of
@@ -44,8 +44,8 @@ def may_be_caught_out_of_view(node: ast.AST, *names: str) -> bool:
 
 
 def handlers_of_its_words(node: ast.AST, *errors: Lineage) -> tuple[list[Handler], tuple[Gap, ...]]:
-    """Like `handlers_of`. Once a handler raises an error of the program's own, those for such errors count too."""
-    found, gaps = handlers_of(node, *errors)
+    """Like `handlers_of_a_call`. Once a handler raises an error of the program's own, its handlers count too."""
+    found, gaps = handlers_of_a_call(node, *errors)
     raised = (each.exc for handler in found for each in ast.walk(handler.node) if isinstance(each, ast.Raise))
     for wrapper in (each for each in list(raised) if isinstance(each, ast.Call)):
         if any(isinstance(each, ast.Name) and _is_an_error(each) for each in ast.walk(wrapper)):
@@ -62,6 +62,12 @@ def handler_missed(call: ast.AST, read: ast.AST, *errors: Lineage) -> Handler | 
     """A handler of a call that its errors would pass by, if they were raised where its result is read."""
     at_the_read, _ = handlers_of(read, *errors)
     return next((each for each in handlers_of(call, *errors)[0] if each not in at_the_read), None)
+
+
+def handlers_of_a_call(node: ast.AST, *errors: Lineage) -> tuple[list[Handler], tuple[Gap, ...]]:
+    """Like `handlers_of`, with those that a framework may run. They are too late for a stream that it already sends."""
+    found, gaps = handlers_of(node, *errors)
+    return [*found, *(each for each in framework_handlers.beyond(node) if each.may_take(*errors))], gaps
 
 
 def handlers_of(node: ast.AST, *errors: Lineage) -> tuple[list[Handler], tuple[Gap, ...]]:

@@ -14,7 +14,7 @@ from to_responses.python.flow import ask, records
 from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import EACH, Origin
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import scope_of
+from to_responses.python.index.module import in_test, module_of, scope_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import dict_items, last_name, string
@@ -125,13 +125,36 @@ def turns_beside(program: Program, key: str) -> Iterator[Turn]:
 
 
 def field_of_record(message: Origin | Gap, name: str) -> list[ast.AST]:
-    """The visible values of a field, where a message is a model or a dataclass of the project's, or a dump of one."""
+    """The visible values of a field, where a message is a model or a dataclass of the project's, or a dump of one.
+
+    If only a framework or a parser makes such records, the field is there for outsiders to fill, and is given itself.
+    """
     node = message.node
     found = [message] if isinstance(message, Origin) else []
+    classes = [each.node for each in found if each.kind == "instance"]
     if isinstance(node, ast.Call) and last_name(node.func) in ("model_dump", "dict", "asdict"):
-        found = list(union(map(ask.objects, (*node.args[:1], getattr(node.func, "value", node)))).in_view)
-    made = [each.node for each in found if each.kind == "instance" and isinstance(each.node, ast.ClassDef)]
-    fields = [records.fields(each) for each in made if records.is_record(each)]
+        dumped = union(map(ask.objects, (*node.args[:1], getattr(node.func, "value", node))))
+        classes = [each.node for each in dumped.in_view if each.kind == "instance"]
+        if dumped.gaps:
+            classes += [each for each in _message_classes(module_of(node).program) if _is_made_out_of_view(each)]
+    fields = {each: records.fields(each) for each in classes if isinstance(each, ast.ClassDef)}
     # A tool's result has a name too, which is dropped.
-    values = union(given(each[name]) for each in fields if name in each and "tool_call_id" not in each)
-    return [each.node for each in values.in_view if string(each.node)]
+    having = [
+        cls for cls, own in fields.items() if name in own and "tool_call_id" not in own and records.is_record(cls)
+    ]
+    values = union(given(fields[each][name]) for each in having).where(lambda each: string(each.node))
+    return [
+        *(each.node for each in values.in_view),
+        *(fields[each][name] for each in filter(_is_made_out_of_view, having)),
+    ]
+
+
+@remembered
+def _message_classes(program: Program) -> list[ast.ClassDef]:
+    paths = sorted(path for path in program.having("defined", "role") if not program.is_test(path))
+    found = (each for module in program.modules(paths) for each in module.classes)
+    return [each for each in found if records.fields(each).keys() >= {"role", "content"}]
+
+
+def _is_made_out_of_view(cls: ast.ClassDef) -> bool:
+    return not ask.constructions(cls).example(lambda each: not in_test(each.node))

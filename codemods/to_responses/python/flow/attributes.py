@@ -5,11 +5,11 @@ import posixpath
 from collections.abc import Iterator
 
 from to_responses.python import limits
-from to_responses.python.flow import ask, classes, members, receivers, records, reflection
+from to_responses.python.flow import ask, classes, decorators, members, receivers, records, reflection
 from to_responses.python.flow.answers import Answer, Gap, split
 from to_responses.python.flow.values import Origin, Reach, Use
 from to_responses.python.index.memo import query, remembered
-from to_responses.python.index.module import in_test, module_of
+from to_responses.python.index.module import in_test, module_of, scope_of
 from to_responses.python.libraries import definitions, functions
 from to_responses.python.source.nodes import Def, parent
 from to_responses.python.source.shapes import last_name, passed_to
@@ -163,6 +163,14 @@ def _is_shown(cls: ast.ClassDef, uses: Answer[Use]) -> bool:
     return records.is_record(cls) and not members.own(cls, "exact", "__repr__") and uses.example(shows) is not None
 
 
+def _is_returned_to_a_decorator(cls: ast.ClassDef) -> bool:
+    """A web framework serialises what a route returns, of whatever class."""
+    made = (each.node for each in ask.constructions(cls).in_view if not in_test(each.node))
+    returned = (each for node in made for each in ask.uses(node).aliases if isinstance(parent(each), ast.Return))
+    routes = (scope_of(each).node for each in returned)
+    return any(isinstance(each, Def) and decorators.gaps(each, caches=False) for each in routes)
+
+
 @remembered
 def is_exposed(cls: ast.ClassDef) -> bool:
     """Whether code out of view may read all of an instance's attributes, as a serialiser does."""
@@ -170,6 +178,8 @@ def is_exposed(cls: ast.ClassDef) -> bool:
         return True
     uses = receivers.instance_uses(cls)
     if records.is_record(cls) and any(gap.why in ("decorated", "no-callers", "stored") for gap in uses.gaps):
+        return True
+    if any(gap.why == "decorated" for gap in uses.gaps) and _is_returned_to_a_decorator(cls):
         return True
     is_dumped = any(last_name(getattr(parent(each.node), "func", None)) == "vars" for each in uses.in_view)
     return is_dumped or _is_shown(cls, uses) or receivers.examined_by_library(cls, True).may()

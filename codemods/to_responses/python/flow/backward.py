@@ -197,7 +197,8 @@ def _pick(origin: Origin, path: Path, reach: Reach) -> Iterable[Earlier]:
     if origin.name == "os.environ":
         return [Origin("env", node, str(path[0]))]
     if origin.kind == "external":
-        return [calls.extend(origin, "[]", node)]
+        configured = settings.configured(origin, path[0], path[1:]) if reach is Reach.ALL else []
+        return [calls.extend(origin, "[]", node), *configured]
     is_text = origin.kind == "env" or (origin.kind == "builtin" and isinstance(node, ast.Call | ast.Dict))
     return [
         Origin("builtin", node)
@@ -286,6 +287,7 @@ def _attribute(receiver: ast.expr, name: str, read: ast.AST, reach: Reach) -> It
         elif origin.kind == "external":
             yield calls.extend(origin, f".{name}", read)
             yield from settings.option_default(origin, name)
+            yield from settings.configured(origin, name) if reach is Reach.ALL else ()
         elif origin.kind == "function" or receivers.may_stand_for(origin, []):
             yield Gap("unknown", read)
         elif not origin.is_none:

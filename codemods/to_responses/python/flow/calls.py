@@ -9,7 +9,7 @@ from to_responses.python.flow.answers import Answer, Gap
 from to_responses.python.flow.values import At, Earlier, Origin, Path, Reach
 from to_responses.python.index.module import body_scope, implicit_none, module_of
 from to_responses.python.source.nodes import Def, Function
-from to_responses.python.source.shapes import can_end
+from to_responses.python.source.shapes import can_end, string
 
 IMPLICIT = "implicit"
 """Marks the None of a function that ends without a value. Only the readers of results need to know of it."""
@@ -66,6 +66,8 @@ def results_of(callee: ast.expr, call: ast.Call, reach: Reach = Reach.OBJECTS) -
             yield from (step for method in methods if isinstance(method, Function) for step in returned(method))
         elif origin.kind == "external":
             yield from _library_result(origin, call)
+            if reach is Reach.ALL and origin.base and origin.name.endswith(".get") and call.args:
+                yield from settings.configured(origin.base, string(call.args[0]))
         elif origin.kind == "builtin":
             yield Origin("builtin", call)
         elif not origin.is_none:
@@ -96,5 +98,5 @@ def _library_result(callee: Origin, call: ast.Call) -> Iterator[Earlier]:
         return
     yield from map(At, call.args[1:2] if name.endswith(".get") and name != "os.environ.get" else ())
     values = settings.setting_values(name, call)
-    yield from values
+    yield from (*values, *settings.parameter_default(name, call))
     yield from () if values else [extend(callee, "()", call)]

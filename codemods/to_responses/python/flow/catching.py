@@ -18,7 +18,7 @@ from to_responses.python.source.shapes import is_argument_of, keyword, last_name
 Lineage = frozenset[str]
 """An error's class and its bases, each as its package and its own name: `openai.RateLimitError`."""
 
-_EVERYTHING = frozenset({"builtins.Exception"})
+EVERYTHING = frozenset({"builtins.Exception"})
 _RETRIES = ("tenacity.", "backoff.", "retry.", "retrying.", "stamina.")
 _MAKE_FUTURES = ("submit", "create_task", "ensure_future", "run_in_executor", "run_coroutine_threadsafe")
 _PACKAGES = {"pydantic_core": "pydantic"}
@@ -105,7 +105,7 @@ def handlers_around(node: ast.AST) -> list[Handler]:
 def _gathered(call: ast.Call) -> Handler:
     """`asyncio.gather` may give errors among its results. Those made text, or tested to be errors, count."""
     items = (use.node for use in ask.uses(call, (EACH,)).in_view if not use.path)
-    return Handler(call, _EVERYTHING, tuple(filter(_is_taken_for_an_error, items)))
+    return Handler(call, EVERYTHING, tuple(filter(_is_taken_for_an_error, items)))
 
 
 def _is_taken_for_an_error(item: ast.AST) -> bool:
@@ -130,7 +130,7 @@ def _asked_for_its_error(future: ast.Call) -> list[Handler]:
     for start in (work := list[ast.AST]([future])):
         for name, call in filter(None, (method_call(use.node) for use in ask.uses(start).in_view if not use.path)):
             if name == "exception":
-                found.append(Handler(call, _EVERYTHING, (call,)))
+                found.append(Handler(call, EVERYTHING, (call,)))
             elif name == "add_done_callback" and call.args:
                 work += [each for each in _first_parameters(call.args[0]) if each not in work]
     return found
@@ -146,7 +146,7 @@ def _first_parameters(callback: ast.expr) -> Iterator[ast.arg]:
 def clause(node: ast.ExceptHandler) -> Handler:
     first = node.body[0]
     passes_it_on = isinstance(first, ast.Raise) and (first.exc is None or last_name(first.exc) == node.name)
-    taken = classes_in(node.type) if node.type else _EVERYTHING
+    taken = classes_in(node.type) if node.type else EVERYTHING
     return Handler(node, taken, (node,) * bool(node.name), not passes_it_on)
 
 
@@ -193,7 +193,7 @@ def _own_wrapper(definition: Def | ast.ClassDef) -> Iterator[Handler]:
             yield from _wrapper(node)
         elif isinstance(node, Def) and node.name in ("__exit__", "__aexit__"):
             swallows = any(isinstance(each, ast.Return) and each.value for each in ast.walk(node))
-            yield Handler(node, _EVERYTHING, tuple(node.args.args[1:3]), swallows)
+            yield Handler(node, EVERYTHING, tuple(node.args.args[1:3]), swallows)
 
 
 def _library_wrapper(wrapper: ast.AST, name: str) -> Iterator[Handler]:
@@ -212,12 +212,12 @@ def _library_wrapper(wrapper: ast.AST, name: str) -> Iterator[Handler]:
     elif named:
         yield Handler(wrapper, frozenset(named))
     if is_retry and (excludes or not (named or names_own)):
-        yield Handler(wrapper, _EVERYTHING)
+        yield Handler(wrapper, EVERYTHING)
     if any("exception_message" in each.name for each in given):
-        yield Handler(wrapper, _EVERYTHING, matches_text=True)
+        yield Handler(wrapper, EVERYTHING, matches_text=True)
     if functions:
         errors = tuple(each for function in functions for each in function.args.args[:1])
-        yield Handler(wrapper, frozenset(named) or _EVERYTHING, errors)
+        yield Handler(wrapper, frozenset(named) or EVERYTHING, errors)
 
 
 def _settings(node: ast.AST, seen: set[ast.AST]) -> Iterator[Origin | None]:

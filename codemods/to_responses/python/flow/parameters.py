@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from to_responses.python.flow import ask, calls, classes, constructs, fixtures, members, records, signatures
+from to_responses.python.flow import ask, calls, classes, constructs, fixtures, members, records, settings, signatures
 from to_responses.python.flow.answers import Gap, split
 from to_responses.python.flow.edges import Edge
 from to_responses.python.flow.values import At, Earlier, Invocation, Origin, Reach
@@ -125,7 +125,7 @@ def field_values(field: ast.AnnAssign, reach: Reach) -> Iterator[Earlier]:
         return
     bases = {each for concrete in classes.descendants(cls) for each in classes.foreign_bases(concrete)}
     if bases & definitions.SETTINGS_BASES:
-        yield Origin("env", field, name.upper())
+        yield from settings.variable_of(field, classes.family(cls))
     elif bases - definitions.INERT_BASES - definitions.NAMED_TUPLES:
         yield Gap("unknown", field)
     if not any(map(records.is_record, classes.descendants(cls))):

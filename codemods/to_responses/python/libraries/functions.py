@@ -9,6 +9,7 @@ PASS_THROUGH = {
     "chainlit.make_async": 0, "langsmith.wrappers.wrap_openai": 0, "asyncio.get_event_loop().run_until_complete": 0,
     "asyncio.new_event_loop().run_until_complete": 0, "tqdm.tqdm": 0, "tqdm.auto.tqdm": 0, "tqdm.notebook.tqdm": 0,
     "asyncio.as_completed": 0, "concurrent.futures.as_completed": 0, "contextlib.nullcontext": 0,
+    "importlib.reload": 0,
 }  # fmt: skip
 """The value of the argument at this index comes back unchanged, at once or when awaited."""
 
@@ -53,6 +54,9 @@ FIELDS = {
     "pydantic.Field", "pydantic.v1.Field", "pydantic.PrivateAttr", "dataclasses.field", "attr.ib", "attrs.field",
     "typer.Option",
 }  # fmt: skip
+ROUTE_PARAMETERS = {f"fastapi.{name}" for name in ("Query", "Body", "Form", "Header", "Cookie")}
+FRAMEWORK_SETTINGS = re.compile(r"django\.conf\.settings|(flask|quart|sanic)\.[\w.()]+\.config")
+"""These hold what the project gives upper-case names in a module or a class of settings."""
 SESSION_STORES = {"session_state": "streamlit.session_state", "user_session": "chainlit.user_session"}
 
 

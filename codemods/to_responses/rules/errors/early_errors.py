@@ -62,7 +62,7 @@ def check(draft: Draft) -> None:
 def _would_show(site: Site, streams: list[ast.AST]) -> bool:
     """Whether anything takes the error. If nothing does, it ends the program from the loop as it did from the call."""
     kinds = (*errors.REFUSALS, _OLD_REFUSALS)
-    if any(errors.handlers_of(each, *kinds)[0] for each in (site.node, *streams)):
+    if any(errors.handlers_of_a_call(each, *kinds)[0] for each in (site.node, *streams)):
         return True
     # A web framework answers with an error page until the function that reads the stream has been handed to it.
     is_read_apart = any(scope_of(each).frame is not scope_of(site.node).frame for each in streams)
@@ -88,7 +88,7 @@ def _may_come_late(site: Site, streams: list[ast.AST]) -> bool:
 
 def _any_class_will_do(site: Site, kinds: Sequence[catching.Lineage], names: Sequence[str]) -> bool:
     """Whether the handlers only show an error, and take a plain `APIError` as they take these kinds."""
-    found = map(error_uses.of, errors.handlers_of(site.node, *errors.REFUSALS)[0])
+    found = map(error_uses.of, errors.handlers_of_a_call(site.node, *errors.REFUSALS)[0])
     is_shown = all(uses.are_only_shown and uses.fields <= _ON_ANY_ERROR for uses in found)
     return is_shown and not _tells_apart(site, kinds, names)
 
