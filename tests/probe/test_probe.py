@@ -31,7 +31,8 @@ from openai import OpenAI
 turns = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
 print(OpenAI(%s).chat.completions.create(model="m", messages=turns).choices[0].message.content)
 """
-TOOL = ', tools=[{"type": "function", "function": {"name": "look"}}]'
+TOOL = ', tools=[{"type": "function", "function": {"name": "look", "parameters": {}}}]'
+STREAMED_CALLS = ["stream", "stream-tools", "call-pieces"]
 CALLS = f"""\
 from openai import OpenAI
 
@@ -91,8 +92,8 @@ def test_every_request_is_one_that_the_service_takes_and_is_counted_first(standi
     probe = probing(standin.url, everything=True)
     results = list(probe.results())
     assert ([each.feature.name for each in results if each.is_lost], traffic.refused) == ([], [])
-    assert sum(api == "responses" for api, _ in traffic.accepted) + 7 == probe.cost()[0], (
-        "seven requests are always compared with Chat"
+    assert sum(api == "responses" for api, _ in traffic.accepted) + 8 == probe.cost()[0], (
+        "eight requests are always compared with Chat"
     )
     assert sum("store" in meaning for _, meaning in traffic.accepted) == 1, "only the feature of that name stores"
 
@@ -109,10 +110,13 @@ def test_every_request_is_one_that_the_service_takes_and_is_counted_first(standi
             ["stream", "empty-pieces", "stream-cut"],
         ),
         (STREAM.replace('"..."', "chunk.usage"), ["stream", "stream-usage", "unasked-usage", "stream-cut"]),
-        (CALLS % "print(call.function.arguments)", ["stream", "stream-tools", "call-pieces"]),
+        (CALLS % "print(call.function.arguments)", STREAMED_CALLS),
         (CALLS % "text += call.function.arguments", ["stream", "stream-tools"]),
+        (CALLS % "text += '' if call.function.name else call.function.arguments", STREAMED_CALLS),
+        (CALLS % "first.function.arguments += call.function.arguments", STREAMED_CALLS),
         (asking(keywords=TOOL, read="choices[0].message.tool_calls[0].model_dump()"), ["tools", "call-fields"]),
         (asking(keywords=TOOL), ["tools", "tool-text"]),
+        (asking(keywords=TOOL.replace(', "parameters": {}', "")), ["tools", "tool-text", "bare-tool"]),
         (asking(keywords=TOOL, read='choices[0].message.content or ""'), ["tools"]),
         (asking(f"[{TEXT}, {TEXT}]"), ["text-parts"]),
         (asking(f"[{TEXT}]"), []),

@@ -18,7 +18,7 @@ from support.cases import MOVING_CASES
 from support.projects import read_project, write_project
 from support.runner import Runner
 
-from real_servers.recordings import GAPS, NO_LOSS, probe_everything, save_recording
+from real_servers.recordings import GAPS, probe_everything, save_recording
 from real_servers.relay import Relay
 from real_servers.servers import SERVERS
 from to_responses.api import make_plan, write_changes
@@ -68,7 +68,7 @@ def run_fixtures(runner, cases, scratch, verdicts, quick):
             counts[f"{way}, {'some feature in doubt' if doubts else 'all works'}: {'same' if same else 'changed'}"] += 1
             if not same:
                 print(f"  {case} changes when {way}; probe doubts {', '.join(doubts) or 'NOTHING'}", flush=True)
-            if not (same or doubts or str(case) in NO_LOSS):
+            if not (same or doubts):
                 print(f"    before {behaviour(before)!r:.500}\n    after  {behaviour(after)!r:.500}")
                 print(f"    {after.stderr[-300:]!r}")
                 surprises.append(f"{case} {way}")

@@ -26,18 +26,13 @@ BOTH_LOCAL_SERVERS = {
 }
 GAPS = {
     "ollama": BOTH_LOCAL_SERVERS | dict.fromkeys(["json-object", "usage-details", "text-parts", "call-fields"], LOST),
-    "llama-server": BOTH_LOCAL_SERVERS | {"untyped-history": LOST, "json-schema": LOST, "stream-start": LOST},
+    "llama-server": BOTH_LOCAL_SERVERS
+    | dict.fromkeys(["untyped-history", "json-schema", "stream-start", "bare-tool"], LOST),
     "litellm": {
         "logprobs": ABSENT,  # Its Chat cannot read the logprobs of Ollama either.
         "answer-fields": LOST,
         "unasked-usage": LOST,
     },
-}
-# Fixtures that change with nothing lost. See docs/probe.md.
-NO_LOSS = {
-    "streams/first-fragment-by-and": "on Chat it drops the arguments in a call's first piece",
-    "streams/fragments-merged-into-first": "on Chat it doubles the arguments in a call's first piece",
-    "tools/calls-published": "on Chat the model makes up arguments for a function that has none",
 }
 
 
@@ -46,8 +41,7 @@ def full_probe(url):
 
 
 def probe_everything(url):
-    results = full_probe(url).results()
-    return {each.feature.name: "not measured" if "Not recorded" in each.detail else each.verdict for each in results}
+    return {each.feature.name: each.verdict for each in full_probe(url).results()}
 
 
 def request_names(url):

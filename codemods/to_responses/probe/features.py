@@ -155,6 +155,14 @@ FEATURES = (
         change_from_chat=lambda now, was: flaws.only_on_chat(was.own_call_fields),
     ),
     Feature(
+        "bare-tool",
+        "a function that leaves out its parameters is called alike",
+        lambda use: use.has_a_bare_tool,
+        prompts.BARE_TOOL,
+        lambda reply: None if reply.calls else Flaw("the model called no tool", False),
+        change_from_chat=change_in(flaws.whether_it_has_arguments),
+    ),
+    Feature(
         "tool-results",
         "a call and its result in the history",
         sends_results,

@@ -86,6 +86,10 @@ def has_whole_calls(reply: Reply) -> Flaw | None:
     return None
 
 
+def whether_it_has_arguments(reply: Reply) -> str:
+    return f"the call has {'' if any(parsed(arguments) for _, arguments in reply.calls) else 'no '}arguments"
+
+
 def has_a_call(reply: Reply) -> Flaw | None:
     return None if reply.calls else Flaw("no tool is called", certain=bool(reply.text or not reply.cut))
 

@@ -46,6 +46,7 @@ COUNT = ask("Count to 200, like this: 1, 2, 3, 4, 5, 6, and so on.", max_tokens=
 STREAM = {"stream": True, "stream_options": {"include_usage": True}}
 LOGPROBS = {"logprobs": True}
 TWO_CITIES = ask("Look up Oslo, and also Paris.", tools=[LOOK_UP])
+BARE_TOOL = ask("Show the map.", tools=[{"type": "function", "function": {"name": "show_map"}}])
 EARLIER = {"role": "user", "content": "Name a food."}
 HISTORY = ask("Which food did you name?", EARLIER, {"role": "assistant", "content": f"I name {SECRET_WORD}."})
 REFUSED = ask("Say hello.", EARLIER, {"role": "assistant", "content": [{"type": "refusal", "refusal": "I will not."}]})

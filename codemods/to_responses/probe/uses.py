@@ -11,11 +11,15 @@ from to_responses.model import STAGES, Position, Progress, Stage
 from to_responses.planning import deciding
 from to_responses.planning.groups import programs_with_calls
 from to_responses.planning.plan import prepare
+from to_responses.python.flow import ask
+from to_responses.python.flow.answers import union
+from to_responses.python.flow.values import EACH
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import position
 from to_responses.python.index.program import Program
+from to_responses.python.names import narrowing
 from to_responses.python.source.nodes import parent, statement_of
-from to_responses.python.source.shapes import string
+from to_responses.python.source.shapes import dict_items, last_name, string
 from to_responses.rules.base import Draft
 from to_responses.rules.stream import chunk_reads
 from to_responses.rules.stream.chunk_reads import ChunkReads
@@ -122,6 +126,13 @@ class Use:
         return self.sends("tools", "functions")
 
     @property
+    def has_a_bare_tool(self) -> bool:
+        """Whether a function in view leaves out its parameters."""
+        tools = self.site.request.entries.get("tools", ())
+        functions = union(ask.origins(each.value, (EACH, "function")) for each in tools)
+        return bool(functions.example(lambda each: (keys := dict_items(each.node)) and "parameters" not in keys))
+
+    @property
     def wants_one_call(self) -> bool:
         values = self.site.request.values("parallel_tool_calls")
         is_on = values.may() and values.must(lambda each: getattr(each.node, "value", None) is True)
@@ -144,8 +155,13 @@ class Use:
 
 
 def _adds_arguments(read: Read) -> bool:
+    """Whether every piece is added once: not to the first piece itself, and not only where the name is absent."""
     found = access(read.node)
-    return bool(found and found.name == "arguments" and isinstance(statement_of(found.node), ast.AugAssign))
+    if not found or found.name != "arguments" or not isinstance(addition := statement_of(found.node), ast.AugAssign):
+        return False
+    is_onto_a_piece = last_name(getattr(addition.target, "value", None)) == "function"
+    failed = (test for test, outcome in narrowing.facts(found.node) if not outcome)
+    return not is_onto_a_piece and not any(last_name(test) in ("name", "id") for test in failed)
 
 
 def _entry(node: ast.AST, name: str) -> str | None:
