@@ -88,7 +88,7 @@ LOOP = "\nfor chunk in answer:\n    print(chunk.choices[0].delta.content)"
 @pytest.mark.parametrize(
     ("source", "helper"),
     [
-        (decorated(ON_RATE_LIMIT, CREATE.format(", stream=True")) + LOOP, "started"),
+        (decorated(ON_RATE_LIMIT, CREATE.format(", stream=True")) + LOOP, "wait_for_output"),
         (decorated("tenacity.retry(wait=tenacity.wait_fixed(1))", PARSED), "unless_cut"),
         (f"for attempt in tenacity.Retrying({ON_INVALID}):\n    with attempt:\n        {PARSED}", "parse_unless_cut"),
     ],
@@ -108,24 +108,28 @@ def streamed(between, handler="Exception as error:\n    print(error)", before=""
     ("source", "helper", "raises_rate_limit"),
     [
         (streamed("seen = []"), None, False),
-        (streamed('print("Answer:")'), "started", False),
-        (streamed('print("Answer:")', "openai.RateLimitError:\n    pass"), "started", True),
+        (streamed('print("Answer:")'), "wait_for_output", False),
+        (streamed('print("Answer:")', "openai.RateLimitError:\n    pass"), "wait_for_output", True),
         (streamed('logging.info("Opened")', before="import logging"), None, False),
         (streamed("seen = []", "openai.RateLimitError:\n    pass"), None, True),
-        (streamed("seen = []", "openai.BadRequestError:\n    pass"), "started", True),
-        (streamed("seen = []", "Exception as error:\n    print(error.status_code == 429)"), "started", True),
-        ("turn = 0\nfor _ in range(2):" + streamed("turn = turn + 1").replace("\n", "\n    "), "started", False),
-        (streamed("seen = []", "Exception as error:\n    print(error.status_code)"), "started", True),
-        (streamed("seen = []", "Exception as error:\n    print(error.__class__.__name__)"), "started", True),
-        (streamed('open("begun", "w")'), "started", False),
-        (streamed("seen = []", before="seen = None") + "\nprint(seen)", "started", False),
+        (streamed("seen = []", "openai.BadRequestError:\n    pass"), "wait_for_output", True),
+        (streamed("seen = []", "Exception as error:\n    print(error.status_code == 429)"), "wait_for_output", True),
+        (
+            "turn = 0\nfor _ in range(2):" + streamed("turn = turn + 1").replace("\n", "\n    "),
+            "wait_for_output",
+            False,
+        ),
+        (streamed("seen = []", "Exception as error:\n    print(error.status_code)"), "wait_for_output", True),
+        (streamed("seen = []", "Exception as error:\n    print(error.__class__.__name__)"), "wait_for_output", True),
+        (streamed('open("begun", "w")'), "wait_for_output", False),
+        (streamed("seen = []", before="seen = None") + "\nprint(seen)", "wait_for_output", False),
         (streamed("print(answer.response.status_code); open('begun', 'w')"), "raise_early_error", False),
     ],
 )
 def test_a_call_waits_for_output_only_if_a_later_error_would_show(source, helper, raises_rate_limit, tmp_path):
     changes = plan_of(tmp_path, source).patch().changes
     (main,) = [each.new.decode() for each in changes if each.path.endswith("main.py")]
-    assert [each for each in ("started", "raise_early_error") if f"{each}(" in main] == [helper] * bool(helper)
+    assert [each for each in ("wait_for_output", "raise_early_error") if f"{each}(" in main] == [helper] * bool(helper)
     assert any(b"429" in each.new for each in changes) == raises_rate_limit
 
 

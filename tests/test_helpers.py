@@ -416,7 +416,7 @@ def test_call_fragments_are_numbered_from_zero_and_may_interleave():
 
 EVERY_HELPER = """
 import asyncio, sys
-from openai import AsyncOpenAI, OpenAI
+from openai import AsyncOpenAI, AuthenticationError, OpenAI
 
 ran = set()
 sys.setprofile(lambda frame, *_: ran.add(frame.f_code.co_name))
@@ -476,7 +476,7 @@ try:
     raise_if_failed(SimpleNamespace(status="failed"))
 except APIStatusError as error:
     assert error.status_code == 502 and isinstance(error, old_api_error())
-    assert not isinstance(error, old_key_error())
+    assert not isinstance(error, or_missing_key(AuthenticationError))
 
 async def streamed():
     async with AsyncOpenAI() as client:

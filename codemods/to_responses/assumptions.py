@@ -25,7 +25,8 @@ class Assumption(Enum):
         "A parameter, an attribute or an input in a message's content is text, unless it was loaded or a tool gave it."
     )
     PLAIN_MESSAGES = (
-        "Messages from out of view have no name or audio, and no calls of custom tools unless the code has any."
+        "Messages from out of view have no name or audio, and no calls of custom tools or of legacy `functions` unless "
+        "the code has any."
     )
     TOKEN_LIMIT = "A token limit that comes from a setting, a file or an outside caller is 16 or more."
     NO_COMMENTARY = "A request with no tools and no format gets no commentary before its answer."

@@ -109,6 +109,6 @@ def test_an_edited_helper_of_the_last_release_is_named_and_kept_with_what_it_cal
 
 def test_a_line_gives_way_to_a_part_and_parameters_close_up():
     plain, whole = cut("answer_text", frozenset()), cut("answer_text", own_parts("answer_text"))
-    assert ("output_text" in plain, "final_text" in plain) == (True, False)
-    assert ("output_text" in whole, "final_text" in whole) == (False, True)
+    assert (".output_text" in plain, "final_text" in plain) == (True, False)
+    assert (".output_text" in whole, "final_text" in whole) == (False, True)
     assert cut("text_deltas", frozenset()).startswith("def text_deltas(stream: Any) -> Iterator[str]:\n")

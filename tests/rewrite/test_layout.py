@@ -100,7 +100,7 @@ def test_strict_rules_are_silenced_on_our_own_lines_alone(tmp_path):
     new = changed(tmp_path, {**rules, "app.py": f"import json\n\n{HEAD}{HELD}{read}"})
     assert [line[-14:] for line in new["app.py"].splitlines() if "noqa" in line] == ["# noqa: FIX002"]
     silenced = [line for line in new["responses_helpers.py"].splitlines() if "noqa" in line]
-    assert [(line[:4], line[-14:]) for line in silenced] == [("def ", "# noqa: ANN401")] * 2
+    assert [(line[:4], line[-14:]) for line in silenced] == [("def ", "# noqa: ANN401")]
     assert "#" not in changed(tmp_path, {}, accept=["seed"])["app.py"]
 
 

@@ -13,18 +13,19 @@ from to_responses.python.flow.catching import is_caught
 from to_responses.python.flow.values import EACH, Origin, Use
 from to_responses.python.index.facts import Column
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import module_of, scope_of
+from to_responses.python.index.module import Module, module_of, scope_of
 from to_responses.python.index.program import Program
 from to_responses.python.names.narrowing import is_guarded
-from to_responses.python.source.shapes import alternatives, dict_items, or_empty_text, string
+from to_responses.python.source.shapes import alternatives, called, dict_items, or_empty_text, passed_to, string
 
-_CALL_BY_NAME = ("fire", "globals", "locals", "vars", "eval", "modules")
+_CALL_BY_NAME = {"fire", "globals", "locals", "vars", "eval", "modules"}
 ANY_PART = frozenset({"parts", "images", "files", "bare_url"})
-ANY_MESSAGE = ANY_PART | {"objects", "refusal", "calls", "legacy", "any_message"}
+ANY_MESSAGE = ANY_PART | {"objects", "refusal", "calls", "any_message"}
 _BY_KEY = {"refusal": "refusal", "tool_calls": "calls", "tool_call_id": "calls", "function_call": "legacy"}
 _TEXT_MESSAGES = re.compile(r"(typing\.)?([Ll]ist|Sequence|Iterable)\[(typing\.)?([Dd]ict|Mapping)\[str, str\]\]")
 _SIGNS: dict[str, list[tuple[Column, str]]] = {
     "custom_calls": [("attributes", "custom"), ("strings", "custom")],
+    "legacy": [("names", "functions"), ("names", "function_call"), ("strings", "function_call")],
     "breakpoints": [
         ("strings", "prompt_cache_breakpoint"),
         ("names", "prompt_cache_breakpoint"),
@@ -41,7 +42,7 @@ def kinds_in(talk: Conversation, program: Program) -> set[str]:
     if is_traced and not gaps.assuming(Assumption.ANNOTATIONS, _is_declared_as_text).gaps:
         found |= {"refusal", "any_message"} if talk.unseen else set()
     else:
-        found |= ANY_MESSAGE | ({"custom_calls"} if has_sign(program, "custom_calls") else set())
+        found |= ANY_MESSAGE | {each for each in ("custom_calls", "legacy") if has_sign(program, each)}
     return found | {"breakpoints"} if "parts" in found and has_sign(program, "breakpoints") else found
 
 
@@ -63,9 +64,17 @@ def _is_unused_in_a_script(gap: Gap) -> bool:
         and not (module.document.is_notebook or program.files.is_package(posixpath.dirname(module.path)))
         and not (program.graph.importers(module.path) or program.graph.naming(module.path))
         and not program.files.is_installable(posixpath.dirname(module.path))
-        and program.facts(module.path).names.isdisjoint(_CALL_BY_NAME)
+        and not any(_may_call_by_name(module, name) for name in program.facts(module.path).names & _CALL_BY_NAME)
         and not ask.uses(gap.node).may(_reads_a_field)
     )
+
+
+def _may_call_by_name(module: Module, name: str) -> bool:
+    """`exec(code, globals())` reaches no more than `exec(code)` does."""
+    if name not in ("globals", "locals") or name in module.attributes:
+        return True
+    takers = (passed_to(called(each) or each) for each in module.names.get(name, ()))
+    return not all(each and ask.external_name(each.func) == "builtins.exec" for each in takers)
 
 
 def _reads_a_field(use: Use) -> bool:

@@ -50,7 +50,12 @@ def _is_sentinel(name: str) -> bool:
 
 def given(value: ast.AST) -> Answer[Origin]:
     """The origins of a value, less those that mean "not given"."""
-    return ask.origins(value).where(lambda each: not is_absent(each))
+    found = ask.origins(value)
+    if isinstance(value, ast.Name) and [each.why for each in found.gaps] == ["nothing"] and not found.in_view:
+        # As under `if tools:`, where a test has ruled out all that the name is ever given.
+        bindings = variable(value).reaching(value)
+        found = union(map(ask.origins, bindings)) if bindings else found
+    return found.where(lambda each: not is_absent(each))
 
 
 def given_items(value: ast.AST) -> ask.Contents:

@@ -76,14 +76,15 @@ def chat_usage(usage: Optional[ResponseUsage]) -> Optional[CompletionUsage]:
         return None
     counts: dict[str, Any] = {}
     for key, value in usage.to_dict().items():
-        # Only Responses must always count cache writes.
+        # Chat leaves out a count of no cache writes.
         if isinstance(value, dict):
             value = {k: v for k, v in value.items() if v or k != "cache_write_tokens"}
-        counts[key.replace("input_tokens", "prompt_tokens").replace("output_tokens", "completion_tokens")] = value
+        name = key.replace("input_tokens", "prompt_tokens")
+        counts[name.replace("output_tokens", "completion_tokens")] = value
     return CompletionUsage.construct(**counts)
 
 
 def chat_logprobs(response: Response) -> list[ChatCompletionTokenLogprob]:
-    """The log probabilities of a Responses answer, in the classes of Chat Completions."""
+    """The log probabilities of a Responses answer, in Chat Completions' classes."""
     entries = token_logprobs(response)
     return [ChatCompletionTokenLogprob.construct(**each.to_dict()) for each in entries]

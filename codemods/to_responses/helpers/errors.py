@@ -13,7 +13,6 @@ from typing import Any, Protocol, TypeVar
 from openai import (
     APIError,
     APIStatusError,
-    AuthenticationError,
     BadRequestError,
     ContentFilterFinishReasonError,
     InternalServerError,
@@ -77,13 +76,13 @@ def old_api_error() -> type[APIStatusError]:
     return InternalServerError if had_own_class else APIStatusError
 
 
-def old_key_error(kind: Any = None) -> Any:
-    """The class for an except clause that also took a missing key before 1.0."""
+def or_missing_key(kind: Any) -> Any:
+    """For an except clause: `kind`, which also took a missing key before openai 1.0."""
     error = exc_info()[1]
     # A missing key raises one of these now, depending on the version.
     words = {OpenAIError: "api_key", TypeError: "Could not resolve authentication"}
-    has_no_key = any(type(error) is each and words[each] in str(error) for each in words)
-    return type(error) if has_no_key else kind or AuthenticationError
+    no_key = any(type(error) is each and words[each] in str(error) for each in words)
+    return type(error) if no_key else kind
 
 
 class _RawResponse(Protocol[_PARSED_co]):
@@ -100,43 +99,44 @@ def parse_unless_cut(raw: _RawResponse[_PARSED_co]) -> _PARSED_co:
     return raw.parse()
 
 
-def _is_output(event: Any) -> bool:
-    """Whether a Responses event has output. Raises if it reports an error."""
-    error = event.response.error if event.type == "response.failed" else None
-    if error or event.type == "error":
-        keys = ("message", "param", "code")
-        body = {key: getattr(error or event, key, None) for key in keys}
-        request: Any = SimpleNamespace(headers={})
-        raise APIError(str(body["message"]), request, body=body)
-    return bool(event.type.endswith(".delta"))
-
-
-def started(stream: Iterable[Any]) -> Iterator[Any]:
+def wait_for_output(stream: Iterable[Any]) -> Iterator[Any]:
     """A Responses stream once its output has begun. Raises if an error comes first."""
     events, seen = iter(stream), []
     try:  # around: status
         for event in events:
             seen.append(event)
-            if _is_output(event):
+            if event.type.endswith(".delta"):
                 break
-    except APIError as error:  # part: status
-        if type(error) is APIError:
-            raise _status_error(error.body) from None
+            error = event.response.error if event.type == "response.failed" else None
+            if error or event.type == "error":
+                keys = ("message", "param", "code")
+                body = {key: getattr(error or event, key, None) for key in keys}
+                request: Any = SimpleNamespace(headers={})
+                raise APIError(str(body["message"]), request, body=body)
+    except APIError as failure:  # part: status
+        if type(failure) is APIError:
+            raise _status_error(failure.body) from None
         raise
     return chain(seen, events)
 
 
-async def started_async(stream: AsyncIterable[Any]) -> AsyncIterator[Any]:
+async def wait_for_output_async(stream: AsyncIterable[Any]) -> AsyncIterator[Any]:
     """A Responses stream once its output has begun. Raises if an error comes first."""
     events, seen = (event async for event in stream), []
     try:  # around: status
         async for event in events:
             seen.append(event)
-            if _is_output(event):
+            if event.type.endswith(".delta"):
                 break
-    except APIError as error:  # part: status
-        if type(error) is APIError:
-            raise _status_error(error.body) from None
+            error = event.response.error if event.type == "response.failed" else None
+            if error or event.type == "error":
+                keys = ("message", "param", "code")
+                body = {key: getattr(error or event, key, None) for key in keys}
+                request: Any = SimpleNamespace(headers={})
+                raise APIError(str(body["message"]), request, body=body)
+    except APIError as failure:  # part: status
+        if type(failure) is APIError:
+            raise _status_error(failure.body) from None
         raise
 
     async def from_the_start() -> AsyncIterator[Any]:
@@ -151,12 +151,12 @@ async def started_async(stream: AsyncIterable[Any]) -> AsyncIterator[Any]:
 def raise_early_error(stream: _RESULT) -> _RESULT:
     """Wait for a Responses stream's first output, and raise if an error comes first."""
     if isgenerator(events := getattr(stream, "_iterator", None)):
-        vars(stream)["_iterator"] = started(events)
+        vars(stream)["_iterator"] = wait_for_output(events)
     return stream
 
 
 async def raise_early_error_async(stream: _RESULT) -> _RESULT:
     """Wait for a Responses stream's first output, and raise if an error comes first."""
     if isasyncgen(events := getattr(stream, "_iterator", None)):
-        vars(stream)["_iterator"] = await started_async(events)
+        vars(stream)["_iterator"] = await wait_for_output_async(events)
     return stream

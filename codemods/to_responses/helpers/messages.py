@@ -14,9 +14,11 @@ def to_input(messages: Iterable[Any]) -> list[Any]:
     custom_calls = set()  # part: custom_calls
     legacy_id = ""  # part: legacy
     for message in messages:
-        message = _as_dict(message)  # part: objects
-        role, content = message["role"], message.get("content") or ""
-        content = content or message.get("refusal") or ""  # part: refusal
+        if hasattr(message, "model_dump"):  # part: objects
+            message = message.model_dump(mode="json", exclude_none=True)
+        role = message["role"]
+        content = message.get("content") or ""  # unless: refusal
+        content = message.get("content") or message.get("refusal") or ""  # part: refusal
         if isinstance(content, Iterable) and not isinstance(content, (str, dict)):  # part: parts
             content = [_input_part(part, role) for part in content]
         if role == "function":  # part: legacy
@@ -37,7 +39,7 @@ def to_input(messages: Iterable[Any]) -> list[Any]:
             # Responses refuses any other key, and None as content.
             items.append({"role": role, "content": content})
         for call in calls:  # part: calls, legacy
-            call = _as_dict(call)  # part: objects
+            call = dict(call)  # part: objects
             if call.get("custom"):  # part: custom_calls
                 custom_calls.add(call["id"])
                 item = {"type": "custom_tool_call", "call_id": call["id"]}
@@ -56,7 +58,8 @@ def _as_dict(value: Any) -> Any:
 
 def _input_part(part: Any, role: str) -> Any:
     """Convert one part of a Chat Completions message to its Responses form."""
-    part = _as_dict(part)  # part: objects
+    if hasattr(part, "model_dump"):  # part: objects
+        part = part.model_dump(mode="json", exclude_none=True)
     if "prompt_cache_breakpoint" in part:  # part: breakpoints
         part = dict(part)
         mark = part.pop("prompt_cache_breakpoint")
@@ -105,7 +108,8 @@ def in_pairs(messages: Iterable[Any]) -> list[Any]:
 
 def with_types(items: Iterable[Any]) -> list[Any]:
     """Responses input with a type on each assistant turn, which some hosts require."""
-    return [{"type": "message", **item} if item.get("role") == "assistant" else item for item in items]
+    kind = {"type": "message"}
+    return [{**kind, **i} if i.get("role") == "assistant" else i for i in items]
 
 
 def assistant_message(
@@ -132,5 +136,7 @@ def assistant_message(
 def chat_tool_call(item: Any) -> Any:
     """A Responses tool call in the shape that a Chat Completions message holds."""
     if item.type == "custom_tool_call":  # part: custom
-        return {"id": item.call_id, "custom": {"input": item.input, "name": item.name}, "type": "custom"}
-    return {"id": item.call_id, "function": {"arguments": item.arguments, "name": item.name}, "type": "function"}
+        custom = {"input": item.input, "name": item.name}
+        return {"id": item.call_id, "custom": custom, "type": "custom"}
+    function = {"arguments": item.arguments, "name": item.name}
+    return {"id": item.call_id, "function": function, "type": "function"}

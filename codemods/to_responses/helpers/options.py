@@ -10,13 +10,17 @@ from to_responses.helpers.tools import to_format, to_tool_choice, to_tools
 DROPPED_OPTIONS = ("seed", "stop", "frequency_penalty", "presence_penalty")
 
 
-def to_options(options: Mapping[str, Any], drop: Iterable[str] = ()) -> dict[str, Any]:
+def to_options(
+    options: Mapping[str, Any],
+    drop: Iterable[str] = (),  # part: drop
+) -> dict[str, Any]:
     """Convert Chat Completions keywords to Responses keywords."""
     result: dict[str, Any] = {"store": False}
     for key, value in options.items():
-        if key in drop or type(value).__name__ in ("NotGiven", "Omit"):
+        if key in drop:  # part: drop
             continue
-        if value is None and key != "timeout":
+        is_unset = value is None and key != "timeout"
+        if is_unset or type(value).__name__ in ("NotGiven", "Omit"):
             continue
         if key in ("max_tokens", "max_completion_tokens"):
             result["max_output_tokens"] = value

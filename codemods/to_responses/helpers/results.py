@@ -6,19 +6,18 @@ from openai.types.responses import Response, ResponseOutputText
 
 
 def final_text(response: Response) -> str:
-    """The text of a Responses answer, without any commentary before it."""
+    """Responses' `output_text`, less the commentary that newer models put first."""
     messages = [item for item in response.output if item.type == "message"]
     if len(messages) < 2:
         return response.output_text
     final = [m for m in messages if getattr(m, "phase", None) != "commentary"]
     parts = [(m.id, part) for m in final or messages for part in m.content]
-    texts = [(key, part.text) for key, part in parts if part.type == "output_text"]
-    # A message may repeat.
-    return "".join(text for _, text in dict.fromkeys(texts))
+    texts = [(key, p.text) for key, p in parts if p.type == "output_text"]
+    return "".join(text for _, text in dict.fromkeys(texts))  # Each message once.
 
 
 def answer_text(response: Response) -> Optional[str]:
-    """The text of a Responses answer, or None if the model gave none."""
+    """Responses' `output_text`, but None where Chat gave None, as for a refusal."""
     text = response.output_text  # unless: commentary
     text = final_text(response)  # part: commentary
     if text != "":
@@ -41,7 +40,8 @@ def tool_calls_of(response: Response) -> Any:
 
 def function_call_of(response: Response) -> Any:
     """The function call in a Responses answer; None if there is none."""
-    return next((item for item in response.output if item.type == "function_call"), None)
+    calls = [item for item in response.output if item.type == "function_call"]
+    return calls[0] if calls else None
 
 
 def finish_reason(response: Response, for_calls: str = "tool_calls") -> Optional[str]:
@@ -81,4 +81,5 @@ def has_logprobs(response: Response) -> bool:
 
 def url_citations(response: Response) -> list[Any]:
     """The web pages that a Responses answer cites."""
-    return [note for part in text_parts(response) for note in part.annotations if note.type == "url_citation"]
+    notes = [note for part in text_parts(response) for note in part.annotations]
+    return [note for note in notes if note.type == "url_citation"]

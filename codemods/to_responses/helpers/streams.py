@@ -43,31 +43,32 @@ def text_deltas(
     commentary: bool = True,  # part: streamed_commentary
 ) -> Iterator[str]:
     """Yield the text of a Responses stream, and raise if it fails or breaks off."""
-    http, ended, error = getattr(stream, "response", None), None, None
+    seen = set()
+    http, error = getattr(stream, "response", None), None  # part: wrapped, rate_limit
+    error = None  # unless: wrapped, rate_limit
     if not commentary:  # part: streamed_commentary
         answer = _FinalAnswer()
         stream = (kept for event in stream for kept in answer.of(event))
-    begun = False  # part: rate_limit
     try:  # around: rate_limit
         for event in stream:
-            begun = begun or event.type.endswith(".delta")  # part: rate_limit
-            ended = ended or event.type in ("response.completed", "response.incomplete")
+            seen.add(event.type)
             if event.type == "response.output_text.delta":
                 yield event.delta
             elif event.type in ("error", "response.failed"):
                 error = event if event.type == "error" else event.response.error or error
-        if ended is False:  # It is None if an earlier loop has read everything.
-            request: Any = getattr(http, "request", SimpleNamespace(headers={}))
+        if seen and seen.isdisjoint({"response.completed", "response.incomplete"}):
             message = error.message if error else "The stream ended before the answer did."
-            raise APIError(message, request, body=error.to_dict() if error else None)
+            request: Any = getattr(http, "request", SimpleNamespace(headers={}))  # part: wrapped
+            raise APIError(message, request, body=error and error.to_dict())  # part: wrapped
+            raise APIError(message, stream.response.request, body=error and error.to_dict())  # unless: wrapped
     except APIError as failure:  # part: rate_limit
         # Chat Completions gave a 429 where Responses reports this within the stream.
         cause = f"{failure.code} {failure.type}"
+        begun = any(kind.endswith(".delta") for kind in seen)
         if http and not begun and search("rate_limit|too_many_requests|quota", cause):
-            body = failure.body
-            reply = type(http)(429, json={"error": body}, request=http.request)
+            reply = type(http)(429, json={"error": failure.body}, request=http.request)
             text = f"Error code: 429 - {failure.message}"
-            raise RateLimitError(text, response=reply, body=body) from None
+            raise RateLimitError(text, response=reply, body=failure.body) from None
         raise
 
 
@@ -76,99 +77,104 @@ async def text_deltas_async(
     commentary: bool = True,  # part: streamed_commentary
 ) -> AsyncIterator[str]:
     """Yield the text of a Responses stream, and raise if it fails or breaks off."""
-    http, ended, error = getattr(stream, "response", None), None, None
+    seen = set()
+    http, error = getattr(stream, "response", None), None  # part: wrapped, rate_limit
+    error = None  # unless: wrapped, rate_limit
     if not commentary:  # part: streamed_commentary
         answer = _FinalAnswer()
         stream = (kept async for event in stream for kept in answer.of(event))
-    begun = False  # part: rate_limit
     try:  # around: rate_limit
         async for event in stream:
-            begun = begun or event.type.endswith(".delta")  # part: rate_limit
-            ended = ended or event.type in ("response.completed", "response.incomplete")
+            seen.add(event.type)
             if event.type == "response.output_text.delta":
                 yield event.delta
             elif event.type in ("error", "response.failed"):
                 error = event if event.type == "error" else event.response.error or error
-        if ended is False:  # It is None if an earlier loop has read everything.
-            request: Any = getattr(http, "request", SimpleNamespace(headers={}))
+        if seen and seen.isdisjoint({"response.completed", "response.incomplete"}):
             message = error.message if error else "The stream ended before the answer did."
-            raise APIError(message, request, body=error.to_dict() if error else None)
+            request: Any = getattr(http, "request", SimpleNamespace(headers={}))  # part: wrapped
+            raise APIError(message, request, body=error and error.to_dict())  # part: wrapped
+            raise APIError(message, stream.response.request, body=error and error.to_dict())  # unless: wrapped
     except APIError as failure:  # part: rate_limit
         # Chat Completions gave a 429 where Responses reports this within the stream.
         cause = f"{failure.code} {failure.type}"
+        begun = any(kind.endswith(".delta") for kind in seen)
         if http and not begun and search("rate_limit|too_many_requests|quota", cause):
-            body = failure.body
-            reply = type(http)(429, json={"error": body}, request=http.request)
+            reply = type(http)(429, json={"error": failure.body}, request=http.request)
             text = f"Error code: 429 - {failure.message}"
-            raise RateLimitError(text, response=reply, body=body) from None
+            raise RateLimitError(text, response=reply, body=failure.body) from None
         raise
 
 
 def checked_events(
     stream: Any,
-    *types: str,
+    *types: str,  # part: types
     commentary: bool = True,  # part: streamed_commentary
 ) -> Iterator[Any]:
-    """Yield a Responses stream's events, or those of some types. Raise if it fails."""
-    http, ended, error = getattr(stream, "response", None), None, None
+    """Yield the events of a Responses stream, and raise if it fails or breaks off."""
+    seen = set()
+    http, error = getattr(stream, "response", None), None  # part: wrapped, rate_limit
+    error = None  # unless: wrapped, rate_limit
     if not commentary:  # part: streamed_commentary
         answer = _FinalAnswer()
         stream = (kept for event in stream for kept in answer.of(event))
-    begun = False  # part: rate_limit
     try:  # around: rate_limit
         for event in stream:
-            begun = begun or event.type.endswith(".delta")  # part: rate_limit
-            ended = ended or event.type in ("response.completed", "response.incomplete")
+            seen.add(event.type)
             if event.type in ("error", "response.failed"):
                 error = event if event.type == "error" else event.response.error or error
-            elif not types or event.type in types:
+                continue
+            if not types or event.type in types:  # around: types
                 yield event
-        if ended is False:  # It is None if an earlier loop has read everything.
-            request: Any = getattr(http, "request", SimpleNamespace(headers={}))
+        if seen and seen.isdisjoint({"response.completed", "response.incomplete"}):
             message = error.message if error else "The stream ended before the answer did."
-            raise APIError(message, request, body=error.to_dict() if error else None)
+            request: Any = getattr(http, "request", SimpleNamespace(headers={}))  # part: wrapped
+            raise APIError(message, request, body=error and error.to_dict())  # part: wrapped
+            raise APIError(message, stream.response.request, body=error and error.to_dict())  # unless: wrapped
     except APIError as failure:  # part: rate_limit
         # Chat Completions gave a 429 where Responses reports this within the stream.
         cause = f"{failure.code} {failure.type}"
+        begun = any(kind.endswith(".delta") for kind in seen)
         if http and not begun and search("rate_limit|too_many_requests|quota", cause):
-            body = failure.body
-            reply = type(http)(429, json={"error": body}, request=http.request)
+            reply = type(http)(429, json={"error": failure.body}, request=http.request)
             text = f"Error code: 429 - {failure.message}"
-            raise RateLimitError(text, response=reply, body=body) from None
+            raise RateLimitError(text, response=reply, body=failure.body) from None
         raise
 
 
 async def checked_events_async(
     stream: Any,
-    *types: str,
+    *types: str,  # part: types
     commentary: bool = True,  # part: streamed_commentary
 ) -> AsyncIterator[Any]:
-    """Yield a Responses stream's events, or those of some types. Raise if it fails."""
-    http, ended, error = getattr(stream, "response", None), None, None
+    """Yield the events of a Responses stream, and raise if it fails or breaks off."""
+    seen = set()
+    http, error = getattr(stream, "response", None), None  # part: wrapped, rate_limit
+    error = None  # unless: wrapped, rate_limit
     if not commentary:  # part: streamed_commentary
         answer = _FinalAnswer()
         stream = (kept async for event in stream for kept in answer.of(event))
-    begun = False  # part: rate_limit
     try:  # around: rate_limit
         async for event in stream:
-            begun = begun or event.type.endswith(".delta")  # part: rate_limit
-            ended = ended or event.type in ("response.completed", "response.incomplete")
+            seen.add(event.type)
             if event.type in ("error", "response.failed"):
                 error = event if event.type == "error" else event.response.error or error
-            elif not types or event.type in types:
+                continue
+            if not types or event.type in types:  # around: types
                 yield event
-        if ended is False:  # It is None if an earlier loop has read everything.
-            request: Any = getattr(http, "request", SimpleNamespace(headers={}))
+        if seen and seen.isdisjoint({"response.completed", "response.incomplete"}):
             message = error.message if error else "The stream ended before the answer did."
-            raise APIError(message, request, body=error.to_dict() if error else None)
+            request: Any = getattr(http, "request", SimpleNamespace(headers={}))  # part: wrapped
+            raise APIError(message, request, body=error and error.to_dict())  # part: wrapped
+            raise APIError(message, stream.response.request, body=error and error.to_dict())  # unless: wrapped
     except APIError as failure:  # part: rate_limit
         # Chat Completions gave a 429 where Responses reports this within the stream.
         cause = f"{failure.code} {failure.type}"
+        begun = any(kind.endswith(".delta") for kind in seen)
         if http and not begun and search("rate_limit|too_many_requests|quota", cause):
-            body = failure.body
-            reply = type(http)(429, json={"error": body}, request=http.request)
+            reply = type(http)(429, json={"error": failure.body}, request=http.request)
             text = f"Error code: 429 - {failure.message}"
-            raise RateLimitError(text, response=reply, body=body) from None
+            raise RateLimitError(text, response=reply, body=failure.body) from None
         raise
 
 

@@ -19,6 +19,7 @@ from to_responses.rules.result.reads import ABOUT_THE_RESULT
 Mark = tuple[ast.stmt, str, str]
 """The statement that a marker stands above, its reason and its message."""
 _SHORT = 40
+_MOST_AT_A_CALL = 2
 
 
 def comments(
@@ -89,15 +90,16 @@ def _causes(draft: Draft, group: Group) -> dict[Hold, Mark]:
 
 
 def _marks(draft: Draft, group: Group, counts: Counter[Mark]) -> Iterator[Mark]:
-    """Each hold that is the call's own gets a marker. Those that are explained elsewhere share one, or are named."""
+    """The call's own holds get markers, those that no decision waives first. The rest share a pointer, or are named."""
     call, causes = line_leader(draft.site.node), _causes(draft, group)
     shared = {hold: cause for hold, cause in causes.items() if counts[cause] > 1 and cause[0] is not call}
     yield from shared.values()
     holds = group.holds[draft.site]
     further = [hold for hold in holds if hold.reason in ABOUT_THE_RESULT][1:]
     own = [hold for hold in holds if hold in draft.holds and hold not in shared and hold not in further]
+    own = sorted(own, key=lambda hold: hold.decision is not None)[:_MOST_AT_A_CALL]
     marked = [*own, *list(shared)[:1]] or holds[:1]
-    others = ", ".join(hold.reason for hold in holds if hold not in marked)
+    others = ", ".join(dict.fromkeys(hold.reason for hold in holds if hold not in marked))
     for hold in marked:
         message = _pointer(shared[hold][0], call) if hold in shared else hold.message
         yield call, hold.reason, f"{message} Other reasons: {others}." if others and hold is marked[-1] else message

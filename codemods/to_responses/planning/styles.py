@@ -16,6 +16,7 @@ from to_responses.rewrite.imports import is_sdk_import
 from to_responses.test_doubles.find.suspects import sdk_is_stubbed
 
 _UNIONS, _TYPE_PARAMETERS = (3, 10), (3, 12)
+_OLD_TYPING = {"Optional", "Union", "List", "Dict", "Tuple"}
 
 
 def inline(module: Module, conventions: Conventions) -> Style:
@@ -28,7 +29,7 @@ def inline(module: Module, conventions: Conventions) -> Style:
     return Style(
         annotated=any(isinstance(each, Def) and _is_annotated(each) for each in module.scopes),
         imports_sdk=any(map(is_sdk_import, module.tree.body)) and not sdk_is_stubbed(module.program),
-        optional="union" if has_unions else "Optional" if python or "Optional" in module.names else "quoted union",
+        optional="union" if has_unions else "Optional" if python or _OLD_TYPING & {*module.names} else "quoted union",
         quote=module.text.quote,
     )
 

@@ -202,7 +202,7 @@ def readers(module: Module, name: str) -> Answer[ast.AST]:
     """The places in other files that take a module's global."""
     found: list[ast.AST | Gap] = [Gap("exported", module.tree, name)] if exports.offers(module, name) else []
     program, key = module.program, module_key(module.path)
-    found += [Gap("loaded", module.tree, path) for path in _loaders(module) if name in program.facts(path).names]
+    found += [Gap("loaded", module.tree, path) for path in _loaders(module) if _may_take(module, path, name)]
     found += reflection.lookups(module, None, name)
     importers = program.graph.importers(module.path)
     if not importers:
@@ -245,6 +245,13 @@ def _loaders(module: Module) -> list[str]:
     """The files that load a module by its name in a string, or with a notebook's `%run`."""
     graph = module.whole.graph
     return [path for path in graph.naming(module.path) if graph.loads_by_name(path)]
+
+
+def _may_take(module: Module, loader: str, name: str) -> bool:
+    """A bare name that a loader imports is not the loaded module's, unless `%run` has put that in its place."""
+    facts = module.program.facts(loader)
+    is_own = name in facts.taken_names and not loader.endswith(".ipynb")
+    return name in facts.names and (not is_own or name in facts.attributes or name in facts.strings)
 
 
 def _through_values(module: Module, name: str) -> Iterator[ast.AST | Gap]:

@@ -64,7 +64,8 @@ def _cut(name: str, parts: Parts) -> str:
 
 def _unwrapped(source: str, parts: Parts) -> str:
     def block(found: re.Match[str]) -> str:
-        return found[0] if _is_written(found[1], parts) else re.sub(r"(?m)^    ", "", found[3])[1:]
+        body = _unwrapped(found[3], parts)
+        return found[1] + body if _is_written(found[1], parts) else re.sub(r"(?m)^    ", "", body)[1:]
 
     return _AROUND.sub(block, source)
 

@@ -1,7 +1,7 @@
 """Chat refused a request at the call. Responses may open the stream, and report the same error inside it.
 
 Where the call and its loop have the same handlers, the loop raises it. Elsewhere the call waits for the first output:
-stream = started(client.responses.create(..., stream=True))
+stream = wait_for_output(client.responses.create(..., stream=True))
 """
 
 import ast
@@ -39,17 +39,17 @@ _OLD_REFUSALS = frozenset({"openai.InvalidRequestError", "openai.ServiceUnavaila
 def check(draft: Draft) -> None:
     site, results = draft.site, draft.run.results
     streams = results.streams(site) or [read.node for read in results.by_site[site] if read.kind == "manager"]
-    if not site.may_stream or not streams or not _would_show(site, streams) or _may_come_late(site, streams):
+    if not waits_for_output(site, streams):
         return
     consumers = filter(None, map(consumer_of, streams))
     entered = parent(parent(site.node)) if isinstance(parent(site.node), ast.withitem) else None
     waits = any(map(is_async, consumers)) or isinstance(entered, ast.AsyncWith)
-    helper = "started" if _is_only_iterated(site, streams) else "raise_early_error"
+    helper = "wait_for_output" if _is_only_iterated(site, streams) else "raise_early_error"
     parts = [] if _any_class_will_do(site, errors.REFUSALS, _NAMES) else ["status"]
     template = f"{'await ' * waits}{failures.raising(helper + '_async' * waits, [site], *parts)}(@)"
     name = getattr(parent(site.node), "optional_vars", None)
     answer = failures.answer_at_the_call(site) if site.name != "stream" else None
-    if answer and (consumer_of(answer) or helper == "started"):
+    if answer and (consumer_of(answer) or helper == "wait_for_output"):
         draft.replace(answer, code(template, answer))  # Inside the helper that reads it, which hides the stream.
     elif answer:
         failures.check_beside_the_call(draft, answer, template)
@@ -57,6 +57,10 @@ def check(draft: Draft) -> None:
         draft.insert_before(entered.body[0], code(template, code(name.id)))
     else:
         _check_where_it_is_read(draft, streams, template)
+
+
+def waits_for_output(site: Site, streams: list[ast.AST]) -> bool:
+    return site.may_stream and bool(streams) and _would_show(site, streams) and not _may_come_late(site, streams)
 
 
 def _would_show(site: Site, streams: list[ast.AST]) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from to_responses.assumptions import Assumption
 from to_responses.chat import sharing
 from to_responses.chat.content import non_text
-from to_responses.chat.message_kinds import is_never_given, kinds_in, may_be_assistants, may_have_name
+from to_responses.chat.message_kinds import ANY_MESSAGE, is_never_given, kinds_in, may_be_assistants, may_have_name
 from to_responses.chat.turns import Conversation, Turn, conversation
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer
@@ -108,6 +108,8 @@ def _is_plain(draft: Draft, turn: Turn) -> bool:
 def converter_parts(draft: Draft, talk: Conversation) -> set[str]:
     """The parts of `to_input` that a conversation needs."""
     found = kinds_in(talk, draft.site.module.program)
+    if found >= ANY_MESSAGE and (draft.site.request.may_have("functions") or draft.accepts("message-name")):
+        found.add("legacy")  # Otherwise the name on a function's result is taken not to come, and raises if it does.
     for reply in (draft.run.drafts[each] for each in talk.replies):
         found.add("refusal")
         found |= set() if reply is draft else {"objects"}  # That call may stay on Chat, and its reply an object.

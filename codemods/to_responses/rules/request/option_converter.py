@@ -29,6 +29,7 @@ def template(draft: Draft, in_view: set[str], checked: set[str]) -> str:
     """What converts the options at `@`, which have the keys `in_view` and any others that are out of view."""
     request = draft.site.request
     names = in_view | (_PARTS.keys() - request.written.keys() if request.unseen else set())
+    names -= {name for name in ("tools", "functions") if not request.may_have(name)}
     parts = {part for name in names for part in _PARTS.get(name, ())} | (
         {"any_key"} if request.unseen or checked else set()
     )
@@ -47,7 +48,9 @@ def template(draft: Draft, in_view: set[str], checked: set[str]) -> str:
         options = f'$convert_option({options}, "messages", {helper("without_names", parts & {"objects"})})'
     dropped = _dropped(draft, in_view - checked)
     drop = "$DROPPED_OPTIONS" if dropped == list(keywords.WAIVABLE) else json.dumps(dropped)
-    options = f"{helper('to_options', parts)}({options}{f', drop={drop}' * bool(dropped)})"
+    options = (
+        f"{helper('to_options', [*parts, *['drop'] * bool(dropped)])}({options}{f', drop={drop}' * bool(dropped)})"
+    )
     if any(messages.needs_types(draft, each) for each in talks):
         options = f'$convert_option({options}, "input", $with_types)'
     given_limits = (each for name in limits.NAMES if name in in_view for each in request.entries[name])

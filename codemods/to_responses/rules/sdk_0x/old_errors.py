@@ -69,7 +69,7 @@ def rewrite_mention(draft: Draft, error: ast.expr, name: str, spell: Callable[[s
     if name == "APIError" and _is_caught_by_name(error):
         draft.replace(error, code("$old_api_error()"))
     elif name == "AuthenticationError" and _is_caught_by_name(error):
-        draft.replace(error, code("$old_key_error()"))
+        draft.replace(error, code("$or_missing_key(@)", first))
     elif not more:
         draft.replace(error, first)
     elif isinstance(above, ast.List):
@@ -135,7 +135,7 @@ def _keep_a_missing_key(draft: Draft, handlers: Sequence[Handler]) -> None:
     for handler in handlers:
         if parent(handler.node) not in served and not handler.may_take(catching.lineage(TypeError)):
             for each in catching.spelled_in(handler, "openai.OpenAIError"):
-                draft.enclose(each, "$old_key_error(@)")
+                draft.enclose(each, "$or_missing_key(@)")
         if handler.may_take(_old("AuthenticationError")):
             served.add(parent(handler.node))
 

@@ -7,6 +7,7 @@ from to_responses.chat import chunks, resuming, stream_usage
 from to_responses.chat.commentary import may_write_commentary
 from to_responses.chat.results import Access, Consumer, Read, consumer_of, is_async, shows_the_text
 from to_responses.chat.sites import Site
+from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import presence_test, string
 from to_responses.rules.base import Draft, Reason
@@ -14,7 +15,7 @@ from to_responses.rules.client import hosts
 from to_responses.rules.errors import early_errors
 from to_responses.rules.moved import Taken
 from to_responses.rules.request import tools
-from to_responses.rules.result import aliases
+from to_responses.rules.result import aliases, failures
 from to_responses.rules.stream import chunk_reads, event_filters, events, steps
 from to_responses.rules.stream.chunk_reads import STREAM_LOOP, ChunkReads
 
@@ -28,6 +29,8 @@ UNASKED_USAGE = Reason(
 )
 _HELPERS = {"text": "text_deltas", "optional text": "chunk_texts", "events": "checked_events"}
 _HELPER_EVENTS = {"content.delta": "response.output_text.delta", "refusal.delta": "response.refusal.delta"}
+_TRACERS = ("langfuse", "langsmith")
+"""Their clients count as the SDK's, but give streams of their own."""
 _TAKES: dict[str, Taken] = {"text_deltas": "text", "chunk_texts": "pieces"}
 
 
@@ -55,9 +58,25 @@ def rewrite(draft: Draft, read: Read) -> None:
         reader = _Reader(reader.helper, f"{reader.arguments}, commentary=False", (*reader.parts, "streamed_commentary"))
     if any(early_errors.is_rate_limit_left_to_the_loop(site, draft.run.results.streams(site)) for site in read.sites):
         reader = reader._replace(parts=(*reader.parts, "rate_limit"))
+    if "streamed_commentary" in reader.parts or not _is_the_sdks_own(draft, read):
+        reader = reader._replace(parts=(*reader.parts, "wrapped"))
     draft.moved.streams.add(_TAKES.get(reader.helper, "events"))
     suffix = "_async" * is_async(consumer)
     draft.wrap(read.node, f"${reader.helper}{suffix}[{','.join(reader.parts)}](@{reader.arguments})")
+
+
+def _is_the_sdks_own(draft: Draft, read: Read) -> bool:
+    """Whether a stream is the very object that the SDK made, and so has its `response`."""
+    given = [read.node]
+    if isinstance(read.node, ast.Name):
+        given = [getattr(parent(each), "value", each) for each in variable(read.node).reaching(read.node)]
+    return (
+        read.kind != "manager"
+        and set(given) == set(map(failures.answer_at_the_call, read.sites))
+        and all(each.is_sdk for site in read.sites for each in draft.run.clients[site])
+        and not any(draft.site.module.program.having("names", each, 0) for each in _TRACERS)
+        and not any(early_errors.waits_for_output(site, draft.run.results.streams(site)) for site in read.sites)
+    )
 
 
 def _rewrite_chunk_reads(draft: Draft, read: Read, consumer: Consumer) -> _Reader:
@@ -72,7 +91,9 @@ def _rewrite_chunk_reads(draft: Draft, read: Read, consumer: Consumer) -> _Reade
         has_calls = any(map(tools.is_used, read.sites)) or bool(reads.names & {"tool_calls", "function_call"})
         return _Reader("checked_steps", arguments, ("calls",) * has_calls + ("resume",) * resumed)
     events.rewrite_reads(draft, reads, wanted)
-    return _Reader(_HELPERS[wanted.gets], "".join(f', "{each}"' for each in wanted.types))
+    return _Reader(
+        _HELPERS[wanted.gets], "".join(f', "{each}"' for each in wanted.types), ("types",) * bool(wanted.types)
+    )
 
 
 def _consumers(draft: Draft, site: Site) -> list[Consumer]:
