@@ -33,7 +33,9 @@ _FRAMEWORKS = (
 )
 _HTTP_LIBRARIES = {"requests", "httpx", "httpx2", "aiohttp", "urllib", "urllib3", "http"}
 _URL = re.compile(r"""(?:https?://|\}|\+ *["'])[^\s"']*/chat/completions\b[^\s"']*["']""")
-_NOT_A_REQUEST = re.compile(r"\s*(?:#|@|>>>)")
+_POST_BY_PATH = re.compile(r"""\.post\(\s*["'](?:/[\w-]+)*/chat/completions["']""")
+"""On a client that has the rest of the URL, as the SDK's own does."""
+_NOT_A_REQUEST = re.compile(r"[ \t]*(?:#|@|>>>)")
 
 
 def find_sightings(program: Program) -> Iterator[Sighting]:
@@ -46,8 +48,9 @@ def find_sightings(program: Program) -> Iterator[Sighting]:
 
 def _patterns(program: Program, path: str) -> Iterator[tuple[str, re.Pattern[str]]]:
     data, facts = program.contents[path], program.facts(path)
-    if b"/chat/completions" in data and facts.packages & _HTTP_LIBRARIES:
-        yield "http", _URL
+    if b"/chat/completions" in data:
+        yield from [("http", _URL)] if facts.packages & _HTTP_LIBRARIES else ()
+        yield from [("http", _POST_BY_PATH)] if b".post(" in data else ()
     for kind, package, callables in _FRAMEWORKS if b"OpenAI" in data or b"ompletion" in data else ():
         names = [name for name in callables.split() if name.encode() in data] if package.encode() in data else []
         spellings = []
@@ -69,7 +72,6 @@ def _in_file(program: Program, path: str, kind: str, pattern: re.Pattern[str]) -
     code = document.code
     if kind != "http":
         code = STRING_OR_COMMENT.sub(lambda token: "\n" * token[0].count("\n"), code)
-    clue = "/chat/completions" if kind == "http" else "("
-    for number, line in enumerate(code.split("\n"), 1):
-        if clue in line and not _NOT_A_REQUEST.match(line):
-            yield from (Sighting(document.position(number), kind) for _ in pattern.finditer(line))
+    for found in pattern.finditer(code):
+        if not _NOT_A_REQUEST.match(code, code.rfind("\n", 0, found.start()) + 1):
+            yield Sighting(document.position(code.count("\n", 0, found.end()) + 1), kind)
