@@ -193,3 +193,28 @@ def test_an_old_clause_needs_no_helper_where_the_key_is_always_set(tmp_path):
 def test_the_old_api_error_in_a_constant_holds_if_another_handler_would_take_a_status(tmp_path):
     (call,) = make_plan([write_project(tmp_path, {"main.py": OLD_CLAUSES % "PASSING"})]).calls
     assert ["such as 413" in hold.message for hold in call.holds] == [True]
+
+
+@pytest.mark.parametrize("outer", ["Failed", "Exception"])
+def test_an_overflow_that_is_wrapped_has_no_code_to_test_for(tmp_path, outer):
+    inner = caught("Exception", "raise Failed(str(error))").replace("\n", "\n    ")
+    source = f'try:\n    {inner}\nexcept {outer} as failure:\n    print("maximum context length" in str(failure))'
+    assert [hold.reason for hold in plan_of(tmp_path, source).calls[0].holds] == ["error-words"]
+
+
+def test_an_overflow_that_is_sought_in_a_traceback_has_no_code_to_test_for(tmp_path):
+    source = caught("Exception", 'print("maximum context length" in traceback.format_exc())').replace(" as error", "")
+    assert [hold.reason for hold in plan_of(tmp_path, source).calls[0].holds] == ["error-words"]
+
+
+@pytest.mark.parametrize(
+    ("wrapped", "read", "keeps_none"),
+    [
+        ("tenacity.retry(reraise=True)(ask)", ".strip()", True),
+        ("backoff.on_predicate(backoff.expo, lambda text: text is None)(ask)", "", True),
+        ("ask", ".strip()", False),
+    ],
+)
+def test_a_retry_that_is_applied_by_a_call_still_gets_none(tmp_path, wrapped, read, keeps_none):
+    plan = plan_of(tmp_path, f"def ask():\n    return {TEXT}{read}\nprint({wrapped}())")
+    assert ("answer_text" in plan.patch().helpers) == keeps_none

@@ -45,6 +45,7 @@ LIMITS = {
     "Flask, by key": (limited('site.config.get("SIZE")', 'site.config["SIZE"] = NUMBER'), {}),
     "Flask, by keyword": (limited('site.config["SIZE"]', "site.config.update(SIZE=NUMBER)"), {}),
     "a route's default": (limited("size", parameters="size: int = fastapi.Query(NUMBER, ge=1)"), {}),
+    "a task's keyword": (limited("size", parameters="size=99") + "title.delay(size=NUMBER)", {}),
     "a prefix": (
         limited("Options().size", SETTINGS_CLASS.format('model_config = dict(env_prefix="app_")', 99)),
         {".env.example": "APP_SIZE=NUMBER"},

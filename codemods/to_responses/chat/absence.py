@@ -58,6 +58,8 @@ def _is_rejected_under_a_handler(alias: ast.AST) -> bool:
 def _may_look_at_it(gap: Gap) -> bool:
     """Whether the text goes to a decorator that the project wrote, or gave a test of its own."""
     decorators = getattr(gap.node, "decorator_list", ()) if gap.why == "decorated" else ()
+    if gap.why == "referenced" and (call := passed_to(gap.node)) and isinstance(call.func, ast.Call):
+        decorators = [call.func]
     parts = (
         each
         for decorator in decorators

@@ -46,12 +46,17 @@ def may_be_caught_out_of_view(node: ast.AST, *names: str) -> bool:
 def handlers_of_its_words(node: ast.AST, *errors: Lineage) -> tuple[list[Handler], tuple[Gap, ...]]:
     """Like `handlers_of_a_call`. Once a handler raises an error of the program's own, its handlers count too."""
     found, gaps = handlers_of_a_call(node, *errors)
-    raised = (each.exc for handler in found for each in ast.walk(handler.node) if isinstance(each, ast.Raise))
-    for wrapper in (each for each in list(raised) if isinstance(each, ast.Call)):
-        if any(isinstance(each, ast.Name) and _is_an_error(each) for each in ast.walk(wrapper)):
-            names = catching.classes_in(wrapper.func) or frozenset()
-            found += [each for each in catching.handlers(wrapper).in_view if not each.classes or each.may_take(names)]
+    for wrapper in [each for handler in found for each in wrappers_raised(handler)]:
+        names = catching.classes_in(wrapper.func) or frozenset()
+        found += [each for each in catching.handlers(wrapper).in_view if not each.classes or each.may_take(names)]
     return found, gaps
+
+
+def wrappers_raised(handler: Handler) -> list[ast.Call]:
+    """The new errors that a handler makes from the one that it took, and raises."""
+    raised = (each.exc for each in ast.walk(handler.node) if isinstance(each, ast.Raise))
+    calls = (each for each in raised if isinstance(each, ast.Call))
+    return [call for call in calls if any(isinstance(each, ast.Name) and _is_an_error(each) for each in ast.walk(call))]
 
 
 def _is_an_error(name: ast.Name) -> bool:

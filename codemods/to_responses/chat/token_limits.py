@@ -157,7 +157,10 @@ def _may_hand_on(call: ast.Call | None, name: str) -> bool:
         return not isinstance(callee.node, Function) or all(each.arg != name for each in callee.node.args.args)
 
     found = ask.near(call.func)
-    return bool(found.example(may)) or (bool(found.gaps) and not isinstance(call.func, ast.Attribute))
+    if found.gaps and isinstance(call.func, ast.Attribute):
+        # A decorator gives a function ways to be called, as in `task.delay(...)`.
+        return bool(found.example(may) or ask.near(call.func.value).example(lambda each: each.kind == "function"))
+    return found.may(may)
 
 
 def _written_under_its_key(read: ast.AST) -> Iterator[Limit]:

@@ -13,7 +13,7 @@ from to_responses.python.index.module import scope_of
 from to_responses.python.libraries import definitions
 from to_responses.python.names.narrowing import facts
 from to_responses.python.source.nodes import Def, Function, ancestors, parent
-from to_responses.python.source.shapes import is_argument_of, keyword, last_name, method_call, same
+from to_responses.python.source.shapes import is_argument_of, keyword, last_name, method_call, passed_to, same
 
 Lineage = frozenset[str]
 """An error's class and its bases, each as its package and its own name: `openai.RateLimitError`."""
@@ -97,9 +97,19 @@ def handlers_around(node: ast.AST) -> list[Handler]:
         # A retry library's `for attempt in Retrying(...): with attempt:`.
         if isinstance(above, ast.For | ast.AsyncFor) and _is_retry(above.iter):
             found += _wrapper(above.iter)
-    for decorator in reversed(getattr(function, "decorator_list", ())):
+    for decorator in (*reversed(getattr(function, "decorator_list", ())), *_applied_by_a_call(function)):
         found += _wrapper(decorator)
     return found
+
+
+def _applied_by_a_call(function: ast.AST) -> Iterator[ast.expr]:
+    """The decorators in `retry(...)(function)`, and a retry library's functions that are given it."""
+    for alias in ask.uses(function).aliases if isinstance(function, Function) else ():
+        if (call := passed_to(alias)) and call.args[:1] == [alias]:
+            if isinstance(call.func, ast.Call):
+                yield call.func
+            elif _is_retry(call):
+                yield call
 
 
 def _gathered(call: ast.Call) -> Handler:

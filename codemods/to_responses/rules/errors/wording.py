@@ -5,6 +5,7 @@ if "maximum context length" in str(error) or error.code == "context_length_excee
 """
 
 import ast
+from itertools import takewhile
 
 from to_responses.assumptions import Assumption
 from to_responses.chat import error_uses, errors
@@ -47,7 +48,7 @@ def check(draft: Draft) -> None:
                 draft.hold(ERROR_WORDS, each)
     for uses in found:
         for test in uses.tests:
-            if not _look_for_the_code(draft, test):
+            if not _look_for_the_code(draft, test, in_view):
                 draft.hold(ERROR_WORDS, test)
 
 
@@ -59,12 +60,14 @@ def check_stream(draft: Draft) -> None:
                 draft.hold(ERROR_TEXT, place)
 
 
-def _look_for_the_code(draft: Draft, test: ast.AST) -> bool:
+def _look_for_the_code(draft: Draft, test: ast.AST, in_view: list[Handler]) -> bool:
     """Chat's words stay in the test, for any other call that the handler serves."""
     clause = next((each for each in ancestors(test) if isinstance(each, ast.ExceptHandler)), None)
     if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.In | ast.NotIn) or not clause:
         return False
     words, handler = (string(test.left) or "").lower(), catching.clause(clause)
+    if not clause.name or not _gets_the_sdks_error(handler, in_view):
+        return False
     is_overflow = "context length" in words and words in _CHAT_OVERFLOW
     if not is_overflow or test not in error_uses.of(handler).tests or "other" in hosts.host_kinds(draft):
         return False
@@ -74,3 +77,10 @@ def _look_for_the_code(draft: Draft, test: ast.AST) -> bool:
         more = f"or {read} ==" if isinstance(test.ops[0], ast.In) else f"and {read} !="
         draft.replace(test, code(f'@ {more} "{_OVERFLOW}"', test))
     return True
+
+
+def _gets_the_sdks_error(handler: Handler, in_view: list[Handler]) -> bool:
+    """An error that another handler has made from it has the words, and not the code."""
+    nearer = takewhile(lambda each: each != handler, in_view)
+    is_wrapped = any(errors.wrappers_raised(each) for each in nearer if parent(each.node) is not parent(handler.node))
+    return handler.may_take(errors.BAD_REQUEST, _OLD_BAD_REQUEST) and not is_wrapped
