@@ -14,7 +14,7 @@ from to_responses.python.flow.values import Invocation
 from to_responses.python.index.module import Module, in_test, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import called, is_annotation, last_name
+from to_responses.python.source.shapes import called, is_annotation, keyword, last_name, method_call
 
 METHODS = ("create", "parse", "stream")
 WRAPPERS = ("with_raw_response", "with_streaming_response")
@@ -127,7 +127,7 @@ def reads_stored_completions(program: Program) -> bool:
 def resources(module: Module) -> Iterator[ast.expr]:
     for node in module.attributes.get("completions", ()):
         through_wrapper = last_name(node.value) in WRAPPERS and last_name(getattr(node.value, "value", None)) == "chat"
-        if last_name(node.value) == "chat" or through_wrapper or _is_chat_alias(node.value):
+        if last_name(node.value) == "chat" or through_wrapper or _is_given_messages(node) or _is_chat_alias(node.value):
             yield node
     aliases = [each.asname for statement in module.imports for each in statement.names if each.name == "ChatCompletion"]
     names = [each for name in {"ChatCompletion", *filter(None, aliases)} for each in module.names.get(name, ())]
@@ -136,6 +136,12 @@ def resources(module: Module) -> Iterator[ast.expr]:
             last_name(parent(old)) in ("create", "acreate") or ask.external_name(old) == "openai.ChatCompletion"
         ):
             yield old
+
+
+def _is_given_messages(resource: ast.Attribute) -> bool:
+    """The legacy `completions` takes a prompt, so this one is Chat's however it was reached."""
+    name, call = method_call(resource) or ("", None)
+    return call is not None and name in METHODS and keyword(call, "messages") is not None
 
 
 def _is_chat_alias(node: ast.expr) -> bool:

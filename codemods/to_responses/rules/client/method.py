@@ -18,7 +18,7 @@ METHOD_REFERENCE = Reason(
 METHOD_KEPT = Reason(
     "method-reference", "The method is kept {where}, where code out of view can call it. Keep the client there instead."
 )
-METHOD_BY_NAME = Reason("method-reference", "The method is picked by name {where}. Write a call for each method.")
+METHOD_BY_NAME = Reason("method-reference", "The method is picked at run time {where}. Write a call for each method.")
 METHOD_REPLACED = Reason(
     "method-reference",
     "The Chat method is patched {where}, which a Responses call would bypass. Patch Responses there too, and rerun.",
@@ -76,6 +76,8 @@ def _check_alias(draft: Draft, callee: ast.expr) -> None:
         "both are made through one alias",
         site.resource,
     )
+    if len({each.name for each in together}) > 1 and site.request.may_have("response_format"):
+        draft.hold(METHOD_BY_NAME, callee)
     resources_here = {each.resource for each in together}
     methods = {each.method for each in together}
     found = ask.origins_until(callee, methods)
