@@ -106,11 +106,11 @@ def _of_turn(turn: Turn) -> set[str]:
         found |= {"objects", "custom_calls"}
     elif calls.may(lambda each: "custom" in (dict_items(each.node) or ())):
         found.add("custom_calls")
-    return found
+    return found | {"call_objects"} if calls.may(_is_reply_part) else found
 
 
 def _is_reply_part(call: Origin) -> bool:
-    """A reply's call becomes a dict where it joins the history."""
+    """It is still an object if its call stays on Chat, or if the program reads it as one."""
     return call.name.startswith("openai.") and call.name.endswith(".tool_calls[]")
 
 

@@ -39,7 +39,7 @@ def to_input(messages: Iterable[Any]) -> list[Any]:
             # Responses refuses any other key, and None as content.
             items.append({"role": role, "content": content})
         for call in calls:  # part: calls, legacy
-            call = dict(call)  # part: objects
+            call = dict(call)  # part: objects, call_objects
             if call.get("custom"):  # part: custom_calls
                 custom_calls.add(call["id"])
                 item = {"type": "custom_tool_call", "call_id": call["id"]}

@@ -51,6 +51,8 @@ def finish_reason(response: Response, for_calls: str = "tool_calls") -> Optional
     if response.status == "incomplete":
         words = {"max_output_tokens": "length", "content_filter": "content_filter"}
         return words.get(getattr(response.incomplete_details, "reason", ""))
+    if type(getattr(getattr(response, "tool_choice", ""), "name", None)) is str:  # part: named_tool
+        return "stop"  # As Chat says when a tool was demanded by name.
     kinds = ("function_call", "custom_tool_call")
     return for_calls if any(item.type in kinds for item in response.output) else "stop"
 

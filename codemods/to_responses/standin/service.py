@@ -112,7 +112,7 @@ class Service:
         return error(failure.status, failure.code, message, param)
 
     def complete(self, answer: Answer, meaning: Json, body: Json) -> Reply:
-        whole = write_completion(answer, meaning, self.scenario, legacy=bool(body.get("functions")))
+        whole = write_completion(answer, meaning, self.scenario, body)
         if "stream" not in meaning:
             return Reply(200, whole)
         with_usage = bool((body.get("stream_options") or {}).get("include_usage")) and self.scenario.reports_usage
@@ -123,6 +123,7 @@ class Service:
         on_openai = meaning.get("host", "api.openai.com") == "api.openai.com"
         encrypts = on_openai or "reasoning.encrypted_content" in (body.get("include") or ())
         whole = write_response(answer, meaning, self.scenario, encrypts=encrypts)
+        whole["tool_choice"] = body.get("tool_choice") or "auto"
         if "store" in meaning:
             whole["id"] += f"{zlib.crc32(json.dumps(meaning['turns']).encode()):x}"  # Seeds are not unique.
             self.stored[whole["id"]] = [*self.history_before(body), *input_items(body), *whole["output"]]

@@ -7,15 +7,17 @@ from .meaning import Json
 from .scenarios import STREAM_ERROR, Scenario
 
 
-def write_completion(answer: Answer, meaning: Json, scenario: Scenario, *, legacy: bool) -> Json:
+def write_completion(answer: Answer, meaning: Json, scenario: Scenario, body: Json) -> Json:
     message: Json = {"role": "assistant", "content": answer.text, "refusal": answer.refusal, "annotations": []}
     finish = answer.cut or "stop"
     if answer.searched and answer.text:
         message["annotations"] = [{"type": "url_citation", "url_citation": CITATION}]
     if answer.calls:
         calls = [write_call(call) for call in answer.calls]
-        finish = "function_call" if legacy else "tool_calls"
-        message[finish] = calls[0]["function"] if legacy else calls
+        key = "function_call" if body.get("functions") else "tool_calls"
+        message[key] = calls[0]["function"] if key == "function_call" else calls
+        choice = body.get("tool_choice") or body.get("function_call")
+        finish = "stop" if isinstance(choice, dict) and choice.get("type") != "allowed_tools" else key
     scores = {"content": logprobs(answer.text, meaning), "refusal": None} if "logprobs" in meaning else None
     choice = {"message": message, "finish_reason": finish, "logprobs": scores}
     return {

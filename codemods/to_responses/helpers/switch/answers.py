@@ -237,7 +237,8 @@ class _StreamedAnswer(_Answer):
         for item in response.output:
             chunks += self.call(item, is_whole=True) if item.type in _CALL_TYPES else []
         reason = self.reason(response)
-        chunks += self.chunks({}, self.calls_key if self.arguments and reason == "stop" else reason)
+        lacks_its_calls = self.arguments and not any(item.type in _CALL_TYPES for item in response.output)
+        chunks += self.chunks({}, self.calls_key if lacks_its_calls and reason == "stop" else reason)
         if response.usage and (self.chat.get("stream_options") or {}).get("include_usage"):
             chunks.append({**self.start, "choices": [], "usage": self.usage(response.usage)})
         self.ended = True

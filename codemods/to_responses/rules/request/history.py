@@ -15,10 +15,12 @@ from to_responses.chat.sites import Site
 from to_responses.chat.turns import Conversation, Turn, conversation
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import union
+from to_responses.python.flow.catching import is_named_around
 from to_responses.python.flow.values import EACH, At, Use
 from to_responses.python.index.module import module_of
-from to_responses.python.source.nodes import ancestors, parent
-from to_responses.python.source.shapes import dict_items, is_argument_of, last_name, passed_to, string
+from to_responses.python.names import narrowing
+from to_responses.python.source.nodes import parent
+from to_responses.python.source.shapes import dict_items, is_argument_of, last_name, passed_to, presence_test, string
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.client import hosts
@@ -135,14 +137,15 @@ def _as_chat_message(draft: Draft, read: Read) -> str:
 
 
 def _takes_a_dict(use: Use, draft: Draft) -> bool:
-    """Whether a use works the same on a dict. One that reads by key was never given an SDK object."""
+    """Whether a use works the same on a dict. An SDK object was never read by key, but under a `try` for that."""
     found = access(use.node)
     if draft.site.old:
         return not found or bool(use.path) or found.style in ("key", "get", "in")
+    is_tried = is_named_around(use.node, TypeError, AttributeError)
     return (
         _is_sent(use, draft.run.sites_at)
         or is_only_shown(use.node)
-        or (found is not None and found.style in ("key", "get"))
+        or (found is not None and found.style in ("key", "get") and not is_tried)
     )
 
 
@@ -171,7 +174,7 @@ def is_native(draft: Draft, messages: ast.expr) -> bool:
     # An answer cut while the model was reasoning cannot be replayed, and has no calls.
     may_be_cut = any(name in each.request.entries for each in replies for name in limits.NAMES)
     entries = (each for talk in senders.values() for each in _reply_entries(talk, run))
-    return (not may_be_cut or all(map(_follows_test_for_calls, entries))) and draft.share(list(senders), replies)
+    return (not may_be_cut or all(map(_is_only_reached_with_calls, entries))) and draft.share(list(senders), replies)
 
 
 def _senders(start: Conversation, run: Run) -> dict[Site, Conversation] | None:
@@ -238,14 +241,17 @@ def _has_text(turn: Turn) -> bool:
     return not turn.non_text().may()
 
 
-def _follows_test_for_calls(entry: ast.expr) -> bool:
-    for above in ancestors(entry):
-        earlier = [
-            each for each in getattr(above, "body", ()) if isinstance(each, ast.If) and each.lineno <= entry.lineno
-        ]
-        if any("tool_calls" in (last_name(node), string(node)) for each in earlier for node in ast.walk(each.test)):
-            return True
-    return False
+def _is_only_reached_with_calls(entry: ast.expr) -> bool:
+    return any(_shows_calls(test, outcome) for test, outcome in narrowing.facts(entry))
+
+
+def _shows_calls(test: ast.expr, outcome: bool) -> bool:
+    match test:
+        case ast.Compare(ops=[ast.Eq() | ast.NotEq() as operator], comparators=[ast.Constant("tool_calls")]):
+            return outcome == isinstance(operator, ast.Eq)
+        case ast.NamedExpr(value=value):
+            return outcome and last_name(value) == "tool_calls"
+    return any(presence_test(each) == (test, outcome) for each in ast.walk(test) if last_name(each) == "tool_calls")
 
 
 def is_tool_result(turn: Turn) -> bool:

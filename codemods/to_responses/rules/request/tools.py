@@ -11,7 +11,8 @@ from to_responses.chat.requests import constant_in_view, given, given_items
 from to_responses.chat.results import access
 from to_responses.chat.sites import Site
 from to_responses.python.flow import ask
-from to_responses.python.flow.answers import Gap, union
+from to_responses.python.flow.answers import Answer, Gap, union
+from to_responses.python.flow.purity import is_pure
 from to_responses.python.flow.values import EACH, Origin
 from to_responses.python.source.shapes import alternatives, dict_items, is_none, last_name, string
 from to_responses.rewrite.changes import Changes, code
@@ -32,6 +33,14 @@ def is_used(site: Site) -> bool:
 
 def is_legacy(draft: Draft) -> bool:
     return draft.site.request.may_be_true("functions")
+
+
+def may_name_a_tool(site: Site) -> bool:
+    """Whether a call may demand one tool by its name."""
+    request = site.request
+    keywords = ("tool_choice", "function_call")
+    is_unseen = bool(request.unseen) and request.written.keys().isdisjoint(keywords)
+    return is_unseen or any(request.values(each).may(lambda it: string(it.node) is None) for each in keywords)
 
 
 def has_custom_tools(draft: Draft) -> bool:
@@ -130,6 +139,16 @@ def convert_choice(slot: Slot) -> None:
     rewriter = _name_legacy_choice if slot.name == "function_call" else flatten_choice
     if literals.has_chat_type(slot.value) or not literals.in_place(slot, named, rewriter):
         slot.convert_with("to_tool_choice")
+    elif ask.origins(slot.value).example(lambda each: each.is_none):
+        _replace_none(slot, found)
+
+
+def _replace_none(slot: Slot, choices: Answer[Origin]) -> None:
+    """Chat takes None for its default. The types of Responses do not."""
+    if choices.must(lambda each: string(each.node) == "auto") and is_pure(slot.value):
+        slot.drop()
+    else:
+        slot.draft.wrap(slot.value, '@ or "auto"')
 
 
 def _is_declared_text(gap: Gap) -> bool:

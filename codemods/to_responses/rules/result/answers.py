@@ -20,6 +20,7 @@ from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.client import hosts
 from to_responses.rules.request import tools
+from to_responses.rules.request.slots import helper
 from to_responses.rules.result.accesses import may_be_none, rewrite_access
 
 NO_LOGPROBS = Reason(
@@ -50,10 +51,11 @@ def finish_reason(draft: Draft, read: Read, found: Access) -> None:
     draft.moved.reads.add("output")
     test = parent(found.node)
     hosts_report_status = all(hosts.is_openai_itself(draft.run.drafts[site]) for site in read.sites)
-    if found.style == "attribute" and hosts_report_status and _calls_are_tested_too(test, found.receiver):
+    is_plain = found.style == "attribute" and not any(map(tools.may_name_a_tool, read.sites))
+    if is_plain and hosts_report_status and _calls_are_tested_too(test, found.receiver):
         draft.replace(test, code('@.status == "completed"', found.receiver))
     else:
-        rewrite_access(draft, found, f"$finish_reason(@{legacy_argument(draft, read)})")
+        rewrite_access(draft, found, ending(draft, read, "finish_reason"))
 
 
 def _calls_are_tested_too(test: ast.AST, choice: ast.expr) -> bool:
@@ -65,9 +67,11 @@ def _calls_are_tested_too(test: ast.AST, choice: ast.expr) -> bool:
     return len(tests) == 2 and set(tests) == {f"{said}.finish_reason == 'tool_calls'", f"{said}.message.tool_calls"}
 
 
-def legacy_argument(draft: Draft, read: Read) -> str:
-    """Legacy `functions` have their own finish reason."""
-    return ', "function_call"' if any(tools.is_legacy(draft.run.drafts[site]) for site in read.sites) else ""
+def ending(draft: Draft, read: Read, name: str) -> str:
+    """The call of a helper for the finish reason. Legacy `functions` have their own, and so has a named tool."""
+    is_legacy = any(tools.is_legacy(draft.run.drafts[site]) for site in read.sites)
+    parts = ["named_tool"] if any(map(tools.may_name_a_tool, read.sites)) else []
+    return helper(name, parts) + ('(@, "function_call")' if is_legacy else "(@)")
 
 
 def end_index(draft: Draft, read: Read, found: Access) -> None:

@@ -53,7 +53,7 @@ def rewrite_reads(draft: Draft, reads: ChunkReads, wanted: EventFilter) -> None:
         elif found.name == "choices":
             _choices(draft, found, seen)
         elif found.name == "finish_reason":
-            rewrite_access(draft, found, f"$event_finish_reason(@{answers.legacy_argument(draft, read)})")
+            rewrite_access(draft, found, answers.ending(draft, read, "event_finish_reason"))
         elif found.name == "tool_calls":
             _fragments(draft, loop, found, reads.named("tool_calls"))
         elif wanted.gets == "events":
