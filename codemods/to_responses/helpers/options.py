@@ -25,7 +25,8 @@ def to_options(
         if key in ("max_tokens", "max_completion_tokens"):
             result["max_output_tokens"] = value
         elif key == "messages":  # part: messages
-            result["input"] = to_input(value)
+            result["input"] = list(value)  # unless: converted
+            result["input"] = to_input(value)  # part: converted
         elif key in ("tools", "functions"):  # part: tools
             result["tools"] = to_tools(value)
         elif key in ("tool_choice", "function_call"):  # part: tool_choice

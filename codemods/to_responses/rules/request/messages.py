@@ -105,6 +105,12 @@ def _is_plain(draft: Draft, turn: Turn) -> bool:
     return keys == {"role", "content"} and not (turn.open or has_chat_type or turn.roles & {"tool", "function"})
 
 
+def is_all_text(draft: Draft, talk: Conversation) -> bool:
+    """Whether every message is in view and has just a role and a text, which is never None."""
+    contents = (content for turn in talk.turns for content in turn.fields.get("content", ()))
+    return not (talk.unseen or talk.replies or talk.unusual) and draft.run.results.optional_texts.isdisjoint(contents)
+
+
 def converter_parts(draft: Draft, talk: Conversation) -> set[str]:
     """The parts of `to_input` that a conversation needs."""
     found = kinds_in(talk, draft.site.module.program)

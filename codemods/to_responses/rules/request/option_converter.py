@@ -40,6 +40,7 @@ def template(draft: Draft, in_view: set[str], checked: set[str]) -> str:
         tools.check_parsed_arguments(draft)
     talks = _conversations(draft) if "messages" in names else []
     parts = parts.union(*(messages.converter_parts(draft, each) for each in talks))
+    parts |= {"converted" for each in talks if not messages.is_all_text(draft, each)}
 
     options = "@"
     if any(pairing.completes_pairs(draft, each) for each in talks):
