@@ -30,7 +30,18 @@ INLINE = None
 PROJECTS = {
     "short, in one script": ({"a.py": SHORT}, INLINE, {}),
     "short, in two scripts": ({"a.py": SHORT, "b.py": SHORT}, "", {"a.py": "", "b.py": ""}),
-    "long, in one script": ({"tools/a.py": LONG}, "tools", {"tools/a.py": ""}),
+    "long, in one script": ({"tools/a.py": LONG + MAIN}, "tools", {"tools/a.py": ""}),
+    "loaded by nothing in view": ({"tools/a.py": LONG}, "tools", {"tools/a.py": ". "}),
+    "a library that only its tests import": (
+        {"pyproject.toml": BUILDS, "lib/__init__.py": "", "lib/a.py": LONG, "tests/test_a.py": "import lib.a"},
+        "lib",
+        {"lib/a.py": "lib."},
+    ),
+    "in need of a module at the top of its package": (
+        {"app/config.py": "", "app/x/a.py": "import app.config\n" + LONG, "main.py": "import app.x.a"},
+        "app",
+        {"app/x/a.py": "app."},
+    ),
     "a package": (
         {
             "app/__init__.py": "",
@@ -50,8 +61,8 @@ PROJECTS = {
             "app/x/b.py": "",
             "main.py": "import app.x.a",
         },
-        "app",
-        {"app/x/a.py": ".."},
+        "app/x",
+        {"app/x/a.py": "."},
     ),
     "a package that tests import through a plain folder": (
         {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from to_responses.chat.switched import MODULE_NAME, is_switch_module
 from to_responses.project.paths import folders_above
 from to_responses.python.flow.enumeration import is_listed
-from to_responses.python.index import loading
+from to_responses.python.index import loading, shipping
 from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
 from to_responses.rewrite.helping.placement import Home, importable, is_page, most_useful
@@ -57,16 +57,17 @@ def _place(module: Module, home: Home) -> Place:
     package, dot, _ = home.source.rpartition(".")
     package += dot * (not package.strip("."))
     # With no import to or from it, nothing shows that a script is not started with `python -m folder.script`.
-    is_alone = not (graph.importers(module.path) or graph.imported(module.path))
+    is_alone = not (graph.importers(module.path) or graph.imported(module.path) or loading.has_false_package(module))
     may_be_either = is_alone and folder == posixpath.dirname(module.path) and posixpath.basename(folder).isidentifier()
     packages = (".", "") if home.as_script or may_be_either else (package,)
-    return Place(folder, packages, not loading.ships_alone(module))
+    return Place(folder, packages, not shipping.ships_alone(module))
 
 
 def _guesses(module: Module) -> Iterator[Place]:
     """The file's own folder, or failing that one above it."""
+    is_run_by_path = module.document.is_notebook or is_page(module) or loading.has_false_package(module)
     for depth, folder in enumerate(folders_above(module.path), 1):
-        in_package = bool(folder) and not module.document.is_notebook and not is_page(module)
+        in_package = bool(folder) and not is_run_by_path
         yield Place(folder, ("." * depth, "") if in_package else ("",), False)
 
 

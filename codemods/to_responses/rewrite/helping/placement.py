@@ -11,7 +11,7 @@ from to_responses.chat.own_helpers import MODULE_NAME, helpers
 from to_responses.model import ToResponsesError
 from to_responses.project.paths import folders_above, is_under
 from to_responses.python.flow.enumeration import has_listed_members, is_listed
-from to_responses.python.index import loading
+from to_responses.python.index import loading, shipping
 from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
 from to_responses.rewrite.helping.copies import copies
@@ -83,15 +83,19 @@ def most_useful(
     return min(counts, key=lambda each: (not exists(each), -counts[each], _rank(each, options), each), default=None)
 
 
-def _rank(path: str, options: Mapping[Module, Mapping[str, Home]]) -> tuple[int, int]:
-    """A package that the files are in comes before one that they only import, and a shallow one before a deep one."""
+def _rank(path: str, options: Mapping[Module, Mapping[str, Home]]) -> tuple[int, bool, int]:
+    """A package that the files are in comes before one that they only import.
+
+    Then comes the highest folder that they cannot run without, and failing that the nearest.
+    """
     folder = posixpath.dirname(path)
     users = [module for module, homes in options.items() if path in homes]
     outsiders = sum(not is_under(module.path, folder) for module in users)
     is_loose = "." not in options[users[0]][path].source and any(
         posixpath.dirname(each.path) != folder for each in users
     )
-    return 2 * is_loose + bool(outsiders), path.count("/")
+    is_sure = all(shipping.surely_ships_with(each, folder) for each in users)
+    return 2 * is_loose + bool(outsiders), not is_sure, path.count("/") * (1 if is_sure else -1)
 
 
 def _length(symbols: list[Symbol]) -> int:
@@ -112,18 +116,26 @@ def _homes(module: Module, before: int) -> list[Home]:
 def importable(module: Module, before: int, is_usable: Callable[[Home], bool]) -> list[Home]:
     """The modules that a file can import however it is loaded, each with its best spelling first."""
     program = module.whole
-    shown = list(_shown_by_imports(module, before))
-    if loading.ships_alone(module):
+    shown = [each for each in _shown_by_imports(module, before) if _is_shipped(module, each)]
+    if shipping.ships_alone(module):
         own = posixpath.dirname(module.path)
         return [each for each in shown if posixpath.dirname(each.path) != own and is_usable(each)]
-    found = [each for each in (*shown, *_shown_by_importers(module)) if is_usable(each)]
+    reached = [each for each in _shown_by_roots(module) if _is_shipped(module, each)]
+    found = [each for each in (*shown, *reached) if is_usable(each)]
     if program.files.packages_above(module.path):  # A package does not lean on a module that lies outside it.
-        found = [each for each in found if "." in each.source] or found
+        dotted = [each for each in found if "." in each.source]
+        found = dotted if any(is_under(module.path, posixpath.dirname(each.path)) for each in dotted) else found
     is_unknown = not shown and not program.graph.importers(module.path)
     prefers_relative = is_unknown or any(each.level for each in program.facts(module.path).imports)
     found.sort(key=lambda home: home.source.startswith(".") != prefers_relative)
     beside = _home(posixpath.dirname(module.path), ".")._replace(as_script=MODULE_NAME)
-    return found or ([beside] if is_usable(beside) and not is_page(module) else [])
+    if found or not is_usable(beside) or is_page(module) or loading.has_false_package(module):
+        return found
+    return [beside]
+
+
+def _is_shipped(module: Module, home: Home) -> bool:
+    return shipping.ships_with(module, posixpath.dirname(home.path))
 
 
 def _chosen_path(program: Program, dotted: str) -> str:
@@ -161,51 +173,38 @@ def _below(root: str, folder: str) -> Iterator[Home]:
 def _shown_by_imports(module: Module, before: int) -> Iterator[Home]:
     """What must be in reach if the file's own imports work."""
     program, above = module.whole, folders_above(module.path)
-    for statement in leading_imports(module, before):
-        assert isinstance(statement, ast.Import | ast.ImportFrom)
-        if level := getattr(statement, "level", 0):
-            yield from (_home(folder, "." * depth) for depth, folder in enumerate(above[:level], 1))
-            continue
-        for dotted in (
-            [statement.module or ""]
-            if isinstance(statement, ast.ImportFrom)
-            else [each.name for each in statement.names]
-        ):
-            keys = program.imports.resolve(module.path, dotted, 0)
-            # A folder with no __init__.py may only share its name with an installed package.
-            neighbour = program.imports.file_of(keys[0]) if len(keys) == 1 else None
-            if not neighbour or (root := keys[0][: -len(dotted)].rstrip("/")) not in above:
-                continue
-            top = posixpath.join(root, dotted.partition(".")[0])
-            if top in above:
-                yield from list(_below(root, above[0]))[1:]
-            elif neighbour == f"{top}.py":
-                shipped = program.module(neighbour)
-                yield from [_home(root, "")] if shipped and not loading.ships_alone(shipped) else []
-            elif root == above[0] and not program.files.is_installable(root):
-                yield _home(top, posixpath.basename(top))
+    leading = leading_imports(module, before)
+    level = max((each.level for each in leading if isinstance(each, ast.ImportFrom)), default=0)
+    yield from (_home(folder, "." * depth) for depth, folder in enumerate(above[:level], 1))
+    for root, name in loading.proved_roots(module, leading):
+        at_root, *packages = _below(root, above[0])
+        top = posixpath.join(root, name)
+        if top in above:
+            yield from packages
+        elif neighbour := program.module(f"{top}.py"):
+            yield from [] if shipping.ships_alone(neighbour) else [at_root]
+        elif root == above[0]:
+            yield from [at_root] if program.files.is_installable(root) else [at_root, _home(top, name)]
 
 
-def _shown_by_importers(module: Module) -> Iterator[Home]:
-    """What is in reach from every root that the file is loaded through."""
-    program, above, roots = module.whole, folders_above(module.path), loading.roots(module)
-    if is_page(module):
-        roots = {above[1]}  # Streamlit searches the main script's folder.
+def _shown_by_roots(module: Module) -> Iterator[Home]:
+    """What is in reach from every root that the file may be loaded through."""
+    program, above = module.whole, [*folders_above(module.path), loading.OUTSIDE]
+    # Streamlit searches the main script's folder.
+    roots = {above[1]} if is_page(module) else loading.roots(module, is_listed(program, above[0]))
     if not roots <= set(above):
         return
     usual = program.files.import_root(module.path)
-    if program.files.is_package(above[0]) and all(len(each) < len(usual) for each in roots):
-        roots = {*roots, usual}  # Tests may import `src.api`, where a server is started in `src` and imports `api`.
-    if len(roots) == 1:
+    if program.files.is_package(above[0]) and all(above.index(each) > above.index(usual) for each in roots):
+        roots = {*roots, usual} if usual else roots  # Code may import `src.api`, where a server is started in `src`.
+    if len(roots) == 1 and loading.OUTSIDE not in roots:
         (root,) = roots
         at_root, *packages = _below(root, above[0])
         yield from packages
         if root == above[0] or is_page(module) or _is_started_from(module, root):
             yield at_root
-    deepest = max(roots, key=len)
-    inside = above[: above.index(deepest)]
-    if not loading.runs_as_script(module) or program.files.is_package(above[0]):
-        yield from (_home(folder, "." * depth) for depth, folder in enumerate(inside, 1))
+    inside = above[: min(map(above.index, roots))]
+    yield from (_home(folder, "." * depth) for depth, folder in enumerate(inside, 1))
 
 
 def is_page(module: Module) -> bool:
@@ -221,7 +220,7 @@ def _is_started_from(module: Module, root: str) -> bool:
     return (
         bool(scripts)
         and not program.files.is_installable(root)
-        and not any(map(loading.ships_alone, program.modules(scripts)))
+        and not any(map(shipping.ships_alone, program.modules(scripts)))
     )
 
 

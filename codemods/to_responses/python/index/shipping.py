@@ -1,0 +1,133 @@
+"""Whether a new module would be deployed wherever a file is."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from pathspec import PathSpec
+
+from to_responses.project.paths import folders_above, is_under
+from to_responses.python.index.imports import module_key
+from to_responses.python.index.launchers import built_folders, is_prose, launchers, text_of
+from to_responses.python.index.memo import remembered
+from to_responses.python.index.module import Module
+from to_responses.python.index.program import Program
+
+_COPIES_FILES = re.compile(r"(?m)^[^#\n]*?(?:\b(?:COPY|ADD|zip|scp|cp|source_file|curl|wget)\s).*|^ *- \S+\.py:/")
+_COPIES_ALL = re.compile(r"(?m)^\s*(?:COPY|ADD) +(?:--\S+ +)*\./? ")
+_EXCLUDES_ALL = re.compile(r"""(?m)^ *- ["']!(\./)?\*\*(/\*)?["']""")
+_IGNORE_FILE = re.compile(r"\.(?!git)\w+ignore$")
+_LOADS_A_PATH = {"spec_from_file_location", "SourceFileLoader", "run_path", "exec"}
+
+
+def surely_ships_with(module: Module, folder: str) -> bool:
+    """Whether the file cannot run without a folder: it is in it, or imports a module that is."""
+    program = module.whole
+    imported = (each for each in program.graph.imported(module.path) if not each.endswith("__init__.py"))
+    return folder == posixpath.dirname(module.path) or any(
+        posixpath.dirname(each) == folder and posixpath.basename(each) not in _copied_by_name(program)
+        for each in imported
+    )
+
+
+def ships_with(module: Module, folder: str) -> bool:
+    """Whether a new module in a folder goes where a file does, as far as the project's builds show."""
+    program = module.whole
+    if _is_filtered_out(program, module.path, folder):
+        return False
+    if surely_ships_with(module, folder):
+        return True
+    inside = [each for each in (module.path, *program.graph.imported(module.path)) if is_under(each, folder)]
+    between = {each for path in inside for each in folders_above(path) if len(each) > len(folder)}
+    has_modules = any(posixpath.dirname(each) == folder for each in program.files.under(folder))
+    return has_modules and between.isdisjoint(_picked_folders(program))
+
+
+@remembered
+def _picked_folders(program: Program) -> set[str]:
+    """The folders that a build may take without what is around them: it is in them, or has their path."""
+    found = set(built_folders(program))
+    for path, text in launchers(program).items():
+        words = () if is_prose(path) else set(re.findall(r"[\w./-]+", re.sub(r"\$\{[^}]*\}/", "", text)))
+        for base in folders_above(path):
+            found.update(
+                filter(program.files.under, (posixpath.normpath(posixpath.join(base, each)) for each in words))
+            )
+    return found
+
+
+def _is_filtered_out(program: Program, path: str, folder: str) -> bool:
+    """Whether a file such as `.dockerignore` lets `path` through, and not a new module in `folder`."""
+    new = posixpath.join(folder, "new_module.py")
+    return any(
+        not drops(path.removeprefix(base)) and drops(new.removeprefix(base))
+        for base, drops in _filters(program)
+        if path.startswith(base) and new.startswith(base)
+    )
+
+
+@remembered
+def _filters(program: Program) -> list[tuple[str, Callable[[str], bool]]]:
+    """The rules of each ignore file, with its folder and a final slash."""
+    return [
+        (path.removesuffix(posixpath.basename(path)), drops)
+        for path in filter(_IGNORE_FILE.search, program.project.others)
+        for drops in _readings(text_of(program, path).splitlines())
+    ]
+
+
+def _readings(lines: list[str]) -> Iterator[Callable[[str], bool]]:
+    """Docker matches each pattern from the top, and other tools, like git, at any depth."""
+    patterns = [each for each in map(str.strip, lines) if each and not each.startswith("#")]
+    for reading in (patterns, [re.sub(r"^(!?)(\.?/)?", r"\1/", each) for each in patterns]):
+        with suppress(ValueError, re.error):
+            yield PathSpec.from_lines("gitignore", reading).match_file
+
+
+@remembered
+def _copied_by_name(program: Program) -> set[str]:
+    """The names of the Python files that a build picks out, where it does not take the whole folder as well."""
+    texts = (text for text in launchers(program).values() if not _COPIES_ALL.search(text))
+    lines = (line for text in texts for line in _COPIES_FILES.findall(text))
+    allow_lists = (text for text in launchers(program).values() if _EXCLUDES_ALL.search(text))
+    return {name for text in (*lines, *allow_lists) for name in re.findall(r"[\w.-]+\.py\b", text)}
+
+
+def ships_alone(module: Module) -> bool:
+    """Whether a file may be run with none of the files that lie beside it."""
+    program, (folder, name) = module.whole, posixpath.split(module.path)
+    return (
+        module.document.is_notebook
+        or not name.endswith((".py", ".pyw"))
+        or re.search(r"(?m)^# /// script$", module.text.code) is not None
+        or _is_loaded_from_elsewhere(module)
+        or (name in _copied_by_name(program) and name != "__init__.py")
+        or _is_filtered_out(program, module.path, folder)
+        or any(program.facts(path).names & _LOADS_A_PATH for path in program.graph.naming(module.path))
+        or (not program.files.is_package(folder) and _is_installed_as_a_module(program, module.path))
+    )
+
+
+def _is_loaded_from_elsewhere(module: Module) -> bool:
+    """Vercel's functions, and tests under pytest's `importlib` mode, do not have their own folder on the path."""
+    program, folder = module.whole, posixpath.dirname(module.path)
+    if module.is_test:
+        return any(re.search(r"import-mode\W+importlib", text) for text in launchers(program).values())
+    settings = posixpath.join(posixpath.dirname(folder), "vercel.json")
+    return posixpath.basename(folder) == "api" and settings in program.project.others
+
+
+def _is_installed_as_a_module(program: Program, path: str) -> bool:
+    """Whether a distribution is made of single modules, as this one may be, so that a new one would be left out."""
+    files, folder = program.files, posixpath.dirname(path)
+    top = files.subproject(path)
+    if not files.is_installable(folder) or folder not in (top, posixpath.join(top, "src")):
+        return False
+    manifests = (posixpath.join(top, name) for name in ("setup.py", "setup.cfg", "pyproject.toml"))
+    text = "".join(
+        launchers(program).get(each) or program.contents.get(each, b"").decode(errors="replace") for each in manifests
+    )
+    stem = re.escape(posixpath.basename(module_key(path)))
+    packages = (each for each in files.under(top) if each.endswith("__init__.py") and not program.is_test(each))
+    return folder != top or not any(packages) or re.search(rf"""py[-_]modules|["' ]{stem}(:|\.py)""", text) is not None

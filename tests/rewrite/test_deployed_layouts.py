@@ -1,0 +1,209 @@
+"""A patched file still loads in each way that it did, from the files that are deployed."""
+
+import shutil
+import subprocess
+import sys
+from typing import NamedTuple
+
+import pytest
+from support.projects import migrate, switch, write_project
+
+ASK = """import json
+
+from openai import OpenAI
+
+
+def ask(saved):
+    return OpenAI().chat.completions.create(model="gpt-4o", messages=json.loads(saved)).choices[0].message.content
+"""
+GUARD = '\n\nif __name__ == "__main__":\n    print(ask)\n'
+ROUTE = "\n\napp = property()\n\n\n@app.getter\ndef route(): ...\n"
+BUILDS = "[build-system]\nrequires = []\n"
+TESTED = {"tests/test_main.py": "from backend.main import ask\n"}
+AS_CHAINLIT_DOES = """import importlib.util as util
+spec = util.spec_from_file_location("main.py", "main.py")
+spec.loader.exec_module(util.module_from_spec(spec))
+assert "main" not in sys.modules"""
+
+
+class Start(NamedTuple):
+    """`code` runs with `root` on the path, and only the `shipped` files and folders in place."""
+
+    root: str
+    code: str
+    shipped: tuple[str, ...] = ()
+
+
+INSIDE, ABOVE = Start("backend", "import main"), Start("", "import backend.main")
+
+LAYOUTS = {
+    "only a test imports it": ({"backend/main.py": ASK, **TESTED}, INSIDE, ABOVE),
+    "only a test names it": (
+        {"backend/main.py": ASK, "tests/test_main.py": "import pytest\n\nTARGET = 'backend.main.json'\n"},
+        INSIDE,
+        ABOVE,
+    ),
+    "only an __init__.py is beside it": ({"backend/__init__.py": "", "backend/main.py": ASK}, INSIDE, ABOVE),
+    "only a README names it": ({"backend/main.py": ASK, "README.md": "uvicorn backend.main:ask"}, INSIDE, ABOVE),
+    "a handler that sets up logging": ({"backend/main.py": ASK + "\n\nprint()\n"}, INSIDE, ABOVE),
+    "a server that can also be run": ({"backend/main.py": ASK + ROUTE + GUARD}, INSIDE, ABOVE),
+    "it imports a package beside it": (
+        {"backend/__init__.py": "", "backend/core/config.py": "", "backend/main.py": "import core.config\n" + ASK}
+        | TESTED,
+        INSIDE,
+    ),
+    "it imports a neighbour late": (
+        {"backend/config.py": "", "backend/main.py": ASK + "\n\nimport config\n", **TESTED},
+        INSIDE,
+    ),
+    "it changes the path first": (
+        {"config.py": "", "backend/main.py": f"import sys\n\nsys.path.append('..')\nimport config\n{ASK}{GUARD}"},
+        INSIDE,
+    ),
+    "a tool imports it from outside its deployment": (
+        {"backend/requirements.txt": "", "backend/main.py": ASK, "seed.py": "import backend.main\n"},
+        INSIDE,
+        ABOVE,
+    ),
+    "a tool imports the application": (
+        {
+            "backend/main.py": ASK + "\n\nif not ...:\n    from flask import Flask\n",
+            "schema.py": "import backend.main\n",
+        },
+        INSIDE,
+        ABOVE,
+    ),
+    "it is imported only for its types": (
+        {"backend/main.py": ASK, "models.py": "if TYPE_CHECKING:\n    from backend.main import ask\n"},
+        INSIDE,
+    ),
+    "it imports a package above it, which does not make it part of one": (
+        {"shared/util.py": "", "backend/__init__.py": "", "backend/main.py": "import shared.util\n" + ASK},
+        Start("backend", "import shutil; shutil.move('../shared', '.'); import main"),
+    ),
+    "it imports a neighbour and then changes the path": (
+        {
+            "app/config.py": "",
+            "app/tools/zeta.py": "",
+            "app/tools/main.py": "import sys\n\nfrom openai import OpenAI\n\nfrom zeta import *\n\n"
+            f"sys.path.append('../..')\nfrom app.config import *\n{ASK}",
+            "app/other.py": "import app.config\n" + ASK,
+        },
+        Start("app/tools", "import main"),
+    ),
+    "a command names what a tool imports": (
+        {"run.sh": "gunicorn --chdir backend main:ask", "backend/main.py": ASK, "seed.py": "import backend.main\n"},
+        INSIDE,
+        ABOVE,
+    ),
+    "a handler in a project that can be built": (
+        {
+            "pyproject.toml": BUILDS,
+            "template.yaml": "Handler: main.ask",
+            "backend/__init__.py": "",
+            "backend/main.py": ASK,
+        },
+        INSIDE,
+        ABOVE,
+    ),
+    "an entry point imports it relatively": (
+        {
+            "backend/__init__.py": "",
+            "backend/api/__init__.py": "",
+            "backend/api/main.py": "from . import llm\n",
+            "backend/api/llm.py": ASK,
+            "backend/jobs.py": ASK,
+            "tests/test_main.py": "import backend.api.main, backend.jobs\n",
+        },
+        Start("backend", "import api.main, jobs"),
+        Start("", "import backend.api.main, backend.jobs"),
+    ),
+    "a framework finds it below a folder on the path": (
+        {f"apps/{each}__init__.py": "" for each in ("", "chat/", "chat/management/", "chat/management/commands/")}
+        | {"apps/chat/management/commands/ask.py": ASK},
+        Start("apps", "import chat.management.commands.ask"),
+    ),
+    "a neighbour has the name of a library": (
+        {
+            "app/__init__.py": "",
+            "app/pytest.py": "from pytest import fail\n",
+            "app/tasks.py": "from pytest import fail\n" + ASK,
+        },
+        Start("", "import app.tasks"),
+    ),
+    "the project is itself a package": (
+        {"__init__.py": "from . import nodes\n", "nodes.py": ASK},
+        Start("..", "import deployed"),
+    ),
+    "a loader that sets a false package": (
+        {"backend/main.py": "if not ...:\n    import chainlit\n" + ASK, **TESTED},
+        Start("backend", AS_CHAINLIT_DOES),
+    ),
+    "each service is copied without its parent": (
+        {
+            "compose.yaml": "volumes:\n  - ./services/a:/app/services/a\n",
+            "services/b/Dockerfile": "",
+            "services/__init__.py": "",
+            **{f"services/{each}/llm.py": ASK for each in "ab"},
+            **{f"services/{each}/main.py": f"import services.{each}.llm\n" for each in "ab"},
+        },
+        Start("", "import services.a.main", ("services/a",)),
+        Start("", "import services.b.main", ("services/b",)),
+    ),
+    "one service is copied in some way out of view": (
+        {"services/__init__.py": "", "services/a/llm.py": ASK, "services/a/main.py": "import services.a.llm\n"},
+        Start("", "import services.a.main", ("services/a",)),
+    ),
+    "packages share a namespace": (
+        {"pyproject.toml": BUILDS}
+        | {f"src/acme/{each}/llm.py": ASK for each in "ab"}
+        | {f"src/acme/{each}/__init__.py": f"import acme.{each}.llm\n" for each in "ab"},
+        Start("src", "import acme.a", ("src/acme/a",)),
+    ),
+    "an ignore file lists what ships": (
+        {".dockerignore": "*\n!main.py\n", "main.py": ASK},
+        Start("", "import main", ("main.py",)),
+    ),
+    "an ignore file drops the folder above": (
+        {
+            ".dockerignore": "app\n!app/a\n",
+            "app/__init__.py": "",
+            "app/a/llm.py": ASK,
+            "app/b.py": ASK,
+            "app/a/main.py": "import app.a.llm\n",
+            "main.py": "import app.b\n",
+        },
+        Start("", "import app.a.main", ("app/a",)),
+    ),
+    "a template lists what ships": (
+        {"serverless.yml": "patterns:\n  - '!**'\n  - main.py\n", "main.py": ASK},
+        Start("", "import main", ("main.py",)),
+    ),
+    "a volume has the one file": (
+        {"compose.yaml": "volumes:\n  - ./main.py:/app/main.py\n", "main.py": ASK},
+        Start("", "import main", ("main.py",)),
+    ),
+}
+
+
+def deploy(project, target, shipped):
+    shutil.rmtree(target, ignore_errors=True)
+    for path in shipped or [""]:
+        (target / path).parent.mkdir(parents=True, exist_ok=True)
+        (shutil.copytree if (project / path).is_dir() else shutil.copy)(project / path, target / path)
+
+
+@pytest.mark.parametrize(("patch", "sign"), [(migrate, "to_input"), (switch, "switched")], ids=["migrate", "switch"])
+@pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+def test_it_still_starts(tmp_path, layout, patch, sign):
+    files, *starts = layout
+    project, target = write_project(tmp_path / "project", files), tmp_path / "deployed"
+    patch(project)
+    assert all(sign in (project / path).read_text() for path, text in files.items() if ASK in text)
+    for start in starts:
+        deploy(project, target, start.shipped)
+        # Loading the SDK would take most of this test's time.
+        stub = "import sys, unittest.mock; sys.modules['openai'] = unittest.mock.MagicMock()"
+        command = [sys.executable, "-B", "-c", f"{stub}\n{start.code}"]
+        result = subprocess.run(command, cwd=target / start.root, capture_output=True, text=True, check=False)
+        assert result.returncode == 0, result.stderr
