@@ -10,7 +10,7 @@ class Assumption(Enum):
         "No code is reached through eval or exec. A computed import loads only modules under the importer's own root, "
         "and a computed attribute name on an object that is not traced is none of those in question."
     )
-    ANNOTATIONS = "A parameter or a field holds what its annotation says."
+    ANNOTATIONS = "A parameter or a field holds what its annotation says, or a fake of it that a test spells out."
     PACKAGE_API = (
         "Outsiders use only what a package offers in __init__.py or __all__, and the public fields of its classes."
     )

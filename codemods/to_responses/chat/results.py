@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
 
+from to_responses.chat import own_fakes
 from to_responses.chat.sites import WRAPPERS, Site
 from to_responses.chat.type_tests import is_known_to_have_a_key, is_no_result
 from to_responses.python import limits
@@ -222,7 +223,9 @@ class Results:
         if not isinstance(loop, ast.Call | ast.YieldFrom) or parent(node) is not loop:
             self.makers[node][site] = None
         trail = ask.uses_until(node, partial(self._stops, site, kind), path, limits.RESULT_FILES)
-        self.gaps[site] += trail.gaps
+        fakes = [*own_fakes.of_methods(trail.aliases), *own_fakes.of_fields(trail.aliases[1:])]
+        gaps = [*trail.gaps, *(Gap("patched", each) for each in fakes)]
+        self.gaps[site] += gaps
         for alias in trail.aliases:
             self.aliases[alias][site] = None
         reads = [self.reads.setdefault(use, Read(use)) for use in trail.in_view if not _is_ruled_out(site, kind, use)]
@@ -238,7 +241,7 @@ class Results:
         for part in parts:
             part.sites[site] = None
             part.reads.update(dict.fromkeys(reads))
-            part.gaps += trail.gaps
+            part.gaps += gaps
         return reads
 
     def _stops(self, site: Site, kind: str, at: At) -> bool:

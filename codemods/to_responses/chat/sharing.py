@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Collection, Mapping
 
+from to_responses.chat import own_fakes
 from to_responses.chat.sites import Site
 from to_responses.helpers.keywords import CHAT_ONLY_DEFAULTS
 from to_responses.python.flow import ask, decorators, library_calls
@@ -48,9 +49,13 @@ def only_sent(made: ast.AST, keyword: str, sites: SitesAt) -> list[Site] | None:
 
 
 def _every_use(made: ast.AST) -> tuple[Use, ...] | None:
-    """None if there may be others, also where a wrapper or `locals()` sees the value on its way."""
+    """None if there may be others, also where a wrapper, `locals()` or a test's fake sees the value on its way."""
     trail = ask.uses(made)
-    return None if any(map(_is_overlooked, trail.aliases)) else trail.complete()
+    return (
+        None
+        if any(map(_is_overlooked, trail.aliases)) or any(own_fakes.of_methods(trail.aliases))
+        else trail.complete()
+    )
 
 
 def _is_overlooked(alias: ast.AST) -> bool:
@@ -149,7 +154,7 @@ def _filtered_into(node: ast.AST) -> ast.AST | None:
 def kwargs_of(call: ast.Call, keys: Collection[str]) -> list[ast.AST] | None:
     """The `**kwargs` in which all of `keys` land, whatever a call runs."""
     targets = ask.targets(ask.invocation(call)).complete()
-    if not targets:
+    if not targets or any(own_fakes.of_callee(call)):
         return None
     found: list[ast.AST] = []
     for target in targets:

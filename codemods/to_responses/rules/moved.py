@@ -33,6 +33,8 @@ class Moved:
     """The Chat keywords whose values are copied or converted at run time, or `ALL_OPTIONS`."""
     builds_client: bool = False
     """Whether a call from before SDK 1.0 no longer goes through the module."""
+    set_for_azure: set[str] = field(default_factory=set)
+    """The keywords that a helper may set, if the method is bound to a real Azure client."""
     goes_raw: bool = False
     """Whether the call now goes through `with_raw_response`."""
 

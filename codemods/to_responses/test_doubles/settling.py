@@ -136,6 +136,10 @@ class _Settlement:
         for fake in wrappers.fakes_for(draft, provided.understood):
             marking.hold([draft], fake, "a fake result that may reach the code without the call")
             self.marks.add(fake, [draft], "result")
+        for patch in traffic.answering_everything(suspects.test_code(site.module.program)):
+            if any(running.may_run(test, site.node) for test in running.tests_around(running.extent(patch))):
+                marking.hold([draft], patch, "HTTP traffic")
+                self.marks.add(patch, [draft], "http")
         for mock in patched.mocked_sdks(doubles) if unset.converts_messages_made_by_sdk(draft) else ():
             marking.hold([draft], mock, "messages that a mock of the SDK makes")
             self.marks.add(mock, [draft], "types")

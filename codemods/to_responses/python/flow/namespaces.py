@@ -13,6 +13,7 @@ from to_responses.python.index.facts import Column
 from to_responses.python.index.imports import module_key
 from to_responses.python.index.memo import query, remembered
 from to_responses.python.index.module import Module, Scope, in_test, module_of
+from to_responses.python.libraries import definitions
 from to_responses.python.names import exports
 from to_responses.python.names.variables import bindings_in, variables
 from to_responses.python.source.nodes import Def, parent
@@ -84,7 +85,8 @@ def _starred(module: Module, name: str, reach: Reach, seen: set[str]) -> list[Ea
     subject = module.whole.subject
     for star in _stars(module):
         found += _through_star(star, name, reach, seen)
-        if star.module == subject.package and subject.has_name(name):
+        is_mock = star.module in ("unittest.mock", "mock") and name in definitions.MOCK_NAMES
+        if is_mock or (star.module == subject.package and subject.has_name(name)):
             found.append(Origin("external", star, f"{star.module}.{name}"))
     return found
 

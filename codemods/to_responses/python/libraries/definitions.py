@@ -46,6 +46,11 @@ BLIND_TO_FIELDS = {*INERT_BASES, "threading.Thread"}
 """These may call a subclass's methods, but do not look at its attributes."""
 SETTINGS_BASES = _in(*_PYDANTIC, names="BaseSettings")
 MODEL_BASES = {*_in(*_PYDANTIC, names="BaseModel"), *SETTINGS_BASES, *NAMED_TUPLES}
+MOCK_NAMES = {
+    "ANY", "AsyncMock", "DEFAULT", "MagicMock", "Mock", "NonCallableMagicMock", "NonCallableMock", "PropertyMock",
+    "call", "create_autospec", "mock_open", "patch", "seal", "sentinel",
+}  # fmt: skip
+"""What `from unittest.mock import *` gives."""
 ENUMS = _in("enum", names="Enum IntEnum StrEnum Flag IntFlag")
 WITH_PUBLIC_HOOKS = (
     "builtins.", "enum.", "threading.", "multiprocessing.", "http.", "tkinter.", "customtkinter.", "PyQt", "PySide",

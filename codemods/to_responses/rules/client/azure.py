@@ -59,6 +59,7 @@ def rewrite(draft: Draft) -> None:
     if (versioned or deployed) and not _write_on_the_call(draft, bool(versioned), bool(deployed)):
         parts = sorted({part for client in clients for part in _helper_parts(draft.site, client)})
         draft.wrap(draft.site.method, f"$for_azure[{','.join(parts)}](@)")
+        draft.moved.set_for_azure = {"extra_query", "model"} if parts else {"extra_query"}
 
 
 def _helper_parts(site: Site, client: Client) -> Iterator[str]:

@@ -104,17 +104,15 @@ def _can_rename(draft: Draft) -> bool:
     keys = {slot.name for slot in away} | _NEW_NAMES
     if not all(slot.editable for slot in away) or "store" in keys or _would_collide(slots, away):
         return False
+    holders = dict.fromkeys(request.sources)
     for slot in away:
         site = slot.entry.site
         call = parent(site) if isinstance(site, ast.keyword) else None
-        if (
-            isinstance(call, ast.Call)
-            and call not in request.sources
-            and not _is_update(call)
-            and not sharing.kwargs_of(call, keys)
-        ):
-            return False
-    consumers = [sharing.only_splatted(source, keys, sites) for source in request.sources]
+        if isinstance(call, ast.Call) and call not in request.sources and not _is_update(call):
+            if not (receiving := sharing.kwargs_of(call, keys)):
+                return False
+            holders |= dict.fromkeys(receiving)
+    consumers = [sharing.only_splatted(holder, keys, sites) for holder in holders]
     same_method = all(site.name == draft.site.name for each in consumers for site in each or ())
     annotations = (each for source in request.sources for each in sharing.annotations(source))
     typed_dict = any(ask.near(each).example(lambda origin: origin.kind == "class") for each in annotations)

@@ -76,7 +76,8 @@ def _is_held(run: Run, part: Part, rewrite: Rewrite) -> bool:
         escapes.hold_gap(trial, gap)
     for read in part.reads:
         rewrite(trial, read)
-    return bool(trial.notes) or any(hold.reason in _MENDED for hold in trial.holds)
+    is_faked = any(gap.why == "patched" for gap in part.gaps)
+    return is_faked or bool(trial.notes) or any(hold.reason in _MENDED for hold in trial.holds)
 
 
 def _can_convert(run: Run, part: Part) -> bool:

@@ -83,6 +83,11 @@ def replacement(patch: ast.Call) -> ast.expr | None:
     return given[0] if given else keyword(patch, "new") or keyword(patch, "value")
 
 
+def may_give_a_function(patch: ast.Call) -> bool:
+    new = replacement(patch)
+    return bool(keyword(patch, "autospec")) or (new is not None and ask.origins(new).may(lambda each: not each.is_mock))
+
+
 def options(patch: ast.Call) -> list[ast.keyword]:
     """The keywords that set up the mock which a patch makes."""
     return [each for each in patch.keywords if each.arg not in ("new", "value", "raising")]

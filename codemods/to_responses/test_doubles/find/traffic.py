@@ -15,8 +15,9 @@ from to_responses.test_doubles.find import mocks, words
 
 SENDERS = ("post", "_post", "request", "_request", "send", "_client")
 """The members through which a real client sends its requests."""
+_HTTPX = {"httpx", "httpx2", "httpcore", "httpcore2"}
 _HTTPX_MOCKS = {"respx", "respx_mock", "httpx_mock", "httpretty", "pook", "mocket", "_base_client"}
-_HTTPX_SENDERS = ("send", "request", "handle_request", "handle_async_request")
+_SENDS_ALL = ("send", "handle_request", "handle_async_request")
 _REQUESTS_MOCKS = {"responses", "aioresponses", "requests_mock"}
 _URL = re.compile(r"\S*(chat/completions|api\.openai\.com(/v1)?/?$)\S*")
 CASSETTE_NAME = re.compile(r"(?i).*(?:cassette|vcr|record|test|fixture).*\.(?:ya?ml|json)")
@@ -56,13 +57,28 @@ def _mocks_httpx(module: Module) -> bool:
     routes = (called(each) for name in ("post", "route") for each in module.attributes.get(name, ()))
     if any(each and isinstance(parent(each), Def) for each in routes):
         return True
-    owners = [ask.external_name(each.value) for name in _HTTPX_SENDERS for each in module.attributes.get(name, ())]
+    return bool(_senders_named(module, (*_SENDS_ALL, "request")))
+
+
+def _senders_named(module: Module, names: Sequence[str]) -> list[ast.AST]:
+    """Where a file names some methods of httpx's own classes."""
+    owners: dict[ast.AST, str] = {
+        each: ask.external_name(each.value) for name in names for each in module.attributes.get(name, ())
+    }
     for each in module.strings:
         owner, _, name = str(each.value).rpartition(".")
-        if name in _HTTPX_SENDERS:
+        if name in names:
             patch = mocks.patch_of(each)
-            owners.append(owner or (ask.external_name(patch.args[0]) if patch else ""))
-    return any("httpx" in each.split(".") and "(" not in each for each in owners)
+            owners[each] = owner or (ask.external_name(patch.args[0]) if patch else "")
+    return [each for each, owner in owners.items() if _HTTPX.intersection(owner.split(".")) and "(" not in owner]
+
+
+@remembered
+def answering_everything(tests: Program) -> list[ast.AST]:
+    """The patches that answer every httpx client, in files that do not show which requests they expect."""
+    paths = {path for name in _SENDS_ALL for path in tests.naming(name) if "Response" in tests.facts(path).names}
+    modules = (each for each in tests.modules(sorted(paths)) if not mocks_in(each)[1])
+    return [each for module in modules for each in _senders_named(module, _SENDS_ALL)]
 
 
 def _is_request(url: ast.AST) -> bool:
@@ -71,7 +87,7 @@ def _is_request(url: ast.AST) -> bool:
     if not call or last_name(call.func) not in ("post", "stream") or isinstance(parent(call), Def | ast.Attribute):
         return False
     is_route = any(re.search("mock|resp|rout|pook", last_name(each)) for each in ast.walk(call.func))
-    return not is_route and any(keyword(call, name) for name in ("json", "data", "content"))
+    return not is_route and any(keyword(call, name) for name in ("json", "data", "content", "cast_to"))
 
 
 def cassettes_among(whole: Program, paths: Iterable[str]) -> list[str]:

@@ -95,6 +95,8 @@ class Reading:
         self.hidden_reads: set[ast.Attribute] = set()
         self.loses_chat = False
         """Whether a client that does not make up its attributes is left without `chat`."""
+        self.is_bound = False
+        """Whether a double may be a function on the SDK's own class, and so a method of real clients."""
         self.resources: list[ast.expr] = []
         self.outcomes: list[ast.AST] = []
         """The streams and errors that a method is given, and each `choices` that gives a result its answer."""

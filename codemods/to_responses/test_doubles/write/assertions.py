@@ -88,7 +88,7 @@ def _parameters(rewrite: Rewrite, function: Function) -> None:
 
 def _parameter(rewrite: Rewrite, function: Function, parameter: ast.arg) -> None:
     local, old = variable(parameter), parameter.arg
-    only_renamed = old in ("messages", "tools", "tool_choice") and not local.reads
+    only_renamed = old in ("model", "messages", "tools", "tool_choice") and not local.reads
     name, key, shape = Place(RENAMED_OPTIONS.get(old, old)) if only_renamed else sending.place(rewrite, old, parameter)
     if shape:
         nested.follow(rewrite, parameter, shape)

@@ -3,9 +3,11 @@
 import ast
 from collections import defaultdict
 
+from to_responses.chat.results import Access
 from to_responses.python.flow import ask
 from to_responses.python.flow.purity import is_pure
 from to_responses.python.index.module import Scope, scope_of
+from to_responses.python.source.nodes import parent
 from to_responses.python.source.shapes import is_none, same, string
 from to_responses.rewrite.changes import Code, code
 from to_responses.rules.result.fields import FIELDS
@@ -155,7 +157,9 @@ class _Reply:
         """Whether the code took a field that the fake leaves out for None."""
         is_plain = any(answer.is_plain for *_, answer in self.steps)
         is_optional = is_plain and all(each.style == "getattr" and each.default for each in self.reads[name])
-        if not is_plain and all(map(is_only_looped, self.reads[name])):
+        # A choice that is set part by part may get its reason elsewhere.
+        is_whole = any(target is field.node for field, target, _ in self.steps)
+        if not is_plain and all(is_only_looped(each) or (is_whole and _asks_if_cut(each)) for each in self.reads[name]):
             return True
         return name != "finish_reason" and (is_optional or any(answer.has_defaults for *_, answer in self.steps))
 
@@ -186,7 +190,10 @@ class _Reply:
         if (
             (has_text or _CALLS in answer.fields)
             and not reason
-            and any(each.moved.guards_choices for each in self.drafts)
+            and (
+                "finish_reason" in self.reads.keys() - self.given.keys()
+                or any(each.moved.guards_choices for each in self.drafts)
+            )
         ):
             new["status"] = code('"completed"')
         is_blank = self._may_be_blank(answer.fields.get((0, "message", "content")), reason)
@@ -219,6 +226,14 @@ class _Reply:
         return blank | {
             "output": tool_calls.output(self.rewrite, answer.fields[_CALLS], message, self.reads["tool_calls"])
         }
+
+
+def _asks_if_cut(read: Access) -> bool:
+    """To such a test, a reason that a mock makes up is the same as that of a complete answer."""
+    match parent(read.node):
+        case ast.Compare(comparators=[other]) if read.name == "finish_reason":
+            return all(string(each) in _CUT for each in getattr(other, "elts", [other]))
+    return False
 
 
 def _status(finish_reason: ast.expr, calls: ast.expr | None) -> dict[str, Code]:

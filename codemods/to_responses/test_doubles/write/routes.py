@@ -180,6 +180,7 @@ def _string(rewrite: Rewrite, text: ast.Constant) -> None:
             if not (each := mocks.patch_of(use)) or (use is not text and len(mocks.target_of(each)) > 1):
                 raise Unsupported(use, SET_UP)
             follow(rewrite, each)
+            rewrite.is_bound |= old.startswith("openai.resources.") and mocks.may_give_a_function(each)
     else:
         return
     rewrite.rename(text, new)

@@ -66,6 +66,8 @@ def _values(draft: Draft, name: str) -> Answer[Origin]:
 
 def _place(rewrite: Rewrite, draft: Draft, name: str) -> Place | None:
     request, values = draft.site.request, _values(draft, name)
+    if rewrite.is_bound and name in draft.moved.set_for_azure:
+        return None
     if name in SAME | LANGFUSE:
         is_added = name == "store" and not all(each.site.request.values(name).may() for each in rewrite.drafts)
         return None if is_added else Place(name)
