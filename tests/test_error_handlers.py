@@ -218,3 +218,20 @@ def test_an_overflow_that_is_sought_in_a_traceback_has_no_code_to_test_for(tmp_p
 def test_a_retry_that_is_applied_by_a_call_still_gets_none(tmp_path, wrapped, read, keeps_none):
     plan = plan_of(tmp_path, f"def ask():\n    return {TEXT}{read}\nprint({wrapped}())")
     assert ("answer_text" in plan.patch().helpers) == keeps_none
+
+
+@pytest.mark.parametrize(
+    ("pin", "needs_helper"), [("==0.28", False), (">=0.27,<1", False), (">=0.27", True), ("", True)]
+)
+def test_a_missing_key_needs_a_helper_only_if_openai_3_can_be_installed(tmp_path, pin, needs_helper):
+    source = """\
+import openai
+
+try:
+    print(openai.ChatCompletion.create(model="gpt-4o", messages=[])["choices"][0]["message"]["content"])
+except openai.error.OpenAIError:
+    print("No answer.")
+"""
+    changed = migrate(write_project(tmp_path, {"main.py": source, "requirements.txt": f"openai{pin}\n"})).changed
+    assert b"responses.create" in changed["main.py"]
+    assert (b"or_missing_key" in changed["main.py"]) == needs_helper

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from to_responses.chat.removed_names import RemovedUse, removed_uses
 from to_responses.python.index.memo import remembered
-from to_responses.python.index.module import place
+from to_responses.python.index.module import Module, place
 from to_responses.python.index.program import Program
-from to_responses.rules.base import Draft, Reason, Run
+from to_responses.rules.base import SDK_FLOOR, Draft, Reason, Run
 
 if TYPE_CHECKING:
     from to_responses.project.requirements.governing import Governing, Shelf
@@ -49,6 +49,18 @@ def check(run: Run) -> None:
         ]
         for draft in own:
             _hold(draft, floor, known[key], removed)
+
+
+@remembered
+def may_install(module: Module, version: str) -> bool:
+    """Whether a file's requirements allow this version of `openai` or a later one, once they are raised."""
+    from to_responses.project.requirements.governing import Governing
+    from to_responses.project.requirements.versions import raised, reaches
+
+    governing = Governing(shelf_of(module.whole), [module.path], partial(module.whole.graph.users, module.path))
+    constraints = [each or "" for manifest in governing.manifests.values() for each in manifest.constraints("openai")]
+    floor = ".".join(map(str, SDK_FLOOR))
+    return not constraints or any(reaches(raised(each, floor), version) for each in constraints)
 
 
 @remembered

@@ -18,6 +18,7 @@ from to_responses.python.source.shapes import called, last_name, passed_to, stri
 from to_responses.rewrite.changes import Code, code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.sdk_0x.old_sdk import OLD_SDK
+from to_responses.rules.sdk_upgrade import may_install
 
 MISSING_KEY = Reason(
     "old-sdk",
@@ -114,7 +115,7 @@ def check_handlers(draft: Draft, calls: list[Site]) -> None:
         for place in (site.node, *streams):
             handlers, _ = errors.handlers_of(place, *map(_old, ERRORS))
             _check_order(draft, handlers)
-            if place is site.node and not _always_has_a_key(site):
+            if place is site.node and not _always_has_a_key(site) and may_install(site.module, "3"):
                 _keep_a_missing_key(draft, handlers)
             for handler in handlers:
                 _check_uses(draft, handler)
