@@ -16,6 +16,7 @@ DECISIONS = {
     "endpoint": "the host serves /responses",
     "azure": "the Azure deployment serves Responses; moved calls get a recent version, and the deployment as model",
     "unused-client": "another SDK's client, which a setting could pick, is never picked; it gets a marker",
+    "both-apis": "the Chat half of a choice between the two APIs moves too",
     "http-client": "the hooks and transports under http_client handle Responses",
     "internal-class": "no code outside the project calls the methods of a class that the package does not export",
     "options": "options from out of view are converted at run time, raising on a value with no equivalent",

@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from to_responses import audit
 from to_responses.model import FORCED_USE, Hold
@@ -14,6 +14,7 @@ from to_responses.rewrite import markers
 from to_responses.rewrite.operations import Operation
 from to_responses.rewrite.statements import line_leader
 from to_responses.rules.base import Draft
+from to_responses.rules.client.both_apis import BOTH_APIS
 from to_responses.rules.result.reads import ABOUT_THE_RESULT
 
 Mark = tuple[ast.stmt, str, str]
@@ -78,10 +79,16 @@ def comments(
             yield from markers.removal(statement, FORCED_USE)
 
 
+def _worth_marking(draft: Draft, group: Group) -> Sequence[Hold]:
+    """A call that is on Chat by choice gets no advice on how to move it."""
+    holds = group.holds[draft.site]
+    return [hold for hold in holds if hold.reason == BOTH_APIS.name] or holds
+
+
 def _causes(draft: Draft, group: Group) -> dict[Hold, Mark]:
     """The marker that each of a call's holds could share with other calls, at a cause such as their client."""
     project = draft.run.program.project
-    found = {hold: draft.causes[hold] for hold in group.holds[draft.site] if hold in draft.causes}
+    found = {hold: draft.causes[hold] for hold in _worth_marking(draft, group) if hold in draft.causes}
     return {
         hold: (line_leader(node), hold.reason, hold.message)
         for hold, node in found.items()
@@ -94,7 +101,7 @@ def _marks(draft: Draft, group: Group, counts: Counter[Mark]) -> Iterator[Mark]:
     call, causes = line_leader(draft.site.node), _causes(draft, group)
     shared = {hold: cause for hold, cause in causes.items() if counts[cause] > 1 and cause[0] is not call}
     yield from shared.values()
-    holds = group.holds[draft.site]
+    holds = _worth_marking(draft, group)
     further = [hold for hold in holds if hold.reason in ABOUT_THE_RESULT][1:]
     own = [hold for hold in holds if hold in draft.holds and hold not in shared and hold not in further]
     own = sorted(own, key=lambda hold: hold.decision is not None)[:_MOST_AT_A_CALL]

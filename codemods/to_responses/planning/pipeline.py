@@ -6,7 +6,7 @@ from collections.abc import Callable
 from to_responses.python.index.module import position
 from to_responses.rules import sdk_upgrade
 from to_responses.rules.base import Draft, Reason, Run
-from to_responses.rules.client import azure, hosts, http_client, method
+from to_responses.rules.client import azure, both_apis, hosts, http_client, method
 from to_responses.rules.errors import cut_answers, early_errors, wording
 from to_responses.rules.request import formats, keywords, message_limits, options, search, server_history, tools
 from to_responses.rules.result import escapes, failures, reads
@@ -37,6 +37,7 @@ def _stage(draft: Draft) -> None:
 
 Rule = Callable[[Draft], None]
 EVERY_CALL: tuple[Rule, ...] = (
+    both_apis.check,
     hosts.check,
     azure.rewrite,
     http_client.check,
