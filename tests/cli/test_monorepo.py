@@ -100,7 +100,7 @@ def test_several_processes_make_the_patch_that_one_does(repository):
     assert shared.patch == plan.patch()
     assert (described(shared.calls), shared.problems) == (described(plan.calls), plan.problems)
     changed = {change.path for change in shared.patch.changes}
-    assert changed >= {"apps/responses_helpers.py", "old/note.py", "billing/requirements.txt", "search/main.py"}
+    assert changed >= {"responses_helpers.py", "old/note.py", "billing/requirements.txt", "search/main.py"}
 
 
 def test_one_file_is_held_by_a_double_of_a_call_that_shares_its_reader(tmp_path):

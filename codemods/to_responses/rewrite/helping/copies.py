@@ -79,10 +79,16 @@ def _parts_of(name: str, written: str) -> Parts | None:
         return all_parts(name) if name in helpers() else frozenset()
     if name not in helpers():
         return None
-    words, least = _words(written), _words(shape(cut(name, frozenset())))
-    likely = sorted(part for part in own_parts(name) if _words(shape(cut(name, frozenset([part])))) - least <= words)
+    words = _words(written)
+    likely = sorted(part for part in own_parts(name) if _words_of_part(name, part) <= words)
     choices = (frozenset(each) for size in range(len(likely), -1, -1) for each in combinations(likely, size))
     return next((each for each in choices if shape(cut(name, each)) == written), None)
+
+
+def _words_of_part(name: str, part: str) -> Counter[str]:
+    """What a part adds to a helper, less the words that some other part takes away again."""
+    least, alone, whole = (_words(shape(cut(name, frozenset(each)))) for each in ((), [part], own_parts(name)))
+    return (alone & whole) - least
 
 
 @cache
