@@ -52,25 +52,26 @@ def _names_an_api(test: ast.expr) -> bool:
 
 def _in_a_twin(site: Site) -> Iterator[ast.AST]:
     """In a class or a function that is named alike but for the API, as `ChatSampler` and `ResponsesSampler` are."""
+    program = site.module.program
     for own in ancestors(site.resource):
         if isinstance(own, Def | ast.ClassDef) and _words(own.name) & _CHAT:
-            for twin, call in _named_for_responses(site.module.program):
-                if isinstance(twin, ast.ClassDef) == isinstance(own, ast.ClassDef) and _are_twins(own.name, twin.name):
-                    yield call
+            for path, name in _named_for_responses(program):
+                if _are_twins(own.name, name) and not program.is_test(path) and (module := program.module(path)):
+                    twins = [each for each in module.names.get(name, ()) if _is_of_one_kind(each, own)]
+                    yield from (call for call in _responses_calls(module) if any(inside(call, it) for it in twins))
 
 
 @remembered
-def _named_for_responses(program: Program) -> list[tuple[Def | ast.ClassDef, ast.AST]]:
-    """The definitions with Responses in their name, each with a call of it."""
-    paths = (path for path in program.having("attributes", "responses") if not program.is_test(path))
-    named = (path for path in paths if any("responses" in _words(each) for each in program.facts(path).defined))
+def _named_for_responses(program: Program) -> list[tuple[str, str]]:
+    """The definitions that have Responses in their name and may call it, each as its path and its name."""
+    paths = program.having("attributes", "responses")
     return [
-        (above, call)
-        for module in program.modules(named)
-        for call in _responses_calls(module)
-        for above in ancestors(call)
-        if isinstance(above, Def | ast.ClassDef) and "responses" in _words(above.name)
+        (path, name) for path in paths for name in sorted(program.facts(path).defined) if "responses" in name.lower()
     ]
+
+
+def _is_of_one_kind(one: ast.AST, other: ast.AST) -> bool:
+    return isinstance(one, Def if isinstance(other, Def) else ast.ClassDef)
 
 
 def _are_twins(chat_name: str, responses_name: str) -> bool:
