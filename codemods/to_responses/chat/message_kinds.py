@@ -25,7 +25,14 @@ _BY_KEY = {"refusal": "refusal", "tool_calls": "calls", "tool_call_id": "calls",
 _TEXT_MESSAGES = re.compile(r"(typing\.)?([Ll]ist|Sequence|Iterable)\[(typing\.)?([Dd]ict|Mapping)\[str, str\]\]")
 _SIGNS: dict[str, list[tuple[Column, str]]] = {
     "custom_calls": [("attributes", "custom"), ("strings", "custom")],
-    "legacy": [("names", "functions"), ("names", "function_call"), ("strings", "function_call")],
+    "legacy": [
+        ("keywords", "functions"),
+        ("strings", "functions"),
+        ("keywords", "function_call"),
+        ("attributes", "function_call"),
+        ("defined", "function_call"),
+        ("strings", "function_call"),
+    ],
     "breakpoints": [
         ("strings", "prompt_cache_breakpoint"),
         ("names", "prompt_cache_breakpoint"),

@@ -13,6 +13,7 @@ def to_input(messages: Iterable[Any]) -> list[Any]:
     items: list[Any] = []
     custom_calls = set()  # part: custom_calls
     legacy_id = ""  # part: legacy
+    # Some messages come from elsewhere, so they may be more than a role and a text.  # part: any_message
     for message in messages:
         if hasattr(message, "model_dump"):  # part: objects
             message = message.model_dump(mode="json", exclude_none=True)
