@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.projects import write_project
+from support.projects import notebook_of, write_project
 
 import to_responses
 from to_responses.catalog import DIFFERENCES, reference, topics
@@ -57,6 +57,8 @@ def plan_of(folder, markdown):
         if "client." in code and "client = " not in code:
             code = f"client = OpenAI()\n{code}"
         files[name] = f"from openai import OpenAI\n{code}" if re.search(r"\bOpenAI\(", code) else code
+        if name.endswith(".ipynb"):
+            files[name] = notebook_of(files[name])
     assert files
     return make_plan([write_project(folder, files)])
 

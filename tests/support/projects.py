@@ -71,3 +71,8 @@ def assert_sound(migration):
         name for name, content in migration.changed.items() if name not in broken and not parses(name, content)
     ] == []
     assert list(migration.rerun.patch().changes) == []
+
+
+def notebook_of(*sources):
+    cells = [{"cell_type": "code", "metadata": {}, "outputs": [], "source": each} for each in sources]
+    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})

@@ -46,7 +46,7 @@ def _sdk_clients_in(module: Module) -> list[Client]:
     renames = module.whole.facts(module.path).renames
     found: list[Client] = []
     for name in dict.fromkeys(each for own in CONSTRUCTORS for each in (own, *renames.get(own, ()))):
-        for call in filter(None, map(called, (*module.names.get(name, ()), *module.attributes.get(name, ())))):
+        for call in module.calls_of(name):
             found += filter(None, map(sdk_client_from, ask.near(call).in_view))
     chats = module.attributes.get("chat", ())
     return found + [Client("openai", each.value) for each in chats if ask.external_name(each.value) == "openai"][:1]

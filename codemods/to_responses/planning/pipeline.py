@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable
 
 from to_responses.python.index.module import position
+from to_responses.rewrite.operations import Symbol
 from to_responses.rules import sdk_upgrade
 from to_responses.rules.base import Draft, Reason, Run
 from to_responses.rules.client import azure, both_apis, hosts, http_client, method
@@ -16,6 +17,9 @@ from to_responses.test_doubles import settling
 EXCLUDED = Reason(
     "excluded",
     "Moving this call would change {path}, which is excluded, ignored or outside the project. Move it by hand.",
+)
+RESET = Reason(
+    "reset", "Moving this call needs a helper or an import that %reset would clear in {place}. Take the %reset out."
 )
 KEPT_NEIGHBOUR = Reason(
     "kept-neighbour", "This call must move with the one {where}, which is kept. Keep both, or neither."
@@ -87,6 +91,16 @@ def draft_all(run: Run) -> None:
         for path in dict.fromkeys(module.path for module, _ in draft.changes):
             if not run.program.project.writable(path):
                 draft.hold(EXCLUDED, path=path)
+        _check_resets(draft)
+
+
+def _check_resets(draft: Draft) -> None:
+    """A notebook's new names are bound at its top, so they are gone after a later `%reset`."""
+    for module, operation in draft.changes:
+        if module.document.resets and any(isinstance(each, Symbol) for each in operation.parts):
+            first, last = module.tree.body[0].lineno, getattr(operation.node, "lineno", 0)
+            for line in (each for each in module.document.resets if first < each < last):
+                draft.hold(RESET, place=f"cell {module.document.position(line).cell} of {module.path}")
 
 
 def guarded(draft: Draft, rule: Rule, at: ast.AST | None = None) -> None:

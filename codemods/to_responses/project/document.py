@@ -7,18 +7,23 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from to_responses.model import Position, ToResponsesError
+from to_responses.project.magics import exported_magics
 from to_responses.project.notebook import Notebook, notebook_code
 from to_responses.project.text import Edit, normalise, splice
 from to_responses.python.source.parsing import Unparsable, new_compile_errors, parse
 
 
 class Document(Protocol):
-    """`code` has no BOM, and its lines end in "\\n". `hidden` has the line and text of masked Python."""
+    """`code` has no BOM, and its lines end in "\\n".
+
+    `hidden` has the line and text of masked Python, and `resets` the lines at which all names are cleared.
+    """
 
     path: str
     code: str
     is_notebook: bool
     hidden: list[tuple[int, str]]
+    resets: list[int]
 
     def tree(self) -> ast.Module:
         """The syntax tree of `code`. Raises Unparsable."""
@@ -51,10 +56,11 @@ class _Script:
 
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
-        self.hidden: list[tuple[int, str]] = []
         self._data = data
         self._text, self._encoding = _decode(data)
         self.code = normalise(self._text)
+        self.hidden = exported_magics(self.code)
+        self.resets: list[int] = []
 
     def tree(self) -> ast.Module:
         return parse(self.code)

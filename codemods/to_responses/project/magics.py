@@ -18,6 +18,8 @@ _NO_PYTHON_ARGUMENTS = re.compile(
     r"!|%(pip|conda|mamba|uv|cd|ls|pwd|mkdir|env|set_env|matplotlib|load_ext|reload_ext|autoreload|config|dotenv)\b"
 )
 _INTERPOLATION = re.compile(r"[{$]")
+RESET = re.compile(r"(?m)^[ \t]*%reset(?: +-[-\w]+)* *(?:#.*)?$")
+_EXPORTED = re.compile(r"""get_ipython\(\)\.run_(?:cell|line)_magic\(['"](\w+)['"],(.*)""")
 
 _REST = r"(?:.*\\\n)*.*"
 _STATEMENT = re.compile(
@@ -100,6 +102,12 @@ def _magics(text: str) -> Iterator[re.Match[str]]:
         offset = token.end()
         depth += (token[0] in "([{") - (token[0] in ")]}")
         starts_statement = token[0] == "\n" and depth <= 0
+
+
+def exported_magics(code: str) -> list[tuple[int, str]]:
+    """The line and text of each magic that may use Python names, in a script that was exported from a notebook."""
+    found = ((each.start(), f"%{each[1]} {each[2]}".replace("\\n", " ")) for each in _EXPORTED.finditer(code))
+    return [(code.count("\n", 0, start) + 1, magic) for start, magic in found if _may_use_names(magic)]
 
 
 def _may_use_names(magic: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from to_responses.model import Position, ToResponsesError
-from to_responses.project.magics import Masked, mask_cell
+from to_responses.project.magics import RESET, Masked, mask_cell
 from to_responses.project.notebook_json import read_cells, replace_cells
 from to_responses.project.text import Edit, normalise, splice
 from to_responses.python.source.parsing import Unparsable, new_compile_errors
@@ -41,6 +41,7 @@ class Notebook:
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
         self.hidden: list[tuple[int, str]] = []
+        self.resets: list[int] = []
         self._data = data
         self._cells: list[_Cell] = []
         offset, line = 0, 1
@@ -51,6 +52,7 @@ class Notebook:
             masked = mask_cell(text, line)
             self._cells.append(_Cell(number, offset, line, source, text, masked))
             self.hidden += [(line + text.count("\n", 0, start), text[start:end]) for start, end in masked.hidden]
+            self.resets += [line + text.count("\n", 0, each.start()) for each in RESET.finditer(text)]
             offset += len(text) + 1
             line += text.count("\n") + 1
         self.code = "".join(cell.masked.code + "\n" for cell in self._cells)

@@ -48,13 +48,14 @@ class Imports:
         return self.module is not None and any(each.bindings for each in variables(self.module, name).values())
 
     def _is_free(self, name: str) -> bool:
-        """Whether a new global would hide nothing, here or in a file that imports everything from here."""
+        """Whether a new global would hide nothing, here or in a file that imports everything from here or runs it."""
         if name in self.taken or not self.module:
             return name not in self.taken
         program = self.module.program
         importers = [
             path for path in program.graph.importers(self.module.path) if "*" in program.facts(path).taken_names
         ]
+        importers += [path for path in program.graph.naming(self.module.path) if path.endswith(".ipynb")]
         return not importers or not any(path in importers for path in program.naming(name))
 
     def existing(self, source: str) -> Iterator[ast.alias]:

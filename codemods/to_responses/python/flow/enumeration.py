@@ -13,7 +13,7 @@ from to_responses.python.index.module import Module, scope_of
 from to_responses.python.index.program import Program
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import called, is_argument_of, last_name, string
+from to_responses.python.source.shapes import is_argument_of, last_name, string
 
 _PACKAGE_WALKS = ("iter_modules", "walk_packages")
 _LISTINGS = ("listdir", "scandir", "iterdir", "glob", "rglob", "iglob", "walk", *_PACKAGE_WALKS)
@@ -49,7 +49,7 @@ def _listed(program: Program) -> dict[str, bool]:
         sorted(each for each in loaders if not program.facts(each).names.isdisjoint(_LISTINGS))
     ):
         for word in _LISTINGS:
-            for call in filter(None, map(called, (*module.names.get(word, ()), *module.attributes.get(word, ())))):
+            for call in module.calls_of(word):
                 if _may_list_modules(call):
                     for folder in _folders_meant(module, call, word in _PACKAGE_WALKS):
                         found[folder] = found.get(folder, False) or word in _RECURSIVE
@@ -115,7 +115,7 @@ def has_listed_members(module: Module) -> bool:
     if any(
         _is_iterated(call)
         for word in ("globals", "vars", "dir", "locals")
-        for call in _calls(module, word)
+        for call in module.calls_of(word)
         if not call.args
     ):
         return True
@@ -151,16 +151,12 @@ def _names_a_listing(program: Program, path: str) -> bool:
     return not program.facts(path).names.isdisjoint(("getmembers", "dir", "vars", "__dict__"))
 
 
-def _calls(module: Module, word: str) -> list[ast.Call]:
-    return list(filter(None, map(called, (*module.names.get(word, ()), *module.attributes.get(word, ())))))
-
-
 def _listed_objects(module: Module) -> list[ast.expr]:
     """The objects whose members a file lists. One of unknown class counts only if it is given to `getmembers`."""
-    others = [call.args[0] for word in ("dir", "vars") for call in _calls(module, word) if call.args]
+    others = [call.args[0] for word in ("dir", "vars") for call in module.calls_of(word) if call.args]
     others += [each.value for each in module.attributes.get("__dict__", ())]
     known = [each for each in others if ask.near(each).complete()]
-    return [*(call.args[0] for call in _calls(module, "getmembers") if call.args), *known]
+    return [*(call.args[0] for call in module.calls_of("getmembers") if call.args), *known]
 
 
 def _is_iterated(namespace: ast.Call) -> bool:

@@ -13,7 +13,7 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.libraries import definitions, functions
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import called, keyword, last_name
+from to_responses.python.source.shapes import keyword, last_name
 
 _COPIERS = {"dataclasses.replace", "copy.replace", "attr.evolve", "attrs.evolve"}
 
@@ -91,7 +91,7 @@ def _copies(home: Module, field: str) -> Answer[tuple[ast.expr, ast.Call]]:
         if paths is None:
             return Answer(gaps=[Gap("limit", home.tree, name)])
         for module in program.modules(paths):
-            for call in filter(None, map(called, (*module.names.get(name, ()), *module.attributes.get(name, ())))):
+            for call in module.calls_of(name):
                 subject = getattr(call.func, "value", None) if is_method else next(iter(call.args), None)
                 if subject and call.keywords and (is_method or ask.external_name(call.func) in _COPIERS):
                     found.append((subject, call))

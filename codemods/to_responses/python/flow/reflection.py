@@ -7,7 +7,15 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from to_responses.python import limits
-from to_responses.python.flow import ask, classes, computed_classes, importing, receivers
+from to_responses.python.flow import (
+    ask,
+    classes,
+    command_lines,
+    computed_classes,
+    importing,
+    receivers,
+    roundabout_patches,
+)
 from to_responses.python.flow.answers import Answer, Gap, Why
 from to_responses.python.index.facts import Facts
 from to_responses.python.index.imports import module_key
@@ -47,6 +55,8 @@ def lookups(home: Module, owners: list[ast.ClassDef] | None, name: str) -> Itera
     for module in program.modules(_may_look_up(program, name)):
         for text in (each for each in module.strings if name in str(each.value)):
             yield from _by_string(text, name, may_own)
+    yield from roundabout_patches.gaps(home, name, may_own)
+    yield from command_lines.gaps(home, owners, name)
     if owners is None:
         yield from _computed_on_module(home, name)
     for owner in owners or ():
@@ -170,9 +180,7 @@ def _accesses_in(module: Module) -> list[Access]:
     for call in filter(None, map(called, module.attributes.get("__setattr__", ()))):
         subject = call.args[0] if len(call.args) == 3 else getattr(call.func, "value", call)
         found += [Access(subject, call, True, ask.strings(call.args[-2]), False)] if len(call.args) > 1 else []
-    for call in filter(
-        None, map(called, (*module.names.get("getmembers", ()), *module.attributes.get("getmembers", ())))
-    ):
+    for call in module.calls_of("getmembers"):
         found += [Access(each, call, False, wholesale=False) for each in call.args[:1]]
     for name in ("parse_args", "parse_known_args"):
         for call in filter(None, map(called, module.attributes.get(name, ()))):

@@ -27,9 +27,11 @@ _FRAMEWORKS = {"django", "rest_framework", "homeassistant", "scrapy", "airflow"}
 """These load the project's modules by convention."""
 _NOTEBOOK_RUNNERS = {"testbook", "nbclient", "nbformat", "nbconvert", "papermill", "importnb", "import_ipynb", "ipynb"}
 _LOADER_SIGNS = (b"importlib", b"__import__", b"runpy", b"pkgutil", b"load_extension", b"entry_points", b"autodiscover")
-_MODULE_IN_STRING = [re.compile(rb"""%b([\w/-]*+(?:[.:]\w[\w/-]*+)++)["']""" % quote) for quote in (b'"', b"'")]
+_MODULE_IN_STRING = [
+    re.compile(rb"""%b((?:\.\.?/)*+[\w/-]*+(?:[.:]\w[\w/-]*+)++)["']""" % quote) for quote in (b'"', b"'")
+]
 """One for each quote, since `re` finds a literal start many times faster than a choice."""
-_RUN_MAGIC = re.compile(rb"\n[ \t]*+(?:%run|%load|!python3?) +(?:-\S+ +)*([\w./-]+)")
+_RUN_MAGIC = re.compile(rb"\n[ \t]*+(?:%run|%load|!python3?) +(?:-\S+ +)*(\x22[^\x22\n]+|'[^'\n]+|(?:\\ |\S)+)")
 
 
 class Graph:
@@ -132,7 +134,10 @@ class Graph:
 
     def _find_run_by_magic(self, path: str) -> list[str]:
         found = _RUN_MAGIC.findall(b"\n" + self._files.contents[path]) if path.endswith(".ipynb") else []
-        return [each.decode() for each in found]
+        names = [each.decode(errors="replace").lstrip("\"'").replace("\\ ", " ") for each in found]
+        # IPython adds `.py` to a path without a suffix, and Databricks finds a notebook by one.
+        bare = [each for each in names if not each.endswith(tuple(SOURCE_SUFFIXES))]
+        return [*names, *(each + suffix for each in bare for suffix in (".py", ".ipynb"))]
 
     def _find_loaders_in(self, path: str) -> set[str]:
         data, facts = self._files.contents[path], self._files.facts[path]
@@ -144,12 +149,13 @@ class Graph:
     def _computed(self, path: str) -> str | None:
         """The folder under which a file may load any module, by a computed name or through a framework."""
         facts = self._files.facts[path]
-        if facts.packages & _FRAMEWORKS or any(
+        is_by_name = any(
             name not in _TAKE_A_NAME or any(each.partition(",")[0] != '""' for each in facts.first_arguments(name))
             for name in self._loaders_in(path)
-        ):
-            return self._reach_of(path)
-        return self._pages(path)
+        )
+        has_own_pages = "streamlit" in facts.packages and "navigation" in facts.names
+        is_computed = is_by_name or has_own_pages or facts.packages & _FRAMEWORKS
+        return self._reach_of(path) if is_computed else self._pages(path)
 
     def _pages(self, path: str) -> str | None:
         if "streamlit" in self._files.facts[path].packages:
@@ -192,6 +198,7 @@ class Graph:
         for path, facts in self._files.facts.items():
             imported = (dotted for each in facts.imports for dotted in each.modules)
             words = set(re.findall(r"[\w-]+", " ".join([*imported, *self._quoted(path), *self._run_by_magic(path)])))
+            words.update(posixpath.splitext(posixpath.basename(each))[0] for each in self._run_by_magic(path))
             if self._loaders_in(path):
                 words |= {"", *facts.strings}
             elif not words.isdisjoint({*_FRAMEWORKS, *_NOTEBOOK_RUNNERS, "streamlit"}):

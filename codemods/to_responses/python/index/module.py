@@ -11,6 +11,7 @@ from to_responses.model import Position
 from to_responses.project.document import Document
 from to_responses.python.index.memo import remembered
 from to_responses.python.source.nodes import Comprehension, Function, bound_name, inside, parent, qualified_name
+from to_responses.python.source.shapes import called
 from to_responses.python.source.text import Text
 
 if TYPE_CHECKING:
@@ -62,6 +63,10 @@ class Module:
     @cached_property
     def is_test(self) -> bool:
         return self.whole.is_test(self.path)
+
+    def calls_of(self, word: str) -> list[ast.Call]:
+        """The calls of a name, and of any attribute of that name."""
+        return list(filter(None, map(called, (*self.names.get(word, ()), *self.attributes.get(word, ())))))
 
     def _index(self) -> None:
         """The hottest loop of a run, and so written flat."""
