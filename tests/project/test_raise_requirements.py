@@ -236,3 +236,53 @@ def test_a_requirement_with_no_version_does_not_hide_the_pin_above(run):
 def test_a_rye_lock_is_named(run):
     (notice,) = run({"requirements.lock": "openai==1.30.0\n"})[1]
     assert "locks openai 1.30.0" in notice
+
+
+PIN = "openai==1.55.3\n"
+MEMBER = '[project]\ndependencies = ["openai==1.55.3"]\n'
+WORKSPACE = '[tool.uv.workspace]\nmembers = ["apps/*"]\nexclude = ["apps/old"]\n'
+BOT, WEB, OLD = (f"apps/{name}/" for name in ("bot", "web", "old"))
+BOTH = {f"{BOT}requirements.txt": PIN, f"{WEB}requirements.txt": PIN}
+
+
+@pytest.mark.parametrize(
+    ("files", "raised"),
+    [
+        (
+            {"pyproject.toml": WORKSPACE} | {f"{each}pyproject.toml": MEMBER for each in (BOT, WEB, OLD)},
+            {f"{BOT}pyproject.toml", f"{WEB}pyproject.toml"},
+        ),
+        (
+            {
+                "pyproject.toml": f'[tool.uv]\nconstraint-dependencies = ["openai<1.60"]\n{WORKSPACE}',
+                f"{BOT}pyproject.toml": MEMBER,
+            },
+            {"pyproject.toml", f"{BOT}pyproject.toml"},
+        ),
+        ({**BOTH, "requirements.txt": f"-r {BOT}requirements.txt\n-r {WEB}requirements.txt\n"}, set(BOTH)),
+        (
+            {
+                "constraints.txt": PIN,
+                f"{BOT}requirements.txt": "-c ../../constraints.txt\nopenai\n",
+                f"{WEB}requirements.txt": f"-c ../../constraints.txt\n{PIN}",
+            },
+            {"constraints.txt", f"{WEB}requirements.txt"},
+        ),
+        (
+            {
+                **BOTH,
+                "constraints.txt": PIN,
+                "Dockerfile": f"RUN pip install -r {BOT}requirements.txt \\\n  -c constraints.txt\n"
+                f"FROM other\nRUN pip install -r {WEB}requirements.txt\n",
+            },
+            {"constraints.txt", f"{BOT}requirements.txt"},
+        ),
+        (
+            {"base.txt": "rich\n"} | dict.fromkeys(BOTH, f"-r ../../base.txt\n{PIN}"),
+            {f"{BOT}requirements.txt"},
+        ),
+    ],
+)
+def test_files_that_are_installed_together_are_raised_together(run, files, raised):
+    changed, _ = run({f"{WEB}main.py": "", f"{OLD}main.py": "", **files}, migrated=[f"{BOT}main.py"])
+    assert changed.keys() == raised

@@ -28,6 +28,15 @@ _NEEDS = {
     },
 }
 _PYTHON_NEEDED = {"3": "3.10", "2.8": "3.9", "1.55": "3.8", "0": "3.7"}
+_RELEASED = {
+    "3.14.1": "2026-09-15",
+    "2.45.0": "2026-07-09",
+    "2.41.0": "2026-06-03",
+    "2.8.0": "2025-11-13",
+    "1.109.1": "2025-09-24",
+}
+_CUT_OFF = re.compile(r"""(?m)^[# ]*exclude-newer *= *["']?(\d{4}-\d\d-\d\d)""")
+_OWN_CUT_OFF = re.compile(r"exclude-newer-package[^\n]*openai")
 _PYTHON = re.compile(
     r"""(?mx) ^[^#\n]*? (?: (?:requires-python|python_requires|^python|-\ python) \ *[=>~][ "'>=^~]*
     | FROM\ +(?:\S+\ +)?\S*\bpython: ) (3\.\d+)"""
@@ -53,6 +62,7 @@ def conflicts(project: Project, governing: Governing, floor: str) -> list[str]:
             found += caps_of_pins(project, manifest, {"openai": floor, **needs})
             found += _low_pins(manifest, needs, floor)
             found += _major_version(manifest, floor)
+            found += _cut_off(manifest, floor)
         except (OSError, ValueError):
             continue  # The patch names a file that cannot be read.
     with suppress(OSError, ValueError):
@@ -79,6 +89,13 @@ def _major_version(manifest: Manifest, floor: str) -> Iterator[str]:
     for pin in manifest.constraints("openai"):
         if pin and lowest(pin).major < 3 <= Version(floor).major:
             yield f"{manifest.path} has openai {pin}, and this call needs {floor}, which replaces httpx with httpx2"
+
+
+def _cut_off(manifest: Manifest, floor: str) -> Iterator[str]:
+    released = next(day for release, day in _RELEASED.items() if Version(floor) >= Version(release))
+    for day in () if _OWN_CUT_OFF.search(manifest.text) else _CUT_OFF.findall(manifest.text):
+        if day <= released:
+            yield f"{manifest.path} sets exclude-newer to {day}, and openai {floor} came out on {released}"
 
 
 def _lost_pythons(project: Project, governing: Governing, floor: str) -> Iterator[str]:

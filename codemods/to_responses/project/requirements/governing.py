@@ -1,19 +1,17 @@
 """Which files decide the version of the SDK that a source file runs with."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from posixpath import basename, dirname, join, normpath
+from contextlib import suppress
+from functools import cached_property
+from posixpath import basename, dirname, join
 
 from to_responses.project.paths import folders_above
+from to_responses.project.requirements import ties
 from to_responses.project.requirements.declarations import Finder, finder_for, in_commands, in_lines, in_script_metadata
 from to_responses.project.requirements.manifest import Manifest, read_manifest
 from to_responses.project.tree import Project
 from to_responses.python.source.parsing import Unparsable
-
-_INCLUDE = re.compile(r"(?m)^[ \t\ufeff]*(?:-[rc]|--requirement|--constraint)[ \t=]*([^\s:]+)(?!\S)")
-
-_DYNAMIC = re.compile(r"dependencies[\w.-]* *= *\{ *file *= *([^}]*)")
 
 
 class Shelf:
@@ -33,6 +31,24 @@ class Shelf:
         if path not in self._read:
             self._read[path] = read_manifest(path, self._current.get(path) or self.project.read(path), finder)
         return self._read[path]
+
+    @cached_property
+    def finders(self) -> dict[str, Finder]:
+        return dict(each for found in self.by_folder.values() for each in found)
+
+    @cached_property
+    def installed_with(self) -> dict[str, set[str]]:
+        """For each file, those that include it, and those that one command or one workspace installs with it."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for path, finder in self.finders.items():
+            with suppress(OSError, ValueError):  # It is named if it governs some code.
+                manifest = self.read(path, finder)
+                for other in ties.included(manifest):
+                    found[other].add(path)
+                for group in ties.groups(manifest, self.finders):
+                    for other in group:
+                        found[other].update(group)
+        return found
 
 
 class Governing:
@@ -55,6 +71,8 @@ class Governing:
         # Finding importers is costly, and adds nothing unless some other folder or file has requirements of its own.
         for path in sorted(importers()) if shelf.has_inline or not self.folders.issuperset(self._by_folder) else ():
             self._govern(path)
+        if not self.manifests.keys() >= shelf.finders.keys():
+            self._add_installed_with()
 
     @property
     def declaring(self) -> set[str]:
@@ -72,6 +90,15 @@ class Governing:
                 declared |= self._add(manifest, finder)
             if declared and join(folder, "__init__.py") not in self._project.sources:
                 return
+
+    def _add_installed_with(self) -> None:
+        """A raised version must suit every file that is installed with it."""
+        done: set[str] = set()
+        while waiting := sorted(path for path, declares in self._declares.items() if declares and path not in done):
+            done.update(waiting)
+            for other in sorted({each for path in waiting for each in self._shelf.installed_with.get(path, ())}):
+                self.folders.add(dirname(other))
+                self._add(other, self._shelf.finders[other])
 
     def _add_inline(self, path: str) -> bool:
         if path.endswith(".ipynb"):
@@ -92,16 +119,9 @@ class Governing:
         else:
             self.manifests[path] = manifest
             self._declares[path] = any(each != "" for each in manifest.constraints("openai"))
-            for name in _included(manifest.text, finder):
-                self._declares[path] |= self._add(normpath(join(dirname(path), name)), in_lines)
+            for other in ties.included(manifest):
+                self._declares[path] |= self._add(other, in_lines)
         return self._declares[path]
-
-
-def _included(text: str, finder: Finder) -> list[str]:
-    """The requirements files that a file draws on: with `-r` or `-c`, or as setuptools' dynamic dependencies."""
-    if finder is in_lines:
-        return _INCLUDE.findall(text)
-    return re.findall(r"[\w./-]+\.(?:txt|in)\b", " ".join(_DYNAMIC.findall(text)))
 
 
 def _manifests_by_folder(project: Project) -> dict[str, list[tuple[str, Finder]]]:
