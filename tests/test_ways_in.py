@@ -146,3 +146,24 @@ def test_a_reset_holds_a_call_that_needs_a_helper(tmp_path, cells, held):
 def test_a_magic_in_an_exported_notebook_may_read_the_result(tmp_path, magic, is_held):
     source = f"{CLIENT}reply = {CREATE % ''}\nget_ipython().{magic}\n"
     assert bool(reasons(migrated(tmp_path, {"chat.py": source}))) == is_held
+
+
+@pytest.mark.parametrize(
+    ("setup", "is_faked"),
+    [
+        ("gateway.fetch = MagicMock(return_value=fake)", True),
+        ('with patch("bot.gateway") as stub:\n        stub.fetch.return_value = fake', True),
+        ('sys.modules["gateway"] = SimpleNamespace(fetch=lambda: fake)', True),
+        ('monkeypatch.setattr(bot, "gateway", MagicMock(**{"fetch.return_value": fake}))', True),
+        ("gateway.other = MagicMock(return_value=fake)", False),
+        ("assert gateway.fetch", False),
+    ],
+)
+def test_a_function_that_is_replaced_with_its_module_or_by_assignment_is_faked(tmp_path, setup, is_faked):
+    imports = "import sys\nfrom types import SimpleNamespace\nfrom unittest.mock import MagicMock, patch\n"
+    files = {
+        "gateway.py": WRAPPER.partition("def greet")[0],
+        "bot.py": "import gateway\n\ndef greet():\n    return gateway.fetch().content\n",
+        "test_bot.py": f"{imports}import bot, gateway\n\ndef test_it(fake, monkeypatch):\n    {setup}\n",
+    }
+    assert (b"fetch().content" in migrated(tmp_path, files).changed.get("bot.py", b"fetch().content")) == is_faked

@@ -183,7 +183,63 @@ LAYOUTS = {
         {"compose.yaml": "volumes:\n  - ./main.py:/app/main.py\n", "main.py": ASK},
         Start("", "import main", ("main.py",)),
     ),
+    "a folder is run as a module": (
+        {"tool/__main__.py": ASK + GUARD},
+        Start("", "import runpy; runpy.run_module('tool')"),
+        Start("tool", "import runpy; runpy.run_path('__main__.py')"),
+    ),
+    "tests load it by its path with a shared helper": (
+        {
+            "scripts/ask.py": ASK + GUARD,
+            "tests/loading.py": "from runpy import run_path\n\ndef load(name):\n    run_path(f'scripts/{name}.py')\n",
+            "tests/test_ask.py": "from loading import load\n\ndef test_it():\n    load('ask')\n",
+        },
+        Start("", "from tests.loading import load; load('ask')"),
+    ),
 }
+
+AS_A_MODULE = "python -m scripts.report\n"
+for name, files in {
+    "a justfile": {"justfile": f"report:\n    {AS_A_MODULE}"},
+    "reStructuredText": {"README.rst": AS_A_MODULE},
+    "an editor's settings": {".vscode/launch.json": '{"module": "scripts.report"}'},
+    "its docstring": {"scripts/report.py": f'"""Usage: {AS_A_MODULE}"""\n{ASK}{GUARD}'},
+}.items():
+    LAYOUTS[f"{name} runs a script as a module"] = (
+        {"scripts/report.py": ASK + GUARD} | files,
+        Start("", "import scripts.report"),
+        Start("scripts", "import report"),
+    )
+
+for name, files in {
+    "a later stage": {"Dockerfile": "FROM a AS one\nCOPY . .\nFROM b\nCOPY --from=one /app/main.py .\n"},
+    "an instruction in lower case": {"Dockerfile": "from a\ncopy main.py .\n"},
+    "rsync": {"deploy.sh": "rsync -a main.py host:/srv\n"},
+    "install": {"Makefile": "put:\n\tinstall -m 755 main.py /usr/local/bin/ask\n"},
+    "a variable": {"Makefile": "SRC := main.py\nput:\n\tcp $(SRC) out\n"},
+    "a config map": {"kustomization.yaml": "configMapGenerator:\n- name: job\n  files:\n  - a.txt\n  - main.py\n"},
+    "a build script": {"build.py": "import zipfile\n\nzipfile.ZipFile('out.zip', 'w').write('main.py')\n"},
+    "setup.py": {"setup.py": "setup(packages=['lib'], scripts=['./main.py'])\n", "lib/__init__.py": ""},
+    "a list of included files": {"pyproject.toml": '[tool.hatch.build]\ninclude = [\n  "/main.py",\n]\n'},
+    "setuptools' discovery": {"pyproject.toml": '[project]\nname = "main"\n', "README.md": "pip install -e .\n"},
+    "isolated mode": {"run.sh": "python3 -I main.py\n"},
+    "standard input": {"run.sh": "ssh host python3 - < main.py\n"},
+}.items():
+    LAYOUTS[f"{name} takes the one file"] = ({"main.py": ASK} | files, Start("", "import main", ("main.py",)))
+
+MENU = "import streamlit as st\n\nst.navigation(%s).run()\n"
+for name, (page, files) in {
+    "by its path": ("views/chat.py", {"app.py": MENU % "[st.Page('views/chat.py')]"}),
+    "two folders down": ("src/pages/chat.py", {"app.py": MENU % "[st.Page('src/pages/chat.py')]"}),
+    "by a pattern": ("views/chat.py", {"app.py": MENU % "[st.Page(each) for each in glob('views/*.py')]"}),
+    "in settings": ("views/chat.py", {"app.py": MENU % "load_pages()"}),
+    "in a module": ("ui/chat.py", {"app.py": "import ui.menu\n", "ui/menu.py": MENU % "['ui/chat.py']"}),
+    "by its folder alone": ("pages/1_chat.py", {"app.py": "import streamlit\n"}),
+}.items():
+    LAYOUTS[f"a page that is listed {name}"] = (
+        {page: f"{ASK}\n\nprint(ask)\n"} | files,
+        Start("", f"import runpy; runpy.run_path({page!r})"),
+    )
 
 
 def deploy(project, target, shipped):

@@ -21,7 +21,7 @@ _IN_THE_SDK = {"chat", "create", "parse", "stream", "usage", "choices", "message
 
 
 def of_methods(aliases: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """The fakes of the methods that a value is given to or returned by."""
+    """The fakes of the functions and methods that a value is given to or returned by."""
     for alias in aliases:
         for call in (alias, passed_to(alias)):
             yield from of_callee(call) if isinstance(call, ast.Call) else ()
@@ -29,7 +29,7 @@ def of_methods(aliases: Iterable[ast.AST]) -> Iterator[ast.AST]:
 
 @remembered
 def of_callee(call: ast.Call) -> list[ast.AST]:
-    """The fakes that a call may run in place of a method, also of one that is kept under another name."""
+    """The fakes that a call may run in place of a function or a method, also of one kept under another name."""
     if in_test(call) or not module_of(call).program.has_tests:
         return []
     found, callee = [], ask.invocation(call).callee
@@ -40,7 +40,23 @@ def of_callee(call: ast.Call) -> list[ast.AST]:
             found += [fake for each in taken if last_name(each) == method.name for fake in _imitating(each, True)]
             if not (is_direct and isinstance(callee, ast.Attribute) and classes.own_class(callee.value)):
                 found += _unnamed(owner, method.name == "__call__")
+        elif isinstance(method, Def) and isinstance(parent(method), ast.Module):
+            found += _of_function(method, callee)
     return found
+
+
+def _of_function(function: Def, callee: ast.AST) -> list[ast.AST]:
+    """A test may assign to a module's function, or put a fake in place of the whole module."""
+    names = dict.fromkeys(filter(None, [function.name, last_name(callee)]))
+    found = (each for name in names for each in _members_in_tests(module_of(callee), name))
+    return list(filter(_may_be_of_a_module, found))
+
+
+def _may_be_of_a_module(member: ast.AST) -> bool:
+    if isinstance(member, ast.Attribute):
+        return not _may_be_own(member.value) or ask.objects(member.value).may(lambda each: each.kind == "module")
+    call = passed_to(member.value) if isinstance(member, ast.keyword) else None
+    return not call or last_name(call.func) != "multiple"  # The analysis of patches knows its target.
 
 
 @remembered

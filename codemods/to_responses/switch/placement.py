@@ -9,8 +9,9 @@ from to_responses.project.paths import folders_above
 from to_responses.python.flow.enumeration import is_listed
 from to_responses.python.index import loading, shipping
 from to_responses.python.index.module import Module
+from to_responses.python.index.pages import page_roots
 from to_responses.python.index.program import Program
-from to_responses.rewrite.helping.placement import Home, importable, is_page, most_useful
+from to_responses.rewrite.helping.placement import Home, importable, most_useful
 
 FILE_NAME = f"{MODULE_NAME}.py"
 
@@ -65,7 +66,7 @@ def _place(module: Module, home: Home) -> Place:
 
 def _guesses(module: Module) -> Iterator[Place]:
     """The file's own folder, or failing that one above it."""
-    is_run_by_path = module.document.is_notebook or is_page(module) or loading.has_false_package(module)
+    is_run_by_path = module.document.is_notebook or page_roots(module) or loading.has_false_package(module)
     for depth, folder in enumerate(folders_above(module.path), 1):
         in_package = bool(folder) and not is_run_by_path
         yield Place(folder, ("." * depth, "") if in_package else ("",), False)

@@ -10,6 +10,7 @@ from to_responses.python.flow import ask
 from to_responses.python.index.imports import module_key
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, scope_of
+from to_responses.python.index.pages import is_pages_folder
 from to_responses.python.index.program import Program
 from to_responses.python.names.variables import variable
 from to_responses.python.source.nodes import parent
@@ -32,12 +33,9 @@ _BY_FRAMEWORK = re.compile(r"(^|/)(migrations|management/commands|alembic/versio
 
 def is_listed(program: Program, folder: str) -> bool:
     """Whether the program, or its framework, may load every module of a folder."""
-    is_pages = posixpath.basename(folder) == "pages" and any(
-        "streamlit" in program.facts(path).packages for path in program.files.under(folder)
-    )
     listed = _listed(program.whole)
     deep = any(listed.get(each) for each in folders_above(f"{folder}/"))
-    return is_pages or bool(_BY_FRAMEWORK.search(folder)) or folder in listed or deep
+    return is_pages_folder(program, folder) or bool(_BY_FRAMEWORK.search(folder)) or folder in listed or deep
 
 
 @remembered

@@ -8,8 +8,9 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.program import Program
 
 _LAUNCHER = re.compile(
-    r"(Dockerfile|Containerfile|Procfile|Makefile)[^/]*$|(^|/)package\.json$"
-    r"|\.(toml|cfg|ini|ya?ml|sh|bat|ps1|service|conf|md|tf|dockerfile)$"
+    r"(Dockerfile|Containerfile|Procfile|[Mm]akefile|[Jj]ustfile|Jenkinsfile|Earthfile|Tiltfile|crontab)[^/]*$"
+    r"|(^|/)((package|launch|tasks)\.json|README(\.txt)?)$"
+    r"|\.(toml|cfg|ini|ya?ml|sh|bash|zsh|bat|cmd|ps1|mk|just|nix|service|conf|md|rst|tf|dockerfile)$"
 )
 _MANIFEST = re.compile(
     r"(Dockerfile|Containerfile|Procfile).*|requirements.*\.txt|Pipfile|pyproject\.toml|setup\.cfg|host\.json|app\.yaml"
@@ -30,7 +31,7 @@ def text_of(program: Program, path: str) -> str:
 
 
 def is_prose(path: str) -> bool:
-    return path.endswith(".md")
+    return path.endswith((".md", ".rst", ".txt", "README"))
 
 
 @remembered

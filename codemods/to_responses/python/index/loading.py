@@ -112,6 +112,8 @@ def _ways_named(program: Program, path: str) -> list[tuple[str, str]]:
     stem = posixpath.basename(key)
     texts = {each: program.contents[each].decode(errors="replace") for each in program.graph.naming(path)}
     texts |= {each: text for each, text in launchers(program).items() if stem in text}
+    usage = re.findall(rb"-m +[\w.]+", program.contents[path])  # The file's own, as in its docstring.
+    texts[path] = b" ".join(usage).decode()
     found = []
     for other, text in texts.items():
         # A single word is a module only before one of its names, as in `main:app` or a handler's `app.handle`.
@@ -137,7 +139,7 @@ def _is_entry(program: Program, path: str) -> bool:
         loaders = [each for each in loaders if not is_under(each, posixpath.dirname(path))]
     stem = re.escape(posixpath.basename(module_key(path)))
     starts = re.compile(rf"""\b{stem}:\w|-m["', ]+(\w+\.)+{stem}\b""")
-    for other, _ in _ways_named(program, path):
+    for other in {each for each, _ in _ways_named(program, path)} - {path}:
         if other in program.contents or (not is_prose(other) and starts.search(launchers(program)[other])):
             loaders.append(other)
     return not any(
@@ -201,6 +203,8 @@ def _is_only_a_script(module: Module) -> bool:
     functions = (each for each in module.tree.body if isinstance(each, Def) and not each.decorator_list)
     called = {each.id for each in ast.walk(module.tree) if isinstance(each, ast.Name)}
     has_handler = any(each.name not in called for each in functions)
+    if module.path.endswith("/__main__.py"):  # It runs both by its folder's path and under `-m`.
+        return False
     return _runs_as_script(module) and (_is_started_by_path(module) or not has_handler)
 
 

@@ -14,11 +14,24 @@ from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module
 from to_responses.python.index.program import Program
 
-_COPIES_FILES = re.compile(r"(?m)^[^#\n]*?(?:\b(?:COPY|ADD|zip|scp|cp|source_file|curl|wget)\s).*|^ *- \S+\.py:/")
-_COPIES_ALL = re.compile(r"(?m)^\s*(?:COPY|ADD) +(?:--\S+ +)*\./? ")
+_COPY = r"\b(?:(?i:copy|add|xcopy|copy-item)|zip|tar|scp|cp|rsync|install|source_file|curl|wget)\s"
+_TAKES_FILES = [
+    re.compile(rf"(?m)^[^#\n]*?{_COPY}.*"),
+    re.compile(r"--(?:from-file|py-files)\b.*|\bpython\S* +(?:-[IP]\b|-? *<).*"),
+    re.compile(r"(?m)^ *- \S+\.py:/"),
+    re.compile(r"(?m)^[ -]*files:(?: *\[.*|(?:\s+- .*)+)"),
+    re.compile(r"(?m)^ *(?:scripts|script-files|(?:only-)?include) *= *(?:\[[^\]]*|.*(?:\n +\S.*)*)"),
+]
+"""Commands that copy files or run one apart from its folder, volumes, and lists of what is packaged."""
+_COPIES_A_VARIABLE = re.compile(rf"{_COPY}.*(?:\$|\{{\{{)")
+_SETS_A_VARIABLE = re.compile(r"(?m)^\s*(?:export +|ARG +|ENV +)?\w+ *[:?+]?=.*")
+_COPIES_ALL = re.compile(r"(?mi)^\s*(?:COPY|ADD) +(?:--\S+ +)*\./? ")
+_STAGE = re.compile(r"(?mi)^FROM ")
 _EXCLUDES_ALL = re.compile(r"""(?m)^ *- ["']!(\./)?\*\*(/\*)?["']""")
 _IGNORE_FILE = re.compile(r"\.(?!git)\w+ignore$")
-_LOADS_A_PATH = {"spec_from_file_location", "SourceFileLoader", "run_path", "exec"}
+_LOADS_A_PATH = ("spec_from_file_location", "SourceFileLoader", "run_path")
+_TAKES_A_PATH = {*_LOADS_A_PATH, "exec", "ZipFile", "tarfile", "copy2", "copyfile"}
+_INSTALLS_ITSELF = re.compile(r"pip[3x]? install +(?:-\S+ +)*[\"']?\.(?![\w./])|\[project\.scripts\]")
 
 
 def surely_ships_with(module: Module, folder: str) -> bool:
@@ -88,10 +101,19 @@ def _readings(lines: list[str]) -> Iterator[Callable[[str], bool]]:
 @remembered
 def _copied_by_name(program: Program) -> set[str]:
     """The names of the Python files that a build picks out, where it does not take the whole folder as well."""
-    texts = (text for text in launchers(program).values() if not _COPIES_ALL.search(text))
-    lines = (line for text in texts for line in _COPIES_FILES.findall(text))
-    allow_lists = (text for text in launchers(program).values() if _EXCLUDES_ALL.search(text))
-    return {name for text in (*lines, *allow_lists) for name in re.findall(r"[\w.-]+\.py\b", text)}
+    stages = (stage for text in launchers(program).values() if ".py" in text for stage in _STAGE.split(text))
+    picks = [each for stage in stages if not _COPIES_ALL.search(stage) for each in _picks(stage)]
+    setups = (data for path, data in program.contents.items() if posixpath.basename(path) == "setup.py")
+    picks += (each.decode(errors="replace") for data in setups for each in re.findall(rb"\bscripts *=[^\]]*", data))
+    return {name for text in picks for name in re.findall(r"[\w.-]+\.py\b", text)}
+
+
+def _picks(text: str) -> list[str]:
+    """The parts of a build file in which the name of a file means that it is taken by itself."""
+    if _EXCLUDES_ALL.search(text):
+        return [text]
+    variables = _SETS_A_VARIABLE.findall(text) if _COPIES_A_VARIABLE.search(text) else []
+    return [*variables, *(each for pattern in _TAKES_FILES for each in pattern.findall(text))]
 
 
 def ships_alone(module: Module) -> bool:
@@ -104,9 +126,25 @@ def ships_alone(module: Module) -> bool:
         or _is_loaded_from_elsewhere(module)
         or (name in _copied_by_name(program) and name != "__init__.py")
         or _is_filtered_out(program, module.path, folder)
-        or any(program.facts(path).names & _LOADS_A_PATH for path in program.graph.naming(module.path))
+        or _is_taken_by_path(module)
         or (not program.files.is_package(folder) and _is_installed_as_a_module(program, module.path))
     )
+
+
+def _is_taken_by_path(module: Module) -> bool:
+    """Whether code names a file and loads or packs files by their paths, itself or with a helper of the tests."""
+    program, stem = module.whole, posixpath.basename(module_key(module.path))
+    if any(program.facts(path).names & _TAKES_A_PATH for path in program.graph.naming(module.path)):
+        return True
+    if program.files.is_package(posixpath.dirname(module.path)):
+        return False
+    return any(program.facts(path).has("strings", stem) for path in _tests_with_a_loader(program))
+
+
+@remembered
+def _tests_with_a_loader(program: Program) -> set[str]:
+    loaders = {path for word in _LOADS_A_PATH for path in program.having("names", word) if program.is_test(path)}
+    return {path for loader in loaders for path in program.graph.users(loader) if program.is_test(path)}
 
 
 def _is_loaded_from_elsewhere(module: Module) -> bool:
@@ -122,7 +160,8 @@ def _is_installed_as_a_module(program: Program, path: str) -> bool:
     """Whether a distribution is made of single modules, as this one may be, so that a new one would be left out."""
     files, folder = program.files, posixpath.dirname(path)
     top = files.subproject(path)
-    if not files.is_installable(folder) or folder not in (top, posixpath.join(top, "src")):
+    is_built = files.is_installable(folder) or top in _installed_by_default(program)
+    if not is_built or folder not in (top, posixpath.join(top, "src")):
         return False
     manifests = (posixpath.join(top, name) for name in ("setup.py", "setup.cfg", "pyproject.toml"))
     text = "".join(
@@ -131,3 +170,11 @@ def _is_installed_as_a_module(program: Program, path: str) -> bool:
     stem = re.escape(posixpath.basename(module_key(path)))
     packages = (each for each in files.under(top) if each.endswith("__init__.py") and not program.is_test(each))
     return folder != top or not any(packages) or re.search(rf"""py[-_]modules|["' ]{stem}(:|\.py)""", text) is not None
+
+
+@remembered
+def _installed_by_default(program: Program) -> set[str]:
+    """The folders that name no build backend and are installed all the same, for which pip takes setuptools."""
+    texts = launchers(program)
+    folders = {program.files.subproject(path) for path, text in texts.items() if _INSTALLS_ITSELF.search(text)}
+    return {each for each in folders if "[project]" in texts.get(posixpath.join(each, "pyproject.toml"), "")}

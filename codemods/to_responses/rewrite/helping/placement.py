@@ -13,6 +13,7 @@ from to_responses.project.paths import folders_above, is_under
 from to_responses.python.flow.enumeration import has_listed_members, is_listed
 from to_responses.python.index import loading, shipping
 from to_responses.python.index.module import Module
+from to_responses.python.index.pages import page_roots
 from to_responses.python.index.program import Program
 from to_responses.rewrite.helping.copies import copies
 from to_responses.rewrite.helping.definitions import parts_for
@@ -129,7 +130,7 @@ def importable(module: Module, before: int, is_usable: Callable[[Home], bool]) -
     prefers_relative = is_unknown or any(each.level for each in program.facts(module.path).imports)
     found.sort(key=lambda home: home.source.startswith(".") != prefers_relative)
     beside = _home(posixpath.dirname(module.path), ".")._replace(as_script=MODULE_NAME)
-    if found or not is_usable(beside) or is_page(module) or loading.has_false_package(module):
+    if found or not is_usable(beside) or page_roots(module) or loading.has_false_package(module):
         return found
     return [beside]
 
@@ -190,8 +191,10 @@ def _shown_by_imports(module: Module, before: int) -> Iterator[Home]:
 def _shown_by_roots(module: Module) -> Iterator[Home]:
     """What is in reach from every root that the file may be loaded through."""
     program, above = module.whole, [*folders_above(module.path), loading.OUTSIDE]
-    # Streamlit searches the main script's folder.
-    roots = {above[1]} if is_page(module) else loading.roots(module, is_listed(program, above[0]))
+    if roots := page_roots(module):
+        yield from [_home(roots.pop(), "")] if len(roots) == 1 else []
+        return
+    roots = loading.roots(module, is_listed(program, above[0]))
     if not roots <= set(above):
         return
     usual = program.files.import_root(module.path)
@@ -201,15 +204,10 @@ def _shown_by_roots(module: Module) -> Iterator[Home]:
         (root,) = roots
         at_root, *packages = _below(root, above[0])
         yield from packages
-        if root == above[0] or is_page(module) or _is_started_from(module, root):
+        if root == above[0] or _is_started_from(module, root):
             yield at_root
     inside = above[: min(map(above.index, roots))]
     yield from (_home(folder, "." * depth) for depth, folder in enumerate(inside, 1))
-
-
-def is_page(module: Module) -> bool:
-    folder = posixpath.basename(posixpath.dirname(module.path))
-    return folder == "pages" and "streamlit" in module.whole.facts(module.path).packages
 
 
 def _is_started_from(module: Module, root: str) -> bool:
