@@ -167,3 +167,17 @@ def test_a_function_that_is_replaced_with_its_module_or_by_assignment_is_faked(t
         "test_bot.py": f"{imports}import bot, gateway\n\ndef test_it(fake, monkeypatch):\n    {setup}\n",
     }
     assert (b"fetch().content" in migrated(tmp_path, files).changed.get("bot.py", b"fetch().content")) == is_faked
+
+
+@pytest.mark.parametrize(("example", "held"), [("fetch().choices", {"unknown-callers"}), ("greet()", set())])
+def test_a_doctest_may_read_the_result(tmp_path, example, held):
+    source = f'""">>> {example}"""\n{CLIENT}def fetch():\n    return {CREATE % ""}\n'
+    source += "def greet():\n    return fetch().choices[0].message.content\n"
+    assert reasons(migrated(tmp_path, {"bot.py": source})) == held
+
+
+def test_a_helper_keeps_clear_of_names_that_come_by_a_star(tmp_path):
+    files = {"tools.py": "def text_deltas(): ...\n", "main.py": f"{CLIENT}from tools import *\n{STREAM}"}
+    changed = migrated(tmp_path, files).changed["main.py"]
+    assert b"responses.create" in changed
+    assert b" text_deltas(" not in changed

@@ -45,18 +45,28 @@ class Imports:
         return self.wanted[source][name]
 
     def _binds(self, name: str) -> bool:
-        return self.module is not None and any(each.bindings for each in variables(self.module, name).values())
+        modules = [self.module, *self._sharing(name)] if self.module else []
+        return any(each.bindings for module in modules for each in variables(module, name).values())
 
     def _is_free(self, name: str) -> bool:
-        """Whether a new global would hide nothing, here or in a file that imports everything from here or runs it."""
-        if name in self.taken or not self.module:
-            return name not in self.taken
-        program = self.module.program
-        importers = [
-            path for path in program.graph.importers(self.module.path) if "*" in program.facts(path).taken_names
-        ]
-        importers += [path for path in program.graph.naming(self.module.path) if path.endswith(".ipynb")]
-        return not importers or not any(path in importers for path in program.naming(name))
+        return name not in self.taken and not self._sharing(name)
+
+    def _sharing(self, name: str) -> list[Module]:
+        """The other files that use a name, and share this one's globals through `import *` or a notebook's `%run`."""
+        if not self.module:
+            return []
+        program, path = self.module.program, self.module.path
+        paths = {each for each in program.graph.importers(path) if "*" in program.facts(each).taken_names}
+        paths.update(each for each in program.graph.naming(path) if each.endswith(".ipynb"))
+        paths.update(program.graph.named(path) if self.module.document.is_notebook else ())
+        paths.update(
+            file
+            for each in program.facts(path).imports
+            if ("*", "*") in each.names
+            for key in program.imports.resolve(path, each.source or "", each.level)
+            if (file := program.imports.file_of(key))
+        )
+        return list(program.modules(sorted(paths.intersection(program.naming(name))))) if paths else []
 
     def existing(self, source: str) -> Iterator[ast.alias]:
         for statement in self.module.tree.body if self.module else ():

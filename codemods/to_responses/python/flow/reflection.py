@@ -12,6 +12,7 @@ from to_responses.python.flow import (
     classes,
     command_lines,
     computed_classes,
+    doctests,
     importing,
     receivers,
     roundabout_patches,
@@ -57,6 +58,7 @@ def lookups(home: Module, owners: list[ast.ClassDef] | None, name: str) -> Itera
             yield from _by_string(text, name, may_own)
     yield from roundabout_patches.gaps(home, name, may_own)
     yield from command_lines.gaps(home, owners, name)
+    yield from doctests.gaps(home, name)
     if owners is None:
         yield from _computed_on_module(home, name)
     for owner in owners or ():
