@@ -76,7 +76,7 @@ def test_a_shared_cause_is_marked_once_and_its_marker_goes_with_the_last_call(tm
     }
     new = changed(tmp_path, files)
     assert new["hosts.py"].count("TODO(to-responses): endpoint:") == 1
-    assert new["app.py"].count("# TODO(to-responses): endpoint: See client in hosts.py.\n") == 2
+    assert new["app.py"].count("# TODO(to-responses): endpoint: See the marker at client in hosts.py.\n") == 2
     assert changed(tmp_path, {}, accept=["endpoint"])["hosts.py"] == files["hosts.py"]
 
 
@@ -117,3 +117,10 @@ def test_a_long_path_or_nested_name_in_a_marker_fits_the_line(tmp_path):
         new = changed(tmp_path / str(extra), files)["app.py"]
         assert "answer_the_request" in new
         assert max(map(len, new.splitlines())) <= 88
+
+
+def test_a_new_string_takes_the_quotes_of_its_line(tmp_path):
+    call = 'OpenAI().chat.completions.create(model="gpt-4o", messages=[], response_format={"type": "json_object"})'
+    source = f"from openai import OpenAI\n\nKEYS = 'a', 'b', 'c', 'd'\n{call}\n"
+    changed = migrate(write_project(tmp_path, {"app.py": source})).changed["app.py"]
+    assert b'text={"format": {"type": "json_object"}}' in changed

@@ -13,7 +13,8 @@ def final_text(response: Response) -> str:
     final = [m for m in messages if getattr(m, "phase", None) != "commentary"]
     parts = [(m.id, part) for m in final or messages for part in m.content]
     texts = [(key, p.text) for key, p in parts if p.type == "output_text"]
-    return "".join(text for _, text in dict.fromkeys(texts))  # Each message once.
+    # A message that comes twice counts once.
+    return "".join(text for _, text in dict.fromkeys(texts))
 
 
 def answer_text(response: Response) -> Optional[str]:

@@ -128,6 +128,6 @@ def _pointer(cause: ast.stmt, call: ast.stmt) -> str:
     targets = getattr(cause, "targets", None) or [getattr(cause, "target", None)]
     name = ast.unparse(targets[0]) if isinstance(targets[0], ast.Name | ast.Attribute) else ""
     if module_of(cause) is not module_of(call):
-        return f"See {name} in {module_of(cause).path}." if name else f"See {place(cause)}."
+        return f"See the marker at {name} in {module_of(cause).path}." if name else f"See {place(cause)}."
     function = place(cause).partition("::")[2]
-    return f"See {name or function}." if name or function else "See the marker at its client."
+    return f"See the marker at {name or function or 'its client'}."

@@ -44,6 +44,14 @@ class Text:
         first = [self.code[start] for start, _ in self._tokens if not self.code.startswith(('"""', "'''"), start)]
         return "'" if first.count("'") > first.count('"') else '"'
 
+    def quote_at(self, offset: int) -> str:
+        """The quote for a new string: that of the others on its line if they agree, or else the file's."""
+        line = (bisect_left(self._tokens, (each,)) for each in (self.line_start(offset), self.line_end(offset)))
+        tokens = (self[each] for each in self._tokens[slice(*line)])
+        # A string that holds a quote had no choice of its own.
+        used = {each[0] for each in tokens if each[0] != "#" and each.count('"') + each.count("'") == 2}
+        return used.pop() if len(used) == 1 else self.quote
+
     @cached_property
     def indent_unit(self) -> str:
         """One step of indentation."""

@@ -91,8 +91,9 @@ class Transformer(precedence.Placing):
             return itself if itself and node is operation.node else self._rewritten(node)
 
         text = self._module.text
+        start = text.span(operation.node).start
         # Before Python 3.12, an f-string cannot hold its own kind of quote.
-        quote = {'"': "'", "'": '"', "": text.quote}[text.quotes_around(text.span(operation.node).start)]
+        quote = {'"': "'", "'": '"', "": text.quote_at(start)}[text.quotes_around(start)]
         return Template(quoted, self._name, quote, text.indent_unit)
 
     def _rewritten(self, node: ast.AST) -> cst.CSTNode:

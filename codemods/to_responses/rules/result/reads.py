@@ -40,7 +40,8 @@ from to_responses.rules.stream import chunk_reads, streams
 Guarded = Callable[[Draft, Callable[[Draft], None], ast.AST], None]
 
 NO_EQUIVALENT = Reason(
-    "no-equivalent", "{name} is read {where}, and has no counterpart at that point in Responses. Remove that read."
+    "no-equivalent",
+    "{name} is read {where}, and has no counterpart at that point in Responses. Remove that read, or keep the call.",
 )
 
 ABOUT_THE_RESULT = {
