@@ -28,7 +28,8 @@ def beyond(node: ast.AST) -> list[Handler]:
 
 @remembered
 def _in_program(program: Program) -> list[Handler]:
-    paths = {path for word in (*_REGISTER, _HOOK, *_REST_OF_THE_APP) for path in program.having("names", word)}
+    words = (*_REGISTER, _HOOK, *_REST_OF_THE_APP)
+    paths = {path for word in words for path in program.with_word(word) if program.facts(path).arguments(word)}
     modules = program.modules(sorted(path for path in paths if not program.is_test(path)))
     return [each for module in modules for each in _in_module(module)]
 

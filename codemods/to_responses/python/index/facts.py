@@ -262,7 +262,8 @@ class Facts:
 
     def arguments(self, function: str) -> list[str]:
         """The rest of the statement after each call of a function, with no spaces and no `=`."""
-        calls = re.findall(rf"{function} *\((?=([^\n]*))", self._statements or self._lexed[0].replace("\n", ""))
+        code = self._statements or self._lexed[0].replace("\n", " ")
+        calls = re.findall(rf"{function}(?<!\w{function}) *\((?=([^\n]*))", code)
         return [each.replace(" ", "").replace(_INNER_EQUALS, "") for each in calls]
 
     def calls_with_several(self, function: str) -> bool:
