@@ -181,3 +181,11 @@ def test_a_helper_keeps_clear_of_names_that_come_by_a_star(tmp_path):
     changed = migrated(tmp_path, files).changed["main.py"]
     assert b"responses.create" in changed
     assert b" text_deltas(" not in changed
+
+
+@pytest.mark.parametrize(("then", "held"), [("print('stopped')", {"stream-loop"}), ("break", set())])
+def test_a_loop_that_closes_its_stream_must_leave(tmp_path, then, held):
+    loop = STREAM.replace(CREATE % ", stream=True", "stream")
+    stop = f"    if input():\n        stream.close()\n        {then}\n"
+    source = f"{CLIENT}stream = {CREATE % ', stream=True'}\n{loop}{stop}"
+    assert reasons(migrated(tmp_path, {"chat.py": source})) == held

@@ -103,6 +103,8 @@ def _verdict(found: Verification) -> str:
         return "Failed: no call moves, so there is nothing to compare. See --accept, --against and --switch."
     if not found.reached_responses:
         return "Failed: no moved call reached the stand-in. Name a command that makes one, with no mock in the way."
+    if found.dies_of:
+        return f"Failed: the original dies of {found.dies_of} on the stand-in's answers, so the rest was not compared."
     if not found.passed:
         return "Failed: the requirements no longer resolve."
     reached = sum(reach == "reached" for _, reach in found.calls)

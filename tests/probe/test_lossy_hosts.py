@@ -102,6 +102,8 @@ def losses(relay, monkeypatch, tmp_path):
         ("tool-required", asking(f'{TOOL}, tool_choice="required"'), {"request": refusing("tool_choice")}),
         ("single-call", asking(f"{TOOL}, parallel_tool_calls=False"), {"request": refusing("parallel_tool_calls")}),
         ("tools", asking(TOOL, CALL_ID), {"answer": without("call_id")}),
+        ("tools", asking(TOOL, CALL_ID), {"answer": lambda it: it | {"arguments": "{}"} if "arguments" in it else it}),
+        ("stream", HELPER, {"answer": lambda it: it | {"delta": it["delta"] * 2} if "delta" in it else it}),
         ("usage", asking(read="usage.total_tokens"), {"answer": without("total_tokens")}),
         ("labels", asking(read="id"), {"answer": without("id")}),
         ("top-logprobs", asking(", logprobs=True, top_logprobs=2"), {"answer": without("top_logprobs")}),

@@ -270,3 +270,19 @@ def test_the_stages_that_lose_nothing_are_offered(relay, tmp_path):
     lost = {each["name"]: each["calls"] for each in report["features"] if each["verdict"] == "lost by migrating"}
     assert (done.returncode, lost) == (1, {"stream-cut": [{"path": "streaming.py", "line": 3}]})
     assert report["next"][0] == "Safe here: to-responses migrate --only text --endpoint 127.0.0.1"
+
+
+@pytest.mark.parametrize("refusal", [error(401, "Missing scopes: api.responses.write"), error(403, "No permission")])
+def test_a_key_with_no_right_to_responses_is_no_missing_feature(answering, refusal):
+    url = answering(refusal, (200, {"choices": [{"message": {"content": "Hello"}}]}))
+    with pytest.raises(ToResponsesError, match="refuses the key in OPENAI_API_KEY for Responses"):
+        list(probing(url).results())
+
+
+def test_a_key_that_expires_on_the_way_ends_the_probe(answering):
+    hello = {"output": [{"type": "message", "content": [{"type": "output_text", "text": "Hello"}]}]}
+    results = probing(answering((200, hello)), everything=True).results()
+    assert next(results).verdict == "works"
+    answering(error(401, "The token has expired"))
+    with pytest.raises(ToResponsesError, match="refuses the key in OPENAI_API_KEY from here on"):
+        list(results)

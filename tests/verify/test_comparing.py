@@ -45,6 +45,11 @@ def differences(before, after, again=None, accepted=()):
         ("Error code: 429 - {'error': {'message': 'Too many requests.', 'param': None}}", "Too many requests."),
         (f"{TOO_LONG.message} in messages", f"{TOO_LONG.responses_wording[0]} in input"),
         (repr(Exception(f"Error code: 400 - {{'error': {{'message': {TOO_LONG.message!r}}}}}")), TOO_LONG_ON_RESPONSES),
+        (f"Error code: 400 - {TOO_LONG.message[:30]}", f"Error code: 400 - {TOO_LONG.responses_wording[0][:30]}"),
+        (
+            "Error code: 400 - {'error': {'message': \"The messages a",
+            "Error code: 400 - {'error': {'message': 'The input ex",
+        ),
         ('{"elapsed": 0.0, "latency_ms": 9} took 1.5', '{"elapsed": 0.1, "latency_ms": 80} took 2.25'),
         ("[gw0] [ 50%] PASSED t.py::test_it", "[gw1] [100%] PASSED t.py::test_it"),
         tuple(json.dumps({"error": TRACEBACK.format(line).replace(f": {line}", "")}) for line in (1, 2)),

@@ -107,6 +107,11 @@ def test_the_users_tree_never_changes(confined, project):
     assert (project / "data.txt").read_text() == "old"
 
 
+def test_a_database_in_the_users_tree_is_not_made_through_a_uri(confined, project):
+    run = confined(f"import sqlite3; sqlite3.connect('file:{project}/chat.db?mode=rwc', uri=True)")
+    assert (run.wrote, (project / "chat.db").exists()) == ({"chat.db"}, False)
+
+
 def test_a_file_in_the_users_tree_is_not_touched(confined, project):
     assert confined(f"import pathlib; pathlib.Path({str(project / 'main.py')!r}).touch()").wrote == {"main.py"}
 

@@ -106,6 +106,28 @@ def test_a_retry_that_was_lost_by_hand_is_shown_at_its_call(project):
     assert "  main.py:11: retried before, APIError after\n" in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("question", "ending", "scenario", "verdict"),
+    [
+        ("Hi", "int(answer)", "plain", "Failed: the original dies of ValueError"),
+        ("Give it a score.", "int(answer)", "number", "Passed"),
+        ("Hi", "input()", "plain", "Passed"),
+    ],
+)
+def test_an_original_that_always_dies_shows_too_little(project, question, ending, scenario, verdict):
+    write_project(project, {"main.py": CHAT.replace("print(ask(input()))", f"answer = ask({question!r})\n{ending}")})
+    done = verify(project, "--scenario", scenario)
+    assert (verdict in done.stdout, done.returncode) == (True, verdict != "Passed"), done.stdout
+
+
+def test_a_branch_on_a_bare_yes_is_taken(project):
+    source = CHAT.replace("print(ask(input()))", "if ask('Spam? Say yes or no.') == 'yes':\n    print('spam')")
+    commit(write_project(project, {"main.py": source}))
+    write_project(project, {"main.py": source.replace("'spam'", "'ham'")})
+    report = json.loads(verify(project, "--against", "HEAD", "--scenario", "yes,no", "--format", "json").stdout)
+    assert [bool(each["differences"]) for each in report["scenarios"]] == [True, False]
+
+
 def test_no_key_is_quoted_from_the_output(project):
     keys = ["from-a-dotenv-file", "from-the-environment", "sk-proj-never-used-here"]
     setup = f"import os\nopenai.api_key = {keys[0]!r}\nSHOWN = openai.api_key, os.environ['HF_TOKEN'], {keys[2]!r}\n"

@@ -1,6 +1,7 @@
 """Whether a program can tell None, which Chat gives for what is absent, from an empty text or an empty list."""
 
 import ast
+import re
 from collections.abc import Callable
 from json import JSONDecodeError
 
@@ -13,6 +14,7 @@ from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.catching import is_caught
 from to_responses.python.flow.values import At, Use
 from to_responses.python.index.memo import query, remembered
+from to_responses.python.index.module import Module, module_of
 from to_responses.python.libraries import output
 from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.nodes import parent
@@ -40,6 +42,8 @@ _TRIMS = {"strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "lower"}
 _TAKE_NONE = {*output.PRINTERS, *output.FORMATTERS, *output.TO_JSON, "streamlit.write", "streamlit.markdown"}
 _REFUSE_NONE = {"builtins.len", "builtins.enumerate", "builtins.list", "builtins.zip", *_ERROR_ON_EMPTY_TEXT}
 _QUEUES = ("put", "put_nowait")
+_NULL_TEST = re.compile(r"(?is)\bwhere\b.*\bis (not )?null\b")
+_LOADED_PART = re.compile(r"json\.loads?\(\).")
 
 
 @query(lambda value, cut: True)
@@ -97,6 +101,8 @@ def _passes_none_on(use: Use) -> bool:
 
 def _notices_none(use: Use) -> bool:
     node, above = use.node, parent(use.node)
+    if _is_stored_and_sought(node):
+        return True
     if use.path:
         return _looks_for_none_within(node)
     if _cannot_be_none(use) or is_tested(node):
@@ -113,6 +119,23 @@ def _notices_none(use: Use) -> bool:
         return True
     errors = _errors_at(node)
     return errors is not None and is_caught(node, *errors)
+
+
+def _is_stored_and_sought(value: ast.AST) -> bool:
+    """Whether a value goes to a database or a JSON file, in code that asks for the nulls there or has them refused."""
+    call, module = passed_to(value), module_of(value)
+    if call and last_name(call.func) in ("execute", "executemany"):
+        asks = any(_NULL_TEST.search(str(each.value)) for each in module.strings)
+        return asks or "IntegrityError" in module.names or "IntegrityError" in module.attributes
+    return _callee(value) in ("json.dump", *output.TO_JSON) and _tests_loaded_values(module)
+
+
+@remembered
+def _tests_loaded_values(module: Module) -> bool:
+    if not (module.calls_of("load") or module.calls_of("loads")):
+        return False
+    tested = (each.left for each in ast.walk(module.tree) if isinstance(each, ast.Compare) and none_test(each.left))
+    return any(ask.origins(each).example(lambda it: bool(_LOADED_PART.match(it.name))) for each in tested)
 
 
 def _is_none_or_empty(node: ast.AST) -> bool:

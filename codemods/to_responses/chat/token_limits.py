@@ -2,19 +2,17 @@
 
 import ast
 import operator
-import posixpath
-import re
 import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from to_responses.chat import environment
+from to_responses.chat import environment, numbers_in_files
 from to_responses.chat.requests import given
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Answer, Gap, union
 from to_responses.python.flow.values import SOME, Origin, Path
 from to_responses.python.index.memo import query, remembered
-from to_responses.python.index.module import Module, module_of
+from to_responses.python.index.module import module_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import Function, parent
 from to_responses.python.source.shapes import dict_items, integer, keyword, last_name, method_call, passed_to, string
@@ -29,7 +27,6 @@ _ARITHMETIC: dict[type, Callable[[float, float], float]] = {
 }
 _HAND_BACK = ("enum.", "collections.", "types.", "contextvars.", "queue.", "itertools.", "random.choice")
 """What comes out of these is what the project put in."""
-_SETTINGS_FILES = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg")
 
 
 class Limit(NamedTuple):
@@ -46,7 +43,7 @@ def limits(value: ast.AST) -> Answer[Limit]:
     origins = given(value)
     found = origins.then(_from_origin)
     unseen = (each.node for each in found.gaps if each.why in ("unknown", "third-party", "passed"))
-    hints = [limit for node in unseen for limit in _written_under_its_key(node)]
+    hints = [limit for node in unseen for limit in _written_under_its_key(value, node)]
     lost = (each.node for each in origins.gaps if each.why in ("unknown", "referenced", "decorated"))
     hints += (limit for node in lost for limit in _given_by_name(module_of(node).program, _name_of(node)))
     return Answer({each.value: each for each in (*hints, *found.in_view)}.values(), found.gaps)
@@ -163,21 +160,11 @@ def _may_hand_on(call: ast.Call | None, name: str) -> bool:
     return found.may(may)
 
 
-def _written_under_its_key(read: ast.AST) -> Iterator[Limit]:
+def _written_under_its_key(value: ast.AST, read: ast.AST) -> Iterator[Limit]:
     """Where a limit is read by name from out of view: the numbers that nearby dicts and settings give that name."""
-    key = last_name(read) if isinstance(read, ast.Attribute) else "max_tokens"
-    module = module_of(read)
-    for text in (each for each in module.strings if each.value == key):
-        number = (dict_items(parent(text)) or {}).get(key)
-        if isinstance(read, ast.Attribute) and isinstance(number, ast.Constant) and type(number.value) is int:
+    key = last_name(read) if isinstance(read, ast.Attribute) else None
+    for text in (each for each in module_of(read).strings if each.value == key):
+        number = (dict_items(parent(text)) or {}).get(str(key))
+        if isinstance(number, ast.Constant) and type(number.value) is int:
             yield Limit(number.value, number)
-    for path in _settings_named_in(module):
-        found = re.findall(rf"""\b{key}["']?\s*[:=]\s*(\d+)\b""".encode(), module.whole.project.read(path))
-        yield from (Limit(int(each), read, path) for each in found)
-
-
-@remembered
-def _settings_named_in(module: Module) -> list[str]:
-    texts = (string(each) or "" for each in ast.walk(module.tree))
-    names = {posixpath.basename(each) for each in texts if each.endswith(_SETTINGS_FILES)}
-    return [path for path in module.whole.project.others if posixpath.basename(path) in names] if names else []
+    yield from (Limit(number, read, path) for number, path in numbers_in_files.given_to(value, read, "max_tokens"))

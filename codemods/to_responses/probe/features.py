@@ -200,7 +200,7 @@ FEATURES = (
         TWO_CITIES | {"parallel_tool_calls": False},
         flaws.has_one_call,
     ),
-    Feature("stream", "streamed text", lambda use: use.streams, HELLO | STREAM, flaws.has_only_the_answer),
+    Feature("stream", "streamed text", lambda use: use.streams, HELLO | STREAM, flaws.streams_the_answer),
     Feature(
         "stream-parts",
         "a stream announces each item and part before its text, as .stream() needs",

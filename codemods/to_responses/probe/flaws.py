@@ -41,6 +41,12 @@ def has_only_the_answer(reply: Reply) -> Flaw | None:
     return Flaw("the model's reasoning is in the text", habit=True) if "</think>" in reply.text else has_text(reply)
 
 
+def streams_the_answer(reply: Reply) -> Flaw | None:
+    if reply.text_at_the_end.strip() not in ("", reply.text.strip()):
+        return Flaw("the pieces do not add up to the text of the last event")
+    return has_only_the_answer(reply)
+
+
 def has_usage(reply: Reply) -> Flaw | None:
     if not (reply.read and reply.written):
         return Flaw("the token counts are missing")
@@ -83,6 +89,8 @@ def has_whole_calls(reply: Reply) -> Flaw | None:
         return Flaw("a call's arguments are not one JSON object", certain=not reply.cut)
     if len(set(filter(None, reply.call_ids))) < len(reply.calls):
         return Flaw("a call has no id of its own", habit=True)
+    if not all(parsed(arguments) for _, arguments in reply.calls):
+        return Flaw("a call lacks its required argument", certain=False, habit=True)
     return None
 
 

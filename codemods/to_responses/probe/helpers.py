@@ -16,6 +16,8 @@ SDK_MODULES = ("openai", "openai.types", "openai.types.chat", "openai.types.resp
 
 
 class _Blank(Exception):
+    code = type = None
+
     def __init__(self, *arguments: object, **keywords: object) -> None:
         super().__init__(*arguments[:1])
 

@@ -21,6 +21,7 @@ BUSY = (408, 502, 503, 504, 529)
 A_MODEL = re.compile(r"(?i)\b(model|deployment)")
 NOT_THERE = re.compile(r"(?i)not.?found|exist|unknown|invalid|not a valid|no such|available|access|decommissioned")
 A_KEY = re.compile(r"(?i)api.?key|credential|authenticat|authoriz")
+NO_RIGHT = re.compile(r"(?i)expired|scope|permission")
 IMAGE_TOKENS = 100
 
 
@@ -93,6 +94,7 @@ class Probe:
         on_chat = self._ask(feature, "chat")
         if feature is FEATURES[0]:
             self._require_service(reply, on_chat)
+        self._require_access(reply, on_chat)
         chat_flaw = _flaw(feature, on_chat)
         if flaw.habit and flaw == chat_flaw:
             return result("works")
@@ -129,6 +131,16 @@ class Probe:
         else:
             cause = "serves neither API at this URL, which usually ends in /v1"
         raise ToResponsesError(f"{host.name} {cause} ({words}).")
+
+    def _require_access(self, reply: Reply, on_chat: Reply) -> None:
+        """A key may lack the right to Responses, or expire on the way, and so may the credit."""
+        if reply.status == 402:
+            raise ToResponsesError(f"{self.host.name} wants payment ({reply.error}).")
+        if reply.status == 401 or (reply.status == 403 and NO_RIGHT.search(reply.error)):
+            when = "from here on" if on_chat.status == reply.status else "for Responses"
+            raise ToResponsesError(
+                f"{self.host.name} refuses the key in {self.host.key_variable} {when} ({reply.error})."
+            )
 
     def _ask(self, feature: Feature, api: str, attempt: int = 1) -> Reply:
         body = self.request(feature, api)

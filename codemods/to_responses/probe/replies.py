@@ -41,6 +41,7 @@ class Reply:
     lacks_text: bool = False  # Whether the program gets None for the text.
     opening: str | None = None  # The text of a stream's first piece, and of the one that says why it ended.
     closing: str | None = None
+    text_at_the_end: str = ""  # The whole text, as a stream's last event has it.
     first_arguments: str = ""  # Those in the first piece of a streamed call.
     numbers: list[int | None] = field(default_factory=list)  # The index of each streamed call, as it was sent.
 
@@ -112,12 +113,16 @@ def _read_completion(completion: Json) -> Reply:
     )
 
 
+def _text_parts(output: list[Json]) -> list[Json]:
+    messages = [item for item in output if item["type"] == "message" and item.get("phase") != "commentary"]
+    return [part for item in messages for part in item["content"] or () if part["type"] == "output_text"]
+
+
 def _read_response(response: Json) -> Reply:
     if response.get("status") == "failed":
         return Reply(error=f"HTTP 200, but the status is failed: {error_message(json.dumps(response))}")
     output = response["output"]
-    messages = [item for item in output if item["type"] == "message" and item.get("phase") != "commentary"]
-    parts = [part for item in messages for part in item["content"] if part["type"] == "output_text"]
+    parts = _text_parts(output)
     reason = (response.get("incomplete_details") or {}).get("reason")
     text = "".join(part["text"] or "" for part in parts)
     calls = [(item["name"], item["arguments"]) for item in output if item["type"] == "function_call"]
@@ -192,5 +197,6 @@ def _read_events(events: list[Json]) -> Reply:
         call_ids=[it.call_id for step in steps for it in step.tool_calls or ()],
         first_arguments=next((it.arguments or "" for step in steps for it in step.tool_calls or ()), ""),
         opening=steps[0].text,
+        text_at_the_end="".join(part.get("text") or "" for part in _text_parts(last.get("output") or [])),
         cut=any(step.finish_reason == "length" for step in steps),
     )

@@ -61,6 +61,7 @@ def answer_to(meaning: Json, scenario: Scenario) -> Answer:
         )
     wanted = meaning.get("format")
     text = WRONG_SHAPE if wanted and scenario.breaks_schema else compose(meaning, answer.seed)
+    text = scenario.says if scenario.says and scenario.matters_to(meaning) else text
     searched = meaning.get("search", {}).get("required", False)
     return replace(answer, text=text[: scenario.kept] if scenario.cut else text, cut=scenario.cut, searched=searched)
 

@@ -8,6 +8,8 @@ from typing import Literal
 from .meaning import Json
 
 BEFORE_COMMENTARY = re.compile(r"(ft:)?(gpt-[34]|chatgpt-4|o[134]\b|gpt-5(\.[0-2])?(-|$))")
+A_NUMBER = r"score|rate|rating|integer|digit|how many|(a|the|single|one) number"
+YES_OR_NO = r"yes\W+(or\W+)?no"
 STREAM_ERROR = {"code": "server_error", "message": "The answer broke off."}
 
 
@@ -48,6 +50,16 @@ def on_another_host(meaning: Json) -> bool:
     return not (host.endswith("api.openai.com") or meaning["base"].startswith("/openai"))
 
 
+def asks_for(pattern: str) -> Callable[[Json], bool]:
+    """Whether a request for plain text has some words in its prompt."""
+
+    def matters_to(meaning: Json) -> bool:
+        texts = (part.get("text", "") for turn in meaning["turns"] for part in turn.get("parts", ()))
+        return "format" not in meaning and re.search(rf"(?i)\b({pattern})\b", " ".join(texts)) is not None
+
+    return matters_to
+
+
 def never(meaning: Json) -> bool:
     """For a scenario that is played only when it is named, since it breaks what a migration takes for granted."""
     return False
@@ -83,6 +95,7 @@ class Scenario:
     matters_to: Callable[[Json], bool] = always
 
     # What the model says.
+    says: str | None = None  # The whole answer to the requests that the scenario matters to.
     reasons: bool = False  # A reasoning item comes first, and text comes beside tool calls.
     comments_on: Callable[[Json], bool] = never  # The requests that get a commentary message before the answer.
     calls: Literal["none", "one", "each", "twice", "two-rounds"] = "each"  # Which of the offered tools are called.
@@ -120,6 +133,9 @@ class Scenario:
 SCENARIOS = {
     "plain": Scenario("an ordinary answer with usage; each tool is called, and its result gets a second turn"),
     "reasoning": Scenario("a reasoning item comes first, and text comes beside tool calls", reasons=True),
+    "number": Scenario("the answer is a bare number", asks_for(A_NUMBER), says="1"),
+    "yes": Scenario("the answer is a bare yes", asks_for(YES_OR_NO), says="yes"),
+    "no": Scenario("the answer is a bare no", asks_for(YES_OR_NO), says="no"),
     "commentary": Scenario(
         "Responses sends commentary before the answer", may_get_commentary, comments_on=may_get_commentary
     ),

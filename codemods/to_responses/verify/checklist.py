@@ -77,6 +77,7 @@ def verify(
         tuple(secrets.hide_in(trial.result) for trial in trials),
         tuple(sorted({host for run in runs for host in run.blocked})),
         (*notes, *_limits_of_the_evidence(subject, first, trials, runs, secrets)),
+        dies_of=_always_dies_of(first, trials),
     )
 
 
@@ -158,6 +159,12 @@ def _idle(named: Sequence[str], run: Run, subject: Subject) -> Iterator[str]:
 
 def _is_broken(trial: Trial) -> bool:
     return any(each.kind == "outcome" for each in trial.result.differences)
+
+
+def _always_dies_of(first: Run, trials: Sequence[Trial]) -> str | None:
+    """The end of standard input is how a chat loop stops, and leaves nothing out."""
+    answered = [first, *(each.before for each in trials if not SCENARIOS[each.result.name].goes_wrong)]
+    return first.raised if all(run.raised not in (None, "EOFError") for run in answered) else None
 
 
 def _moved_a_request(trial: Trial) -> bool:

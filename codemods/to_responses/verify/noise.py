@@ -9,6 +9,8 @@ from to_responses.standin.scenarios import SCENARIOS, STREAM_ERROR, TOO_LONG
 
 _FAILURES = {each.failure.message for each in SCENARIOS.values() if each.failure} | {STREAM_ERROR["message"]}
 _ANY_FAILURE = "|".join(map(re.escape, sorted(_FAILURES)))
+_TOO_LONG_ON_RESPONSES = (TOO_LONG.responses_wording or [""])[0]
+_STARTS_OF_TOO_LONG = f"{TOO_LONG.message[:9]}|{_TOO_LONG_ON_RESPONSES[:9]}"
 _SDK_CLASSES = (
     r"ChatCompletion\w*|CompletionUsage|Choice(Delta\w*|Logprobs)|StreamStep"
     r"|Response(Usage|\w+Event|(Output|Function|Custom|Reasoning)[A-Z]\w+)"
@@ -37,10 +39,11 @@ _SAME = [
     (r"(?m)^=+ (.*) =+$", r"\1"),
     # An error's class and where it is caught are behaviour. Its words are the service's.
     (re.escape(TOO_LONG.message.replace("'", "\\'")), TOO_LONG.message),
-    (re.escape((TOO_LONG.responses_wording or [""])[0]), TOO_LONG.message),
+    (re.escape(_TOO_LONG_ON_RESPONSES), TOO_LONG.message),
     (rf"({re.escape(TOO_LONG.message)}[^\n]*?)\binput\b", rf"\1{TOO_LONG.param}"),
     (r"The stream ended before [^\n.]*\.", STREAM_ERROR["message"]),
     (rf"Error code: \d+ - (\{{[^\n]*?)?({_ANY_FAILURE})(?(1)[^\n]*?\}}\}})", r"\2"),
+    (rf"Error code: 400 - (\{{[^\n]*?)?({_STARTS_OF_TOO_LONG})[^\n]*", TOO_LONG.message),  # Words that are cut short.
     (rf'"({_ANY_FAILURE})"', r"'\1'"),  # The quotes of a repr depend on the words.
 ]
 _PATTERNS = [(re.compile(pattern), replacement) for pattern, replacement in _SAME]

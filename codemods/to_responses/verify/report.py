@@ -42,7 +42,10 @@ class Resolution:
 
 @dataclass(frozen=True)
 class Verification:
-    """`blocked` are the hosts that the command tried to reach, and `notes` what else limits the evidence."""
+    """`blocked` are the hosts that the command tried to reach, and `notes` what else limits the evidence.
+
+    `dies_of` is the error that ends the original whatever good answer it gets.
+    """
 
     calls: tuple[tuple[Position, Reach], ...]
     reached_responses: bool
@@ -50,6 +53,7 @@ class Verification:
     blocked: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     requirements: tuple[Resolution, ...] = ()
+    dies_of: str | None = None
 
     @property
     def same(self) -> bool:
@@ -57,4 +61,5 @@ class Verification:
 
     @property
     def passed(self) -> bool:
-        return self.same and self.reached_responses and not any(each.broken for each in self.requirements)
+        has_evidence = self.reached_responses and not self.dies_of
+        return self.same and has_evidence and not any(each.broken for each in self.requirements)

@@ -7,9 +7,10 @@ from to_responses.chat import chunks, resuming, stream_usage
 from to_responses.chat.commentary import may_write_commentary
 from to_responses.chat.results import Access, Consumer, Read, consumer_of, is_async, shows_the_text
 from to_responses.chat.sites import Site
+from to_responses.python.index.module import block_of
 from to_responses.python.names.variables import variable
-from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import presence_test, string
+from to_responses.python.source.nodes import ancestors, inside, parent
+from to_responses.python.source.shapes import last_name, presence_test, string
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.client import hosts
 from to_responses.rules.errors import early_errors
@@ -26,6 +27,11 @@ UNASKED_USAGE = Reason(
     "stream-loop",
     "The loop over the stream {where} {why} that the request may not ask for. "
     "Always pass stream_options with include_usage, as a keyword of this call, and rerun.",
+)
+CLOSED_IN_LOOP = Reason(
+    "stream-loop",
+    "The loop over the stream {where} closes it and goes on, which would look like a broken answer. "
+    "Leave the loop there, and rerun.",
 )
 _HELPERS = {"text": "text_deltas", "optional text": "chunk_texts", "events": "checked_events"}
 _HELPER_EVENTS = {"content.delta": "response.output_text.delta", "refusal.delta": "response.refusal.delta"}
@@ -47,6 +53,8 @@ def rewrite(draft: Draft, read: Read) -> None:
     assert consumer
     draft.reach("stream")
     draft.differences.add("stream-pieces")
+    if _goes_on_after_closing(draft, read, consumer):
+        draft.hold(CLOSED_IN_LOOP, consumer)
     if shows_the_text(consumer):
         reader = _Reader("text_deltas")
     elif read.kind == "manager":
@@ -63,6 +71,17 @@ def rewrite(draft: Draft, read: Read) -> None:
     draft.moved.streams.add(_TAKES.get(reader.helper, "events"))
     suffix = "_async" * is_async(consumer)
     draft.wrap(read.node, f"${reader.helper}{suffix}[{','.join(reader.parts)}](@{reader.arguments})")
+
+
+def _goes_on_after_closing(draft: Draft, read: Read, consumer: Consumer) -> bool:
+    reads = (each.node for site in read.sites for each in draft.run.results.by_site[site])
+    closings = (parent(each) for each in reads if last_name(parent(each)) == "close" and inside(each, consumer))
+    for closing in closings:
+        statements = (each for each in ancestors(closing) if isinstance(each, ast.stmt) and inside(each, consumer))
+        last = [block_of(each)[-1] for each in statements if each is not consumer]
+        if not any(isinstance(each, ast.Break | ast.Return | ast.Raise) for each in last):
+            return True
+    return False
 
 
 def _is_the_sdks_own(draft: Draft, read: Read) -> bool:

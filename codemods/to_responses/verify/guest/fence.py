@@ -7,6 +7,7 @@ import os
 import socket
 import sys
 from typing import Any, Callable, Iterable
+from urllib.parse import unquote, urlsplit
 
 SENDING = ("socket.connect", "socket.sendto", "socket.sendmsg")
 LOOKUPS = ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr")
@@ -83,7 +84,9 @@ def fence_tree(original: str, scratch: str, note: Note) -> None:
         for position in CHANGING[event]:
             if isinstance(arguments[position], int):
                 continue
-            path = os.path.realpath(os.fsdecode(arguments[position]))
+            name = os.fsdecode(arguments[position])
+            is_uri = event == "sqlite3.connect" and name.startswith("file:")
+            path = os.path.realpath(unquote(urlsplit(name).path) if is_uri else name)
             if is_inside(path, original) and not is_inside(path, scratch):
                 note("wrote", os.path.relpath(path, original))
                 raise PermissionError(f"A program under test may write only to its copy of the project, not to {path}.")
