@@ -48,11 +48,14 @@ DUMP = 'json.dump({"first": text}, open("out.json", "w"))\n'
         (f'{INSERT}print(db.execute("select * from answers where text is null"))', True),
         (f'try:\n    {INSERT.replace(chr(10), "; ")}\nexcept sqlite3.IntegrityError:\n    print("none")', True),
         (INSERT, False),
+        ('old = open("a.md").read()\nnew = text.strip()\nopen("a.md", "w").write(new)', True),
+        ('from pathlib import Path\npage = Path("a.md")\nold = page.read_text()\npage.write_text(text)', True),
+        ('old = open("a.md").read()\nnew = text.strip()\nopen("b.md", "w").write(new)', False),
         (f'{DUMP}for each in json.load(open("out.json")).values():\n    print(each is None)', True),
         (f'{DUMP}print(json.load(open("out.json")))', False),
     ],
 )
-def test_none_is_kept_where_code_looks_for_it_in_what_was_stored(tmp_path, source, keeps_none):
+def test_none_is_kept_where_storing_an_empty_text_would_differ(tmp_path, source, keeps_none):
     changed = migrated(tmp_path, f"text = {TEXT % ''}\n{source}").changed["app.py"]
     assert b"responses.create" in changed
     assert (b"answer_text(" in changed) == keeps_none

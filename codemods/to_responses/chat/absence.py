@@ -1,11 +1,11 @@
 """Whether a program can tell None, which Chat gives for what is absent, from an empty text or an empty list."""
 
 import ast
-import re
 from collections.abc import Callable
 from json import JSONDecodeError
 
 from to_responses.assumptions import Assumption
+from to_responses.chat import stored_text
 from to_responses.chat.errors import BAD_REQUEST, handlers_of
 from to_responses.chat.showing import is_only_shown
 from to_responses.python import limits
@@ -14,7 +14,6 @@ from to_responses.python.flow.answers import Gap
 from to_responses.python.flow.catching import is_caught
 from to_responses.python.flow.values import At, Use
 from to_responses.python.index.memo import query, remembered
-from to_responses.python.index.module import Module, module_of
 from to_responses.python.libraries import output
 from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.nodes import parent
@@ -42,8 +41,6 @@ _TRIMS = {"strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "lower"}
 _TAKE_NONE = {*output.PRINTERS, *output.FORMATTERS, *output.TO_JSON, "streamlit.write", "streamlit.markdown"}
 _REFUSE_NONE = {"builtins.len", "builtins.enumerate", "builtins.list", "builtins.zip", *_ERROR_ON_EMPTY_TEXT}
 _QUEUES = ("put", "put_nowait")
-_NULL_TEST = re.compile(r"(?is)\bwhere\b.*\bis (not )?null\b")
-_LOADED_PART = re.compile(r"json\.loads?\(\).")
 
 
 @query(lambda value, cut: True)
@@ -101,7 +98,7 @@ def _passes_none_on(use: Use) -> bool:
 
 def _notices_none(use: Use) -> bool:
     node, above = use.node, parent(use.node)
-    if _is_stored_and_sought(node):
+    if stored_text.is_sought_later(node):
         return True
     if use.path:
         return _looks_for_none_within(node)
@@ -115,27 +112,10 @@ def _notices_none(use: Use) -> bool:
         return none_matters(above)
     if isinstance(above, ast.Compare) and any(map(_is_none_or_empty, ast.walk(above))):
         return True
-    if _is_spelled_out_and_tested(node) or _is_looked_up_beside_none(node):
+    if _is_spelled_out_and_tested(node) or _is_looked_up_beside_none(node) or stored_text.would_empty_its_source(node):
         return True
     errors = _errors_at(node)
     return errors is not None and is_caught(node, *errors)
-
-
-def _is_stored_and_sought(value: ast.AST) -> bool:
-    """Whether a value goes to a database or a JSON file, in code that asks for the nulls there or has them refused."""
-    call, module = passed_to(value), module_of(value)
-    if call and last_name(call.func) in ("execute", "executemany"):
-        asks = any(_NULL_TEST.search(str(each.value)) for each in module.strings)
-        return asks or "IntegrityError" in module.names or "IntegrityError" in module.attributes
-    return _callee(value) in ("json.dump", *output.TO_JSON) and _tests_loaded_values(module)
-
-
-@remembered
-def _tests_loaded_values(module: Module) -> bool:
-    if not (module.calls_of("load") or module.calls_of("loads")):
-        return False
-    tested = (each.left for each in ast.walk(module.tree) if isinstance(each, ast.Compare) and none_test(each.left))
-    return any(ask.origins(each).example(lambda it: bool(_LOADED_PART.match(it.name))) for each in tested)
 
 
 def _is_none_or_empty(node: ast.AST) -> bool:
