@@ -59,3 +59,19 @@ def test_none_is_kept_where_storing_an_empty_text_would_differ(tmp_path, source,
     changed = migrated(tmp_path, f"text = {TEXT % ''}\n{source}").changed["app.py"]
     assert b"responses.create" in changed
     assert (b"answer_text(" in changed) == keeps_none
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "is_held"),
+    [
+        ("shots.json", '[{"role": "system", "content": "{a}", "name": "example_user"}]', True),
+        ("shots.yaml", "- role: user\n  name: Ada\n  content: Hi\n", True),
+        ("shots.json", '[{"role": "tool", "tool_call_id": "1", "name": "look", "content": "a"}]', False),
+        ("shots.yaml", "role: [name", False),
+    ],
+)
+def test_a_name_on_a_message_in_a_file_holds_the_call(tmp_path, name, content, is_held):
+    source = f"shots = yaml.safe_load(open({name!r}))\nprint({TEXT.replace('messages=', 'messages=shots + ') % ''})"
+    project = write_project(tmp_path, {"app.py": IMPORTS + source, name: content})
+    (call,) = migrate(project).plan.calls
+    assert [hold.reason for hold in call.holds] == ["message-name"] * is_held

@@ -1,19 +1,18 @@
 """The numbers that the project's settings files and commands give to a value that the code reads by name."""
 
 import ast
-import posixpath
 import re
 from collections.abc import Iterator
 
+from to_responses.chat import data_files
 from to_responses.python.flow import ask
 from to_responses.python.index.launchers import launchers
 from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, module_of
 from to_responses.python.index.program import Program
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import last_name, passed_to, string
+from to_responses.python.source.shapes import last_name, passed_to
 
-_SETTINGS_FILES = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".ini", ".cfg")
 _SETTING = re.compile(r"""\b([\w-]++)["']?\s*[:=]\s*(\d{1,9})\b""")
 _FLAG = re.compile(r"""--([\w-]+)["', =]+(\d{1,9})\b""")
 
@@ -22,7 +21,7 @@ def given_to(value: ast.AST, source: ast.AST, usual_key: str) -> Iterator[tuple[
     """Each number, with its file. `source` is where the way back from `value` leaves view."""
     module = module_of(source)
     name = last_name(source) if isinstance(source, ast.Attribute) else usual_key
-    for path in _settings_named_in(module):
+    for path in data_files.named_in(module):
         for key, numbers in _settings_in(module.whole, path).items():
             if key == name or any(_is_read_into(value, key, each) for each in {module, module_of(value)}):
                 yield from ((each, path) for each in sorted(numbers))
@@ -36,13 +35,6 @@ def _is_read_into(value: ast.AST, key: str, module: Module) -> bool:
     texts = (each for each in module.strings if each.value == key)
     reads = (passed_to(each) or parent(each) for each in texts)
     return any(value in ask.uses(each).aliases for each in reads if isinstance(each, ast.Call | ast.Subscript))
-
-
-@remembered
-def _settings_named_in(module: Module) -> list[str]:
-    texts = (string(each) or "" for each in ast.walk(module.tree))
-    names = {posixpath.basename(each) for each in texts if each.endswith(_SETTINGS_FILES)}
-    return [path for path in module.whole.project.others if posixpath.basename(path) in names] if names else []
 
 
 @remembered

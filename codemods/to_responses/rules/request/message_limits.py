@@ -3,12 +3,14 @@
 import ast
 
 from to_responses.assumptions import Assumption
+from to_responses.chat import data_files
 from to_responses.chat.message_kinds import may_have_name
 from to_responses.chat.requests import constant_in_view
 from to_responses.chat.turns import Conversation, Turn, conversation, field_of_record, turns_beside
 from to_responses.python.flow import ask
 from to_responses.python.flow.answers import Gap, assume
 from to_responses.python.flow.values import EACH, Origin
+from to_responses.python.index.module import module_of
 from to_responses.python.source.shapes import dict_items
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.request import pairing
@@ -17,6 +19,11 @@ MESSAGE_NAME = Reason(
     "message-name",
     "Responses has no name on a message. Put the one given {where} in the content, "
     "or rerun with --accept message-name.",
+    "message-name",
+)
+NAME_IN_A_FILE = Reason(
+    "message-name",
+    "Responses has no name on a message. Put the one in {path} in the content, or rerun with --accept message-name.",
     "message-name",
 )
 MESSAGE_PART = Reason(
@@ -33,6 +40,7 @@ def check(draft: Draft) -> None:
         for turn in talk.unusual:
             _check_turn(draft, turn)
         _check_past_limits(draft, talk)
+        _check_files(draft, talk)
         for value in (each for origin in talk.unseen for each in field_of_record(origin, "name")):
             draft.hold(MESSAGE_NAME, value)
         if talk.unseen or any(turn.open for turn in talk.unusual):
@@ -48,6 +56,14 @@ def _check_past_limits(draft: Draft, talk: Conversation) -> None:
             if may_have_name(turn):
                 draft.hold(MESSAGE_NAME, turn.node)
                 return
+
+
+def _check_files(draft: Draft, talk: Conversation) -> None:
+    """Messages that come from out of view may come from a file that the code there names."""
+    for module in dict.fromkeys(module_of(each.node) for each in talk.unseen):
+        for path in data_files.named_in(module):
+            if data_files.has_a_named_message(module.whole, path):
+                draft.hold(NAME_IN_A_FILE, path=path)
 
 
 def _check_turn(draft: Draft, turn: Turn) -> None:
