@@ -4,7 +4,7 @@ import os
 import textwrap
 
 import pytest
-from support.projects import write_project
+from support.projects import migrate, write_project
 
 from to_responses.api import make_plan, unified_diff
 
@@ -489,3 +489,20 @@ def test_a_pool_of_real_clients_is_not_another_sdk(tmp_path):
         client = Pool()
         """
     assert reasons(plan_for(tmp_path, app(setup))) == {"unknown-client"}
+
+
+@pytest.mark.parametrize(
+    ("client", "use", "is_held"),
+    [
+        ("AzureOpenAI(api_version='2025-04-01-preview')", "PRICES[reply.model]", True),
+        ("AzureOpenAI(api_version='2025-04-01-preview')", "PRICES.get(reply.model, 0)", True),
+        ("AzureOpenAI(api_version='2025-04-01-preview')", "reply.model.startswith('gpt-4')", True),
+        ("AzureOpenAI(api_version='2025-04-01-preview')", "reply.model", False),
+        ("OpenAI()", "PRICES[reply.model]", False),
+    ],
+)
+def test_on_azure_the_answers_model_may_decide_nothing(tmp_path, client, use, is_held):
+    call = f"openai.{client}.chat.completions.create(model='prod', messages=[])"
+    source = f"import openai\n\nPRICES = {{'gpt-4o': 1}}\nreply = {call}\nprint({use})\n"
+    (found,) = migrate(write_project(tmp_path, {"app.py": source})).plan.calls
+    assert [hold.reason for hold in found.holds] == ["no-equivalent"] * is_held

@@ -75,3 +75,27 @@ def test_a_name_on_a_message_in_a_file_holds_the_call(tmp_path, name, content, i
     project = write_project(tmp_path, {"app.py": IMPORTS + source, name: content})
     (call,) = migrate(project).plan.calls
     assert [hold.reason for hold in call.holds] == ["message-name"] * is_held
+
+
+TALK = """class Talk:
+    def __init__(self):
+        self.turns = [{"role": "user", "content": "Hi"}]
+
+    def go_on(self):
+        tools = [{"type": "function", "function": {"name": "look"}}]
+        reply = OpenAI().chat.completions.create(model="gpt-4o", messages=self.turns, tools=tools)
+        self.turns.append(reply.choices[0].message)
+"""
+
+
+@pytest.mark.parametrize(
+    ("store", "is_saved"),
+    [
+        ("import shelve\nstore = shelve.open('a')", True),
+        ("from flask import session as store", True),
+        ("store = {}", False),
+    ],
+)
+def test_a_history_on_an_object_that_is_saved_keeps_its_shape(tmp_path, store, is_saved):
+    source = f"{TALK}{store}\ntalk = store.get('a') or Talk()\ntalk.go_on()\nstore['a'] = talk"
+    assert (b"input=to_input(self.turns)" in migrated(tmp_path, source).changed["app.py"]) == is_saved

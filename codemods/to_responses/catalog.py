@@ -12,6 +12,7 @@ DIFFERENCES = {
     "empty-calls": "With no tool calls, the list is empty instead of None. No test or handler in view notices.",
     "chat-shape": "What is given Chat's shape back has None for its counts of audio and predicted tokens.",
     "ids": "A response's id starts with resp_ instead of chatcmpl-.",
+    "azure-model": "On Azure, a response's model is the deployment's name.",
     "printed-object": "A printed or logged result shows the fields of a Response.",
     "token-limit": "A token limit under 16 becomes 16.",
     "cut-answer": "The stream helper raises another error for a cut answer. No handler tells the two apart.",

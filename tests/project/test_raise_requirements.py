@@ -286,3 +286,14 @@ BOTH = {f"{BOT}requirements.txt": PIN, f"{WEB}requirements.txt": PIN}
 def test_files_that_are_installed_together_are_raised_together(run, files, raised):
     changed, _ = run({f"{WEB}main.py": "", f"{OLD}main.py": "", **files}, migrated=[f"{BOT}main.py"])
     assert changed.keys() == raised
+
+
+@pytest.mark.parametrize("path", [".github/workflows/daily.yml", "Makefile", "scripts/setup.sh"])
+def test_a_pin_in_a_workflow_or_a_script_is_raised(run, path):
+    changed, notices = run({path: "  - run: pip install openai==0.28 requests\n", "other.sh": b"\xff"})
+    assert (changed, notices) == ({path: b"  - run: pip install openai==1.109.1 requests\n"}, [])
+
+
+def test_a_pin_in_a_script_does_not_hide_the_requirements_above(run):
+    changed, _ = run({"bot/run.sh": f"pip install {PIN}", "requirements.txt": PIN}, migrated=["bot/main.py"])
+    assert changed.keys() == {"bot/run.sh", "requirements.txt"}

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import pytest
 from support.projects import migrate, switch, write_project
 
+from to_responses.api import make_plan, write_changes
+
 ASK = """import json
 
 from openai import OpenAI
@@ -183,6 +185,15 @@ LAYOUTS = {
         {"compose.yaml": "volumes:\n  - ./main.py:/app/main.py\n", "main.py": ASK},
         Start("", "import main", ("main.py",)),
     ),
+    "one file lists the plugins and another loads them": (
+        {
+            "cogs/chat.py": ASK,
+            "loader.py": "from importlib import import_module\n\ndef load(name):\n    return import_module(name).ask\n",
+            "bot.py": "import os\nfrom loader import load\n\nfor each in os.listdir('cogs'):\n"
+            "    if each.endswith('.py'):\n        load('cogs.' + each[:-3])\n",
+        },
+        Start("", "import bot"),
+    ),
     "a folder is run as a module": (
         {"tool/__main__.py": ASK + GUARD},
         Start("", "import runpy; runpy.run_module('tool')"),
@@ -222,6 +233,11 @@ for name, files in {
     "setup.py": {"setup.py": "setup(packages=['lib'], scripts=['./main.py'])\n", "lib/__init__.py": ""},
     "a list of included files": {"pyproject.toml": '[tool.hatch.build]\ninclude = [\n  "/main.py",\n]\n'},
     "setuptools' discovery": {"pyproject.toml": '[project]\nname = "main"\n', "README.md": "pip install -e .\n"},
+    "a loop": {"deploy.sh": "for each in main other; do\n  zip $each.zip $each.py\ndone\n"},
+    "a variable without the suffix": {"Makefile": "NAME = main\nput:\n\tzip out.zip $(NAME).py\n"},
+    "a pattern": {"Dockerfile": "FROM a\nCOPY ma*.py ./\n"},
+    "a playbook": {"site.yml": "- copy:\n    src: '{{ item }}'\n  loop:\n    - main.py\n"},
+    "Modal": {"main.py": f"if not ...:\n    import modal\n{ASK}"},
     "isolated mode": {"run.sh": "python3 -I main.py\n"},
     "standard input": {"run.sh": "ssh host python3 - < main.py\n"},
 }.items():
@@ -242,6 +258,14 @@ for name, (page, files) in {
     )
 
 
+def start(folder, code):
+    # Loading the SDK would take most of this test's time.
+    stub = "import sys, unittest.mock as mock\nfor each in 'openai', 'openai.types.responses':\n"
+    command = [sys.executable, "-B", "-c", f"{stub}    sys.modules[each] = mock.MagicMock()\n{code}"]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stderr
+
+
 def deploy(project, target, shipped):
     shutil.rmtree(target, ignore_errors=True)
     for path in shipped or [""]:
@@ -256,10 +280,35 @@ def test_it_still_starts(tmp_path, layout, patch, sign):
     project, target = write_project(tmp_path / "project", files), tmp_path / "deployed"
     patch(project)
     assert all(sign in (project / path).read_text() for path, text in files.items() if ASK in text)
-    for start in starts:
-        deploy(project, target, start.shipped)
-        # Loading the SDK would take most of this test's time.
-        stub = "import sys, unittest.mock; sys.modules['openai'] = unittest.mock.MagicMock()"
-        command = [sys.executable, "-B", "-c", f"{stub}\n{start.code}"]
-        result = subprocess.run(command, cwd=target / start.root, capture_output=True, text=True, check=False)
-        assert result.returncode == 0, result.stderr
+    for each in starts:
+        deploy(project, target, each.shipped)
+        start(target / each.root, each.code)
+
+
+ENDING = """from openai import OpenAI
+
+
+def ending():
+    choice = OpenAI().chat.completions.create(model="gpt-4o", messages=[]).choices[0]
+    return choice.finish_reason, choice.message.content is None
+"""
+PATHS = "sys.path[:0] = %r\nimport chat, summary"
+NAMESAKES = {
+    "a script beside one imports the other": {"a/batch.py": "import sys\nsys.path.append('../b')\nimport summary\n"},
+    "one run of pytest loads both": {
+        "a/test_chat.py": "import chat\n\ndef test_it(): ...\n",
+        "b/test_summary.py": "import summary\n\ndef test_it(): ...\n",
+    },
+    "one is in a layer": {"a/chat.py": f"import summary\n{ASK}{GUARD}", "a/Pipfile": "", "b/Pipfile": ""},
+}
+
+
+@pytest.mark.parametrize("runs", [[""], ["a", "b"], ["b", "a"]], ids=["at once", "a first", "b first"])
+@pytest.mark.parametrize("files", NAMESAKES.values(), ids=NAMESAKES)
+def test_either_of_two_modules_of_helpers_will_do(tmp_path, files, runs):
+    write_project(tmp_path, {".git/HEAD": "", "a/chat.py": ASK + GUARD, "b/summary.py": ENDING + GUARD} | files)
+    for folder in runs:
+        write_changes(tmp_path, make_plan([tmp_path / folder]).patch().changes)
+    assert len(list(tmp_path.glob("*/responses_helpers.py"))) == 2
+    for order in (["a", "b"], ["b", "a"]):
+        start(tmp_path, PATHS % order)

@@ -1,7 +1,6 @@
 """The new bytes of the files that a patch changes: their operations, with the imports and helpers that those need."""
 
 import sys
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from textwrap import indent
@@ -11,7 +10,6 @@ from to_responses.model import FileChange
 from to_responses.planning import styles
 from to_responses.project.conventions import Conventions
 from to_responses.python.flow.enumeration import has_listed_members
-from to_responses.python.index.memo import remembered
 from to_responses.python.index.module import Module, scope_of
 from to_responses.python.index.program import Program
 from to_responses.rewrite import import_order, imports
@@ -20,6 +18,7 @@ from to_responses.rewrite.folding import simplified
 from to_responses.rewrite.helping import placement
 from to_responses.rewrite.helping.copies import copies
 from to_responses.rewrite.helping.definitions import Definitions
+from to_responses.rewrite.helping.namesakes import Namesakes
 from to_responses.rewrite.helping.placement import Home, Need
 from to_responses.rewrite.helping.styling import Style
 from to_responses.rewrite.imports import Imports
@@ -66,12 +65,14 @@ def render(
     needs = {each.module: each.need for each in files.values() if each.need.symbols}
     options = placement.options_for(needs)
     homes = placement.assign(needs, options)
-    users = _users(program, homes)
+    namesakes = Namesakes(program, homes)
+    users = namesakes.users
     new: dict[str, bytes] = {}
     shared: dict[str, Definitions] = {}
     for path, modules in users.items():
         with _blaming(path, *modules):
             wanted = [symbol for each in modules for symbol in files[each.path].need.symbols]
+            wanted += namesakes.inherited[path]
             host = program.module(path)
             style = styles.for_module(path, host, modules, conventions)
             if host and host.tree.body:
@@ -88,37 +89,13 @@ def render(
                 written.update(file.define(styles.inline(file.module, conventions), uses_them=not home).sources)
             new[path] = file.render(compiles)
     only_marked = {path for path, file in files.items() if not file.changes_code}
-    return laid_out(program, conventions, new, only_marked), written, set[str]().union(*options.values())
+    return laid_out(program, conventions, new, only_marked), written, namesakes.places.union(*options.values())
 
 
 def rewritten(module: Module, changes: Changes) -> FileChange:
     """One file after changes that need no helper."""
     new = FileRewrite(module, [change for _, change in changes.changes]).render()
     return FileChange(module.path, module.program.project.read(module.path), new)
-
-
-def _users(program: Program, homes: Mapping[Module, Home]) -> dict[str, list[Module]]:
-    """The files that each module of helpers must serve.
-
-    Two top-level modules of one name are one to a process that loads both, so each has what either's users need.
-    """
-    found = defaultdict(list)
-    for module, home in homes.items():
-        found[home.path].append(module)
-    bare = {module: home for module, home in homes.items() if MODULE_NAME in (home.source, home.as_script)}
-    earlier = _top_level_helper_modules(program)
-    for module, home in bare.items():
-        together = module.program.paths
-        others = {each.path for user, each in bare.items() if user.path in together} | together.intersection(earlier)
-        for path in sorted(others - {home.path}):
-            if program.project.writable(path):
-                found[path].append(module)
-    return found
-
-
-@remembered
-def _top_level_helper_modules(whole: Program) -> list[str]:
-    return [path for path in whole.paths if path.endswith(f"{MODULE_NAME}.py") and not whole.files.packages_above(path)]
 
 
 def _new_module(definitions: Definitions) -> bytes:

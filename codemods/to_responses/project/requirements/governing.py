@@ -1,5 +1,6 @@
 """Which files decide the version of the SDK that a source file runs with."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
@@ -12,6 +13,11 @@ from to_responses.project.requirements.declarations import Finder, finder_for, i
 from to_responses.project.requirements.manifest import Manifest, read_manifest
 from to_responses.project.tree import Project
 from to_responses.python.source.parsing import Unparsable
+
+_SCRIPT = re.compile(
+    r"(^|/)(\.github/workflows/[^/]+\.ya?ml|\.gitlab-ci\.yml|azure-pipelines\.yml|Makefile|[^/]+\.sh)$"
+)
+"""These install for one job, so the requirement files further up count as well."""
 
 
 class Shelf:
@@ -87,7 +93,7 @@ class Governing:
         for folder in folders_above(path):
             self.folders.add(folder)
             for manifest, finder in self._by_folder.get(folder, ()):
-                declared |= self._add(manifest, finder)
+                declared |= self._add(manifest, finder) and not _SCRIPT.search(manifest)
             if declared and join(folder, "__init__.py") not in self._project.sources:
                 return
 
@@ -129,6 +135,12 @@ def _manifests_by_folder(project: Project) -> dict[str, list[tuple[str, Finder]]
     with_code = {""}.union(*map(folders_above, {dirname(path): path for path in project.sources}.values()))
     by_folder = defaultdict(list)
     for path in [*project.others, *(path for path in project.sources if basename(path) == "setup.py")]:
-        if finder := finder_for(path):
+        if finder := finder_for(path) or _script_finder(project, path):
             by_folder[next(folder for folder in folders_above(path) if folder in with_code)].append((path, finder))
     return by_folder
+
+
+def _script_finder(project: Project, path: str) -> Finder | None:
+    with suppress(OSError):
+        return in_commands if _SCRIPT.search(path) and re.search(rb"\bopenai[=<>~]", project.read(path)) else None
+    return None

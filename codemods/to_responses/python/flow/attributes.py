@@ -179,6 +179,9 @@ def is_exposed(cls: ast.ClassDef) -> bool:
     uses = receivers.instance_uses(cls)
     if records.is_record(cls) and any(gap.why in ("decorated", "no-callers", "stored") for gap in uses.gaps):
         return True
+    # A mapping that is not in view, such as a shelf or a session, may pickle what it is given.
+    if any(gap.why == "stored" and isinstance(parent(gap.node), ast.Subscript) for gap in uses.gaps):
+        return True
     if any(gap.why == "decorated" for gap in uses.gaps) and _is_returned_to_a_decorator(cls):
         return True
     is_dumped = any(last_name(getattr(parent(each.node), "func", None)) == "vars" for each in uses.in_view)

@@ -43,6 +43,8 @@ def _listed(program: Program) -> dict[str, bool]:
     """Each folder that is listed by a file that can load modules, and whether its subfolders are too."""
     found: dict[str, bool] = {}
     loaders = {path for word in _LOADERS for path in program.having("names", word)}
+    importers = {path for each in loaders for path in program.graph.importers(each)}
+    loaders.update(path for path in importers if _picks_modules(program, path))
     for module in program.modules(
         sorted(each for each in loaders if not program.facts(each).names.isdisjoint(_LISTINGS))
     ):
@@ -52,6 +54,10 @@ def _listed(program: Program) -> dict[str, bool]:
                     for folder in _folders_meant(module, call, word in _PACKAGE_WALKS):
                         found[folder] = found.get(folder, False) or word in _RECURSIVE
     return found
+
+
+def _picks_modules(program: Program, path: str) -> bool:
+    return not program.facts(path).naming_strings.isdisjoint((".py", "*.py"))
 
 
 def _may_list_modules(call: ast.Call) -> bool:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from fnmatch import fnmatch
 
 from pathspec import PathSpec
 
@@ -19,18 +20,19 @@ _TAKES_FILES = [
     re.compile(rf"(?m)^[^#\n]*?{_COPY}.*"),
     re.compile(r"--(?:from-file|py-files)\b.*|\bpython\S* +(?:-[IP]\b|-? *<).*"),
     re.compile(r"(?m)^ *- \S+\.py:/"),
-    re.compile(r"(?m)^[ -]*files:(?: *\[.*|(?:\s+- .*)+)"),
+    re.compile(r"(?m)^[ -]*(?:files|loop|with_items):(?: *\[.*|(?:\s+- .*)+)"),
     re.compile(r"(?m)^ *(?:scripts|script-files|(?:only-)?include) *= *(?:\[[^\]]*|.*(?:\n +\S.*)*)"),
 ]
 """Commands that copy files or run one apart from its folder, volumes, and lists of what is packaged."""
 _COPIES_A_VARIABLE = re.compile(rf"{_COPY}.*(?:\$|\{{\{{)")
 _SETS_A_VARIABLE = re.compile(r"(?m)^\s*(?:export +|ARG +|ENV +)?\w+ *[:?+]?=.*")
+_VARIABLE_NAME = re.compile(r"(?:\$\w+|[)}])\.py\b")
 _COPIES_ALL = re.compile(r"(?mi)^\s*(?:COPY|ADD) +(?:--\S+ +)*\./? ")
 _STAGE = re.compile(r"(?mi)^FROM ")
 _EXCLUDES_ALL = re.compile(r"""(?m)^ *- ["']!(\./)?\*\*(/\*)?["']""")
 _IGNORE_FILE = re.compile(r"\.(?!git)\w+ignore$")
 _LOADS_A_PATH = ("spec_from_file_location", "SourceFileLoader", "run_path")
-_TAKES_A_PATH = {*_LOADS_A_PATH, "exec", "ZipFile", "tarfile", "copy2", "copyfile"}
+_TAKES_A_PATH = {*_LOADS_A_PATH, "exec", "ZipFile", "tarfile", "copy2", "copyfile", "from_inline"}
 _INSTALLS_ITSELF = re.compile(r"pip[3x]? install +(?:-\S+ +)*[\"']?\.(?![\w./])|\[project\.scripts\]")
 
 
@@ -105,7 +107,10 @@ def _copied_by_name(program: Program) -> set[str]:
     picks = [each for stage in stages if not _COPIES_ALL.search(stage) for each in _picks(stage)]
     setups = (data for path, data in program.contents.items() if posixpath.basename(path) == "setup.py")
     picks += (each.decode(errors="replace") for data in setups for each in re.findall(rb"\bscripts *=[^\]]*", data))
-    return {name for text in picks for name in re.findall(r"[\w.-]+\.py\b", text)}
+    names = {name for text in picks for name in re.findall(r"[\w.*?-]+\.py\b", text)}
+    patterns = [each for each in names if re.search(r"[*?]", each) and not fnmatch("new_module.py", each)]
+    every = set(map(posixpath.basename, program.contents)) if patterns else ()
+    return names.union(name for name in every for each in patterns if fnmatch(name, each))
 
 
 def _picks(text: str) -> list[str]:
@@ -113,7 +118,10 @@ def _picks(text: str) -> list[str]:
     if _EXCLUDES_ALL.search(text):
         return [text]
     variables = _SETS_A_VARIABLE.findall(text) if _COPIES_A_VARIABLE.search(text) else []
-    return [*variables, *(each for pattern in _TAKES_FILES for each in pattern.findall(text))]
+    found = [*variables, *(each for pattern in _TAKES_FILES for each in pattern.findall(text))]
+    # A variable that stands for a module's name may hold any word of the file.
+    words = re.findall(r"[\w-]+", text) if any(map(_VARIABLE_NAME.search, found)) else []
+    return [*found, *(f"{each}.py" for each in words)]
 
 
 def ships_alone(module: Module) -> bool:
@@ -148,8 +156,10 @@ def _tests_with_a_loader(program: Program) -> set[str]:
 
 
 def _is_loaded_from_elsewhere(module: Module) -> bool:
-    """Vercel's functions, and tests under pytest's `importlib` mode, do not have their own folder on the path."""
+    """Functions on Vercel and Modal, and tests under pytest's `importlib` mode, lack their own folder on the path."""
     program, folder = module.whole, posixpath.dirname(module.path)
+    if "modal" in program.facts(module.path).packages and not program.files.is_package(folder):
+        return True
     if module.is_test:
         return any(re.search(r"import-mode\W+importlib", text) for text in launchers(program).values())
     settings = posixpath.join(posixpath.dirname(folder), "vercel.json")

@@ -12,10 +12,10 @@ from to_responses.chat.results import Access, Read
 from to_responses.chat.sites import Site
 from to_responses.python.flow import ask
 from to_responses.python.flow.catching import is_caught
-from to_responses.python.index.module import module_of
+from to_responses.python.index.module import in_test, module_of
 from to_responses.python.names.narrowing import is_guarded
 from to_responses.python.source.nodes import parent
-from to_responses.python.source.shapes import is_tested, method_call, presence_test, same, string
+from to_responses.python.source.shapes import is_tested, last_name, method_call, none_test, presence_test, same, string
 from to_responses.rewrite.changes import code
 from to_responses.rules.base import Draft, Reason
 from to_responses.rules.client import hosts
@@ -34,12 +34,40 @@ EMPTY_LOGPROBS = Reason(
 ID_PREFIX = Reason(
     "unknown-use", "The id is searched for chatcmpl {where}, and starts with resp_ in Responses. Treat it as opaque."
 )
+AZURE_MODEL = Reason(
+    "no-equivalent",
+    "The answer's model decides something {where}, and on Azure, Responses gives the deployment's name in its place. "
+    "Use a name from your own settings there.",
+)
+
+_LOOK_UP_A_MODEL = ("get", "encoding_for_model", "cost_per_token")
 
 
 def check_id(draft: Draft, found: Access) -> None:
     draft.differences.add("ids")
     if use := ask.uses(found.node).example(lambda each: not each.path and _stands_by_the_prefix(each.node)):
         draft.hold(ID_PREFIX, use.node)
+
+
+def check_model(draft: Draft, read: Read, found: Access) -> None:
+    """Azure's Chat names the model that answered, and its Responses the deployment."""
+    if any("azure" in hosts.host_kinds(draft.run.drafts[site]) for site in read.sites):
+        draft.differences.add("azure-model")
+        if use := ask.uses(found.node).example(lambda each: not each.path and _decides_something(each.node)):
+            draft.hold(AZURE_MODEL, use.node)
+
+
+def _decides_something(name: ast.AST) -> bool:
+    match above := parent(name):
+        case ast.Compare():
+            return not none_test(name) and not in_test(name)
+        case ast.Subscript():
+            return (
+                above.slice is name and isinstance(above.ctx, ast.Load) and not isinstance(parent(above), ast.AugAssign)
+            )
+        case ast.Call():
+            return last_name(above.func) in _LOOK_UP_A_MODEL and above.args[:1] == [name]
+    return isinstance(above, ast.Match) or last_name(above) in ("startswith", "endswith")
 
 
 def _stands_by_the_prefix(node: ast.AST) -> bool:

@@ -198,6 +198,8 @@ def _rewrite_field(draft: Draft, read: Read, found: Access) -> None:
         sources.check(draft, read.node)
     if (read.kind, found.name) == ("completion", "id"):
         answers.check_id(draft, found)
+    if found.name == "model":
+        answers.check_model(draft, read, found)
     if found.name == "cache_write_tokens":
         draft.floor = max(draft.floor, (2, 45, 0))
     draft.moved.reads.update(field.reads)
