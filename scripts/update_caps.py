@@ -23,8 +23,8 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 TABLE = Path(__file__).parents[1] / "codemods/to_responses/project/requirements/caps.csv"
-# Its rows are from its source: those releases allow any SDK, and fail with a new one.
-NOT_FROM_METADATA = {"langfuse"}
+# These allow any SDK. But old releases of langfuse fail with a new one, and those of googletrans pin an old httpx.
+NOT_FROM_METADATA = {"googletrans", "langfuse"}
 WHEELS = ("--only-binary=:all:", "--ignore-requires-python")
 
 Row = tuple[str, str, str, str]

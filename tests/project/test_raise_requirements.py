@@ -297,3 +297,42 @@ def test_a_pin_in_a_workflow_or_a_script_is_raised(run, path):
 def test_a_pin_in_a_script_does_not_hide_the_requirements_above(run):
     changed, _ = run({"bot/run.sh": f"pip install {PIN}", "requirements.txt": PIN}, migrated=["bot/main.py"])
     assert changed.keys() == {"bot/run.sh", "requirements.txt"}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'image = modal.Image.debian_slim().pip_install("tiktoken==0.7", "openai==1.30.1")',
+        'image = base.uv_pip_install(\n    "rich",  # for "logs"\n    "openai==1.30.1",\n)',
+        'image = base.run_commands("apt-get update", "pip install rich openai==1.30.1")',
+        "os.system('pip install -q openai==1.30.1')",
+        'subprocess.run(\n    [sys.executable, "-m", "pip", "install", "-q", "openai==1.30.1"]\n)',
+        'ray.init(runtime_env={"pip": ["openai==1.30.1"]})',
+        '@dsl.component(packages_to_install=["openai==1.30.1"])\ndef step(): ...',
+    ],
+)
+def test_a_pin_that_the_code_installs_is_raised_with_the_requirements_above(run, code):
+    changed, notices = run({"bot/deploy.py": code, "requirements.txt": PIN}, migrated=["bot/main.py"])
+    assert changed["bot/deploy.py"] == code.replace("1.30.1", "1.109.1").encode()
+    assert "requirements.txt" in changed
+    assert notices == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'assert parse("openai==1.30.1").name == "openai"',
+        'print("Run pip install openai==1.30.1")',
+        '# image.pip_install("openai==1.30.1")',
+        'image.pip_install("rich").env({"NOTE": "openai==1.30.1"})',
+        'image.pip_install("langchain-openai==0.1")',
+    ],
+)
+def test_other_text_that_looks_like_a_pin_stays(run, code):
+    assert run({"deploy.py": code}) == ({}, [])
+
+
+def test_a_script_keeps_its_inline_metadata_and_its_own_install_in_step(run):
+    code = '# /// script\n# dependencies = ["openai==1.30.1"]\n# ///\nimage.pip_install("openai==1.30.1")\n'
+    changed, _ = run({"app.py": code})
+    assert changed == {"app.py": code.replace("1.30.1", "1.109.1").encode()}

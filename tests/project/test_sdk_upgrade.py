@@ -28,6 +28,7 @@ def changed(plan):
     [
         (pins("openai==1.97.0\nmem0ai==0.1.117"), "pins mem0ai ==0.1.117, which needs openai <1.100"),
         (pins("litellm==1.69.2"), "pins litellm ==1.69.2"),
+        (pins("openai==0.28\ngoogletrans==4.0.0-rc1"), "pins googletrans ==4.0.0-rc1, which needs openai <1"),
         (pins("openai\nlangfuse~=2.55.0"), "pins langfuse"),
         (pins("openai==1.3.0\ntyping_extensions==4.8.0"), "openai 1.109.1 needs 4.11"),
         (pins("openai==1.99.9\nlangchain-openai==0.3.30", APP_FOR_2_8), "this call needs 2.8.0"),

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from posixpath import basename
 
 from packaging.utils import canonicalize_name
@@ -16,6 +16,7 @@ class Declaration:
     name: str
     start: int
     constraint: str | None
+    in_shell: bool = False
 
 
 Finder = Callable[[str], Iterator[Declaration]]
@@ -27,6 +28,11 @@ _REQUIREMENT = re.compile(
 )
 _STRING = re.compile(r"""(?s)#[^\n]*|(?P<quote>'''|\"\"\"|'|")(?P<body>(?:\\.|[^\\])*?)(?P=quote)""")
 _PIP_INSTALL = re.compile(r"(?m)^[^#\n]*?\b(?:pip3?|conda|uv)\b[^#\n]*?\b(?:install|add)\b((?:.*\\\r?\n)*[^#\n]*)")
+_PYTHON_INSTALL = re.compile(
+    r"""(?mx) ^[^#\n]*? (?: (?P<command> \b (?:os\.system|subprocess\.\w+|run_commands) \( (?=\s*["']) )
+    | pip_install\( | \bpackages_to_install\ *= | ["']pip["']\ *: | ["']pip3?["'],\s*["']install["'], )"""
+)
+_BETWEEN_ITEMS = re.compile(r"[\s,\[]*")
 _SHELL_WORD = re.compile(r"""(?<=")[^"\s][^"]*(?=")|(?<=')[^'\s][^']*(?=')|[^\s"']+""")
 _SCRIPT_METADATA = re.compile(r"(?m)^\ufeff?# /// script\r?\n((?:#.*\n)+?)# ///\r?$")
 _REQUIREMENTS_FILE = re.compile(
@@ -58,10 +64,32 @@ def in_lines(text: str) -> Iterator[Declaration]:
 def in_commands(text: str) -> Iterator[Declaration]:
     for command in _PIP_INSTALL.finditer(text):
         for word in _SHELL_WORD.finditer(text, *command.span(1)):
-            yield from _at(text, *word.span())
+            yield from (replace(each, in_shell=True) for each in _at(text, *word.span()))
 
 
-def in_script_metadata(text: str) -> Iterator[Declaration]:
+def in_python_installs(text: str) -> Iterator[Declaration]:
+    """What a program installs itself: by running pip, or in the image or task of Modal, Ray or Kubeflow."""
+    for opening in _PYTHON_INSTALL.finditer(text):
+        for start, end in _listed_strings(text, opening.end()):
+            if opening["command"]:
+                yield from (replace(each, start=start + each.start) for each in in_commands(text[start:end]))
+            else:
+                yield from _at(text, start, end)
+
+
+def _listed_strings(text: str, start: int) -> Iterator[tuple[int, int]]:
+    """The strings that follow one another from `start`, as arguments or in a list."""
+    for item in _STRING.finditer(text, start):
+        if not _BETWEEN_ITEMS.fullmatch(text, start, item.start()):
+            return
+        start = item.end()
+        if item["body"]:
+            yield item.span("body")
+
+
+def in_script(text: str) -> Iterator[Declaration]:
+    """A script with inline metadata, which may install more as it runs."""
+    yield from in_python_installs(text)
     for block in _SCRIPT_METADATA.finditer(text):
         yield from in_toml(" " * block.start(1) + re.sub(r"(?m)^#", " ", block[1]))
 

@@ -9,7 +9,14 @@ from posixpath import basename, dirname, join
 
 from to_responses.project.paths import folders_above
 from to_responses.project.requirements import ties
-from to_responses.project.requirements.declarations import Finder, finder_for, in_commands, in_lines, in_script_metadata
+from to_responses.project.requirements.declarations import (
+    Finder,
+    finder_for,
+    in_commands,
+    in_lines,
+    in_python_installs,
+    in_script,
+)
 from to_responses.project.requirements.manifest import Manifest, read_manifest
 from to_responses.project.tree import Project
 from to_responses.python.source.parsing import Unparsable
@@ -17,7 +24,7 @@ from to_responses.python.source.parsing import Unparsable
 _SCRIPT = re.compile(
     r"(^|/)(\.github/workflows/[^/]+\.ya?ml|\.gitlab-ci\.yml|azure-pipelines\.yml|Makefile|[^/]+\.sh)$"
 )
-"""These install for one job, so the requirement files further up count as well."""
+_PIN = re.compile(rb"openai[=<>~]")
 
 
 class Shelf:
@@ -93,7 +100,7 @@ class Governing:
         for folder in folders_above(path):
             self.folders.add(folder)
             for manifest, finder in self._by_folder.get(folder, ()):
-                declared |= self._add(manifest, finder) and not _SCRIPT.search(manifest)
+                declared |= self._add(manifest, finder) and not _is_for_one_job(manifest, finder)
             if declared and join(folder, "__init__.py") not in self._project.sources:
                 return
 
@@ -109,7 +116,7 @@ class Governing:
     def _add_inline(self, path: str) -> bool:
         if path.endswith(".ipynb"):
             return self._add(path, in_commands)
-        return b"# /// script" in self._project.sources.get(path, b"") and self._add(path, in_script_metadata)
+        return b"# /// script" in self._project.sources.get(path, b"") and self._add(path, in_script)
 
     def _add(self, path: str, finder: Finder) -> bool:
         """Read a file and those that it includes. Returns whether any of them names a version of `openai`."""
@@ -134,13 +141,29 @@ def _manifests_by_folder(project: Project) -> dict[str, list[tuple[str, Finder]]
     """A file in a folder with no code under it, such as `requirements/` or `docker/`, counts for the folder above."""
     with_code = {""}.union(*map(folders_above, {dirname(path): path for path in project.sources}.values()))
     by_folder = defaultdict(list)
-    for path in [*project.others, *(path for path in project.sources if basename(path) == "setup.py")]:
-        if finder := finder_for(path) or _script_finder(project, path):
+    for path in [*project.others, *project.sources]:
+        if finder := _source_finder(project, path) if path in project.sources else _other_finder(project, path):
             by_folder[next(folder for folder in folders_above(path) if folder in with_code)].append((path, finder))
     return by_folder
 
 
-def _script_finder(project: Project, path: str) -> Finder | None:
+def _source_finder(project: Project, path: str) -> Finder | None:
+    if basename(path) == "setup.py":
+        return finder_for(path)
+    data = project.sources[path]
+    if path.endswith(".ipynb") or not _PIN.search(data) or b"# /// script" in data:
+        return None
+    installed = in_python_installs(data.decode(errors="replace"))
+    return in_python_installs if any(each.name == "openai" for each in installed) else None
+
+
+def _other_finder(project: Project, path: str) -> Finder | None:
     with suppress(OSError):
-        return in_commands if _SCRIPT.search(path) and re.search(rb"\bopenai[=<>~]", project.read(path)) else None
-    return None
+        if _SCRIPT.search(path) and _PIN.search(project.read(path)):
+            return in_commands
+    return finder_for(path)
+
+
+def _is_for_one_job(path: str, finder: Finder) -> bool:
+    """Beside such a file, the requirement files further up count as well."""
+    return finder is in_python_installs or bool(_SCRIPT.search(path))

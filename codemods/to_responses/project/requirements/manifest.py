@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from to_responses.project.notebook_json import read_cells, replace_cells
-from to_responses.project.requirements.declarations import Declaration, Finder, in_commands
+from to_responses.project.requirements.declarations import Declaration, Finder
 from to_responses.project.requirements.versions import raised, reaches
 
 _WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -33,9 +33,8 @@ class Manifest:
         return not all(reaches(each or "", "1") for each in self.constraints("openai"))
 
     def with_floor(self, floor: str) -> bytes:
-        in_shell = self.finder is in_commands
         return self.with_texts(
-            {cell: "".join(_pieces(text, self.found[cell], floor, in_shell)) for cell, text in self.texts.items()}
+            {cell: "".join(_pieces(text, self.found[cell], floor)) for cell, text in self.texts.items()}
         )
 
     def with_texts(self, texts: dict[int, str]) -> bytes:
@@ -60,10 +59,10 @@ def _encoding(data: bytes) -> str:
     return _WIDE_ENCODINGS.get(data[:2], "utf-8")
 
 
-def _pieces(text: str, declarations: list[Declaration], floor: str, in_shell: bool) -> Iterator[str]:
+def _pieces(text: str, declarations: list[Declaration], floor: str) -> Iterator[str]:
     done = 0
     for found in sorted(declarations, key=lambda found: found.start):
         if found.name == "openai" and found.constraint:
-            yield text[done : found.start] + raised(found.constraint, floor, in_shell)
+            yield text[done : found.start] + raised(found.constraint, floor, found.in_shell)
             done = found.start + len(found.constraint)
     yield text[done:]
