@@ -40,6 +40,7 @@ def changed(plan):
         ({**pins("openai==2.1", APP_FOR_2_8), ".python-version": "3.8.18\n"}, ".python-version allows Python 3.8"),
         ({**pins("openai"), "runtime.txt": "python-3.7.9"}, "runtime.txt allows Python 3.7"),
         ({**PINNED, "pyproject.toml": '[tool.uv]\nexclude-newer = "2025-03-01"'}, "exclude-newer to 2025-03-01"),
+        ({**PINNED, "uv.toml": 'exclude-newer = "2025-03-01"'}, "uv.toml sets exclude-newer to 2025-03-01"),
         ({**PINNED, "Dockerfile": "FROM python:3.7-slim"}, "Dockerfile allows Python 3.7"),
         ({**pins("openai==2.1", APP_FOR_2_8), "pyproject.toml": '[project]\nrequires-python = ">=3.8"'}, "needs 3.9"),
         ({**PINNED, "jobs/a.py": "def f(c):\n    c.beta.vector_stores.list()"}, "uses beta.vector_stores"),

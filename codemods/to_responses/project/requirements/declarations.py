@@ -44,7 +44,7 @@ _KEY_FOLLOWS = re.compile(r"[ \t]*=")
 def finder_for(path: str) -> Finder | None:
     """The finder for a file that declares requirements for the code around it."""
     name = basename(path)
-    if name in ("pyproject.toml", "Pipfile", "pixi.toml"):
+    if name in ("pyproject.toml", "Pipfile", "pixi.toml", "uv.toml"):
         return in_toml
     if name in ("setup.py", "manifest.json"):
         return _in_strings
