@@ -43,6 +43,13 @@ def test_an_inline_helper_is_written_for_the_projects_python(tmp_path, python, a
     assert f"-> {annotation}:" in changed(tmp_path, {**settings, "app.py": app})["app.py"]
 
 
+@pytest.mark.parametrize(("own", "annotation"), [("Optional[int]", "Optional[str]"), ("List[int]", '"str | None"')])
+def test_with_no_declared_python_a_helper_says_optional_only_if_its_file_does(tmp_path, own, annotation):
+    read = "client.chat.completions.create(messages=[]).choices[0].message.refusal"
+    app = f"from typing import List, Optional\n{HEAD}\n\ndef ask(tries: {own}) -> None:\n    print({read})\n"
+    assert f"-> {annotation}:" in changed(tmp_path, {"app.py": app})["app.py"]
+
+
 @pytest.mark.parametrize(("settings", "width"), [({}, 88), ({"setup.cfg": "[flake8]\nmax-line-length = 50"}, 50)])
 def test_a_marker_wraps_and_goes_whole_leaving_the_note_below_it(tmp_path, settings, width):
     lines = changed(tmp_path, {**settings, "app.py": HEAD + HELD})["app.py"].splitlines(keepends=True)

@@ -16,7 +16,6 @@ from to_responses.rewrite.imports import is_sdk_import
 from to_responses.test_doubles.find.suspects import sdk_is_stubbed
 
 _UNIONS, _TYPE_PARAMETERS = (3, 10), (3, 12)
-_OLD_TYPING = {"Optional", "Union", "List", "Dict", "Tuple"}
 
 
 def inline(module: Module, conventions: Conventions) -> Style:
@@ -26,10 +25,11 @@ def inline(module: Module, conventions: Conventions) -> Style:
         each.source == "__future__" and each.takes("annotations") for each in module.whole.facts(module.path).imports
     )
     has_unions = postponed or (python is not None and python >= _UNIONS)
+    has_optional = any(isinstance(parent(each), ast.Subscript) for each in module.names.get("Optional", ()))
     return Style(
         annotated=any(isinstance(each, Def) and _is_annotated(each) for each in module.scopes),
         imports_sdk=any(map(is_sdk_import, module.tree.body)) and not sdk_is_stubbed(module.program),
-        optional="union" if has_unions else "Optional" if python or _OLD_TYPING & {*module.names} else "quoted union",
+        optional="union" if has_unions else "Optional" if python or has_optional else "quoted union",
         quote=module.text.quote,
     )
 
