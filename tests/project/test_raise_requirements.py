@@ -326,6 +326,10 @@ def test_a_pin_that_the_code_installs_is_raised_with_the_requirements_above(run,
         '# image.pip_install("openai==1.30.1")',
         'image.pip_install("rich").env({"NOTE": "openai==1.30.1"})',
         'image.pip_install("langchain-openai==0.1")',
+        'image.pip_install("openai==1.%d" % minor)',
+        'image.pip_install("openai==1.{}".format(minor))',
+        'image.pip_install("openai==1." "30")',
+        """assert pins_in('image.pip_install("openai==1.30")') == ["1.30"]""",
     ],
 )
 def test_other_text_that_looks_like_a_pin_stays(run, code):

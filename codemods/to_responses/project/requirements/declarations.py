@@ -33,6 +33,7 @@ _PYTHON_INSTALL = re.compile(
     | pip_install\( | \bpackages_to_install\ *= | ["']pip["']\ *: | ["']pip3?["'],\s*["']install["'], )"""
 )
 _BETWEEN_ITEMS = re.compile(r"[\s,\[]*")
+_ITEM_ENDS = re.compile(r"(?:\s|#[^\n]*\n)*[,)\]]")
 _SHELL_WORD = re.compile(r"""(?<=")[^"\s][^"]*(?=")|(?<=')[^'\s][^']*(?=')|[^\s"']+""")
 _SCRIPT_METADATA = re.compile(r"(?m)^\ufeff?# /// script\r?\n((?:#.*\n)+?)# ///\r?$")
 _REQUIREMENTS_FILE = re.compile(
@@ -70,6 +71,8 @@ def in_commands(text: str) -> Iterator[Declaration]:
 def in_python_installs(text: str) -> Iterator[Declaration]:
     """What a program installs itself: by running pip, or in the image or task of Modal, Ray or Kubeflow."""
     for opening in _PYTHON_INSTALL.finditer(text):
+        if any(string.start() < opening.end() < string.end() for string in _STRING.finditer(text)):
+            continue  # Quoted code may be a test's data.
         for start, end in _listed_strings(text, opening.end()):
             if opening["command"]:
                 yield from (replace(each, start=start + each.start) for each in in_commands(text[start:end]))
@@ -78,12 +81,12 @@ def in_python_installs(text: str) -> Iterator[Declaration]:
 
 
 def _listed_strings(text: str, start: int) -> Iterator[tuple[int, int]]:
-    """The strings that follow one another from `start`, as arguments or in a list."""
+    """The strings that follow one another from `start`, each a whole argument or a whole item of a list."""
     for item in _STRING.finditer(text, start):
         if not _BETWEEN_ITEMS.fullmatch(text, start, item.start()):
             return
         start = item.end()
-        if item["body"]:
+        if item["body"] and _ITEM_ENDS.match(text, start):
             yield item.span("body")
 
 
